@@ -1,0 +1,72 @@
+import random
+
+import pytest
+import torch
+from hypothesis import HealthCheck, settings
+
+import transformer_viz as tv
+from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.config import About, ModelConfig
+from transformer_viz.data.tokenizer import Tokenizer
+from transformer_viz.model import Transformer
+
+settings.register_profile(
+    "quick", derandomize=True, max_examples=30, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+WORDS = "the a cat dog saw runs sleeps big red der die ein Katze Hund sah läuft schläft Größe it's . , ?"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache_and_one_thread(tmp_path_factory):
+    """Tests and their subprocesses leave the user's cache alone, and tiny models run best on one thread."""
+    torch.set_num_threads(1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TRANSFORMER_VIZ_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("OMP_NUM_THREADS", "1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    words = random.Random(0)
+    return Tokenizer.train((" ".join(words.choices(WORDS.split(), k=6)) for _ in range(300)), 340)
+
+
+@pytest.fixture(scope="session")
+def make_checkpoint(tokenizer, tmp_path_factory):
+    """Saves an untrained model with 3+2 layers and 2 heads, changed by any settings, and gives its folder."""
+
+    def make(**changes):
+        shape = {
+            "encoder_layers": 3,
+            "decoder_layers": 2,
+            "heads": 2,
+            "d_model": 16,
+            "d_ff": 32,
+            "d_k": 8,
+            "d_v": 8,
+        }
+        torch.manual_seed(0)
+        model = Transformer(ModelConfig(vocab_size=tokenizer.vocab_size, **shape | changes))
+        folder = tmp_path_factory.mktemp("tiny")
+        Checkpoint(model, tokenizer, About("en", "de", "An untrained model.")).save(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(make_checkpoint):
+    return make_checkpoint()
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_folder):
+    return tv.load(tiny_folder)
+
+
+@pytest.fixture(scope="session")
+def en_de():
+    return tv.load("en-de")

@@ -1,0 +1,3 @@
+from transformer_viz.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""From traces and runs to numbers and DataFrames."""

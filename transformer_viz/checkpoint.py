@@ -1,0 +1,102 @@
+"""The checkpoint folder: settings in JSON, weights in safetensors, the vocabulary. Nothing is unpickled."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from transformer_viz.config import About, ModelConfig
+from transformer_viz.data.tokenizer import Tokenizer
+from transformer_viz.errors import InputError
+from transformer_viz.files import write_atomically
+from transformer_viz.model import Transformer
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "model.safetensors"
+TOKENIZER_FILE = "tokenizer.model"
+CARD_FILE = "README.md"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    model: Transformer
+    tokenizer: Tokenizer
+    about: About
+
+    def save(self, folder: Path, half: bool = False) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        config = {
+            "format_version": FORMAT_VERSION,
+            "model": asdict(self.model.config),
+            "about": asdict(self.about),
+        }
+        write_atomically(folder / CONFIG_FILE, (json.dumps(config, indent=2) + "\n").encode())
+        write_atomically(folder / TOKENIZER_FILE, self.tokenizer.proto)
+        weights = self.model.state_dict()
+        save_tensors(folder / WEIGHTS_FILE, {k: v.half() for k, v in weights.items()} if half else weights)
+
+    @classmethod
+    def open(cls, folder: Path) -> "Checkpoint":
+        """The model comes in single precision, on the CPU, in evaluation mode."""
+        config, about = read_config(folder)
+        try:
+            tokenizer = Tokenizer((folder / TOKENIZER_FILE).read_bytes())
+        except (OSError, RuntimeError, ValueError) as error:
+            raise InputError(f"{folder / TOKENIZER_FILE} is missing or damaged.") from error
+        if tokenizer.vocab_size != config.vocab_size:
+            raise InputError(f"{folder / TOKENIZER_FILE} is not the vocabulary that {CONFIG_FILE} describes.")
+
+        weights = load_tensors(folder / WEIGHTS_FILE)
+        mismatch = InputError(f"{folder / WEIGHTS_FILE} is not the model that {CONFIG_FILE} describes.")
+        if sum(tensor.numel() for tensor in weights.values()) != config.parameters:
+            raise mismatch
+        if not all(tensor.isfinite().all() for tensor in weights.values()):
+            raise InputError(f"{folder / WEIGHTS_FILE} is damaged: some weights are not finite numbers.")
+        with torch.random.fork_rng(devices=[]):  # opening a model leaves the caller's random numbers alone
+            model = Transformer(config)
+        try:
+            model.load_state_dict(weights)
+        except RuntimeError as error:
+            raise mismatch from error
+        return cls(model.eval(), tokenizer, about)
+
+
+def is_checkpoint(folder: Path) -> bool:
+    return (folder / CONFIG_FILE).is_file() and (folder / WEIGHTS_FILE).is_file()
+
+
+def read_config(folder: Path) -> tuple[ModelConfig, About]:
+    path = folder / CONFIG_FILE
+    try:
+        config = json.loads(path.read_bytes())
+        if "model_type" in config:
+            raise InputError(f"this is a Hugging Face model; open it as hf:{folder}")
+        if config["format_version"] != FORMAT_VERSION:
+            raise InputError(f"format version {config['format_version']!r} needs a newer transformer-viz.")
+        return ModelConfig(**config["model"]), About(**config["about"])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: it lacks {error}.") from error
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def save_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    write_atomically(path, safetensors.torch.save(on_cpu))
+
+
+def load_tensors(path: Path) -> dict[str, Tensor]:
+    try:
+        return safetensors.torch.load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} is missing, damaged or cut short.") from error

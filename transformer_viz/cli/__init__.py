@@ -1,0 +1,54 @@
+"""The command line. Each command is a module with `add_arguments(parser)` and `run(arguments)`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from transformer_viz import __version__
+from transformer_viz.errors import InputError
+
+COMMANDS = {
+    "translate": "translate text, a file or standard input, line by line",
+    "evaluate": "score a model's translations with sacreBLEU and chrF",
+    "train": "train a model",
+    "twins": "train a baseline and variants that differ from it in one setting",
+    "export": "write a model as a Hugging Face Marian folder",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See {self.prog} --help.\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if arguments and arguments[0] in COMMANDS:
+        name = arguments.pop(0)
+        parser = _Parser(prog=f"transformer-viz {name}", description=COMMANDS[name])
+    else:
+        name = "app"
+        parser = _Parser(
+            prog="transformer-viz",
+            description="Without a command, serve the app.",
+            epilog="commands:\n" + "\n".join(f"  {command:<11}{job}" for command, job in COMMANDS.items()),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        parser.add_argument("--version", action="version", version=__version__)
+    command = import_module(f"{__name__}.{name}")  # only its own dependencies get imported
+    command.add_arguments(parser)
+
+    try:
+        command.run(parser.parse_args(arguments))
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Corpora, the tokenizer and batches (§5.1)."""

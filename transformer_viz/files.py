@@ -1,0 +1,27 @@
+"""Where the product keeps its files, and how it writes one safely."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the app and the checkpoints inside the package; a clone has them beside it.
+APP_ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parent
+SHIPPED_CHECKPOINTS = APP_ROOT / "checkpoints"
+
+
+def cache_folder() -> Path:
+    """Holds downloaded and tokenised corpora. Safe to delete."""
+    return Path(os.environ.get("TRANSFORMER_VIZ_CACHE", "~/.cache/transformer-viz")).expanduser()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Whenever the process dies, `path` holds either its old content or all of the new."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,34 @@
+"""How close a softmax is to picking one key, where its gradient vanishes (§3.2.1)."""
+
+import torch
+from torch import Tensor
+
+SATURATED_WEIGHT = 0.99  # a row is saturated when one key takes at least this much
+
+
+def jacobian_norm(weights: Tensor) -> Tensor:
+    """Frobenius norm of each row's softmax Jacobian, diag(p) − ppᵀ."""
+    p = weights.double()  # the terms nearly cancel when a row is saturated
+    squares, cubes = p.square().sum(-1), p.pow(3).sum(-1)
+    return (squares - 2 * cubes + squares.square()).clamp(min=0).sqrt().to(weights.dtype)
+
+
+def saturation(weights: Tensor, scores: Tensor, visible: Tensor) -> dict[str, Tensor]:
+    """Reduce `[..., query, key]` maps to one figure per map, for each of five measures.
+
+    `visible` marks the keys that each query may see. A row with fewer than two has no choice to make
+    and is skipped; a map without any other row gives zeros.
+    """
+    keys = visible.sum(-1)
+    counted = keys > 1
+    keys = keys.clamp(min=2)
+    top_weight = weights.amax(-1)
+    mean_score = (scores * visible).sum(-1, keepdim=True) / keys[..., None]
+    by_row = {
+        "entropy": torch.special.entr(weights).sum(-1) / keys.log(),  # 1 is uniform, 0 is one key
+        "top_weight": top_weight,
+        "saturated": top_weight >= SATURATED_WEIGHT,
+        "score_spread": (((scores - mean_score) * visible).square().sum(-1) / keys).sqrt(),
+        "jacobian_norm": jacobian_norm(weights),
+    }
+    return {name: (rows * counted).sum(-1) / counted.sum(-1).clamp(min=1) for name, rows in by_row.items()}
