@@ -1,0 +1,89 @@
+"""One visual language for every figure.
+
+Colours are mid-tones, and scales fade to transparent instead of to white, so a figure reads on a light
+or a dark page without knowing which. Leave text colours unset: the app supplies the page's own.
+"""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
+
+BLUE, ORANGE, GREEN, PINK = "#2F74E0", "#E07B16", "#12A182", "#CC6FA8"
+SKY, GOLD, RED, GREY = "#56B4E9", "#BFA21B", "#D6453D", "#858C99"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, GOLD, RED, GREY)  # after Okabe and Ito; blue is the baseline
+FONT = '"Source Sans", "Source Sans 3", system-ui, sans-serif'
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = hex_to_rgb(colour)
+    return f"rgba({red},{green},{blue},{opacity:.3f})"
+
+
+GRID = translucent(GREY, 0.18)
+WEIGHT_SCALE = [[0, translucent(BLUE, 0.04)], [0.25, translucent(BLUE, 0.4)], [1, translucent(BLUE, 1)]]
+DIVERGING_SCALE = [  # orange below zero, blue above; use it with zmid=0
+    [0, translucent(ORANGE, 1)],
+    [0.5, translucent(ORANGE, 0)],
+    [0.5, translucent(BLUE, 0)],
+    [1, translucent(BLUE, 1)],
+]
+
+_CLEAR = "rgba(0,0,0,0)"
+_AXIS = {
+    "automargin": True,
+    "gridcolor": GRID,
+    "linecolor": GRID,
+    "zerolinecolor": translucent(GREY, 0.4),
+    "title": {"standoff": 10, "font": {"size": 14}},
+}
+_TEMPLATE = go.layout.Template(
+    layout={
+        "font": {"color": "#737A87"},
+        "paper_bgcolor": _CLEAR,
+        "colorway": PALETTE,
+        "colorscale": {"sequential": WEIGHT_SCALE, "diverging": DIVERGING_SCALE},
+        "coloraxis": {"colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"side": "right"}}},
+        "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+        "title": {"x": 0, "xref": "paper", "font": {"size": 16}},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "bgcolor": _CLEAR},
+        "hoverlabel": {"bgcolor": "#232833", "bordercolor": "#232833", "font": {"color": "#FFF", "size": 14}},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    },
+    data={"heatmap": [{"colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"side": "right"}}}]},
+)
+
+
+def styled(figure: go.Figure, **layout: Any) -> go.Figure:
+    """Give `figure` the shared look, then any `layout` settings, such as `height=320`."""
+    figure.layout.template = _TEMPLATE
+    figure.update_layout(plot_bgcolor=_CLEAR, font_family=FONT, font_size=14)
+    return figure.update_layout(**layout)
+
+
+def escape(text: str) -> str:
+    """`text` as plotly shows it literally: never as a tag, a `%{template}` or `$TeX$`."""
+    return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def token_label(token: str) -> str:
+    """A piece for reading: `▁dog` opens a word and is "dog"; `ing` continues one and is "·ing"."""
+    if token.startswith("▁"):
+        return token[1:] or "␣"
+    return f"·{token}" if token[:1].isalnum() and token[0] < "\u2e80" else token  # CJK has no word breaks
+
+
+def token_axis(labels: Sequence[str], title: str = "", **axis: Any) -> dict[str, Any]:
+    """An axis with `labels` at 0, 1, 2…, since a category axis would merge repeated words."""
+    return {
+        "tickmode": "array",
+        "tickvals": list(range(len(labels))),
+        "ticktext": [escape(label) for label in labels],
+        "tickfont": {"size": 14 if len(labels) <= 24 else 11 if len(labels) <= 48 else 8},
+        "title": {"text": escape(title)},
+        "showgrid": False,
+        "zeroline": False,
+    } | axis
