@@ -1,0 +1,126 @@
+"""Training runs as tables: finding them, reading their logs, and averaging curves over seeds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from transformer_viz.errors import InputError
+from transformer_viz.runs import METRICS_FILE, is_run, read_metrics, read_record
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    digits: int = 2
+    log_axis: bool = False
+
+
+SATURATION_MEASURES = {
+    "top_weight": Metric("Mean top weight"),
+    "entropy": Metric("Normalised entropy"),
+    "saturated": Metric("Share of saturated rows"),
+    "score_spread": Metric("Score spread", log_axis=True),
+    "jacobian_norm": Metric("Softmax Jacobian norm"),
+}
+LOGGED_METRICS = {
+    "loss": Metric("Training loss"),
+    "nll": Metric("Training NLL"),
+    "valid_loss": Metric("Validation loss"),
+    "valid_nll": Metric("Validation NLL"),
+    "valid_bleu": Metric("Validation BLEU", digits=1),
+    "valid_accuracy": Metric("Token accuracy", digits=3),
+    "valid_confidence": Metric("Mean confidence", digits=3),
+    "lr": Metric("Learning rate"),
+    "grad_norm": Metric("Gradient norm", log_axis=True),
+    "qk_grad_norm": Metric("Query and key gradient norm", log_axis=True),
+    "tokens": Metric("Target tokens", digits=0),
+    "seconds": Metric("Seconds", digits=0),
+}
+METRICS = {
+    **LOGGED_METRICS,
+    **SATURATION_MEASURES,
+    "qk_grad_share": Metric("Queries' and keys' share of the gradient norm"),
+    "valid_perplexity": Metric("Validation perplexity"),
+    "test_bleu": Metric("Test BLEU", digits=1),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One run's record and log, as they were when read."""
+
+    folder: Path
+    status: str
+    settings: dict[str, Any] = field(repr=False)
+    # Indexed by step, with a column for each of METRICS, NaN where it was not logged.
+    # The saturation measures are means over all attention blocks.
+    metrics: pd.DataFrame = field(repr=False)
+    saturation: pd.DataFrame = field(repr=False)  # step, kind, layer and the five measures
+
+    @property
+    def step(self) -> int:
+        """The last logged step."""
+        return int(self.metrics.index[-1]) if len(self.metrics) else 0
+
+    def latest(self, metric: str) -> float | None:
+        logged = self.metrics[metric].dropna()
+        return float(logged.iloc[-1]) if len(logged) else None
+
+
+def load_run(folder: Path) -> Run:
+    record, rows = read_record(folder), read_metrics(folder)
+    try:
+        saturation = _saturation_table(rows)
+        metrics = pd.DataFrame(rows, columns=["step", *LOGGED_METRICS]).astype(float).astype({"step": int})
+        settings = dict(record["settings"])
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"The log of {folder} is damaged: {METRICS_FILE} must hold numbers.") from error
+    metrics = metrics.drop_duplicates("step", keep="last").set_index("step").sort_index()
+    metrics = metrics.join(saturation.groupby("step")[list(SATURATION_MEASURES)].mean())
+    metrics["qk_grad_share"] = metrics["qk_grad_norm"] / metrics["grad_norm"]
+    metrics["valid_perplexity"] = np.e ** metrics["valid_nll"]
+    return Run(folder, str(record["status"]), settings, metrics.reindex(columns=list(METRICS)), saturation)
+
+
+def _saturation_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    blocks = [
+        (row["step"], kind, layer, *values)
+        for row in rows
+        for kind, measures in row.get("saturation", {}).items()
+        for layer, values in enumerate(zip(*(measures[name] for name in SATURATION_MEASURES), strict=True))
+    ]
+    table = pd.DataFrame(blocks, columns=["step", "kind", "layer", *SATURATION_MEASURES])
+    return table.astype({"step": int, "layer": int} | dict.fromkeys(SATURATION_MEASURES, float))
+
+
+def find_runs(roots: Iterable[Path]) -> dict[str, Path]:
+    """Runs at the roots or up to two folders below, by a name such as `twins/baseline-seed1`."""
+    return {name: folder for name, folder in named_folders(roots).items() if is_run(folder)}
+
+
+def named_folders(roots: Iterable[Path]) -> dict[str, Path]:
+    """Each root and the folders up to two below it. One whose name is taken goes by its full path."""
+    found: dict[Path, str] = {}
+    for root in (root.resolve() for root in roots):
+        for folder in [root, *sorted(root.glob("*/")), *sorted(root.glob("*/*/"))]:
+            name = root.name if folder == root else folder.relative_to(root).as_posix()
+            found.setdefault(folder, str(folder) if name in found.values() else name)
+    return {name: folder for folder, name in found.items()}
+
+
+def curves(groups: Mapping[str, Sequence[Run]], metric: str) -> pd.DataFrame:
+    """Columns `run`, `step`, `mean`, `low`, `high` and `seeds`: each group's mean and range at each step."""
+    points = [
+        (label, step, value)
+        for label, runs in groups.items()
+        for run in runs
+        for step, value in run.metrics[metric].dropna().items()
+    ]
+    table = pd.DataFrame(points, columns=["run", "step", "value"]).astype({"value": float})
+    table["run"] = pd.Categorical(table["run"], categories=list(groups))  # keeps the groups' order
+    by_step = table.groupby(["run", "step"], observed=True)["value"]
+    return by_step.agg(mean="mean", low="min", high="max", seeds="count").reset_index()

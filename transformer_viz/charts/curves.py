@@ -1,0 +1,59 @@
+"""Curves of training runs: a line for each run, and a band for the range over its seeds."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from transformer_viz.analysis.runs import METRICS
+from transformer_viz.charts.theme import PALETTE, escape, styled, translucent
+
+_DASHES = ("solid", "dash", "dot", "dashdot")  # tell runs apart once the palette is used up
+
+
+def curve_chart(
+    table: pd.DataFrame, metric: str, colours: Sequence[str] = PALETTE, **layout: Any
+) -> go.Figure:
+    """Draw a table from `analysis.runs.curves`. A run keeps its colour even where another has no data."""
+    figure = go.Figure()
+    runs = table.groupby("run", observed=False)
+    for index, ((name, points), colour) in enumerate(zip(runs, cycle(colours))):
+        dash = _DASHES[index // len(colours) % len(_DASHES)]
+        figure.add_traces(curve_traces(points, str(name), colour, dash))
+    shown = METRICS[metric]
+    y_axis = {"title": shown.label, "exponentformat": "none"}
+    if shown.log_axis:
+        y_axis |= {"type": "log", "minorloglabels": "complete"}
+    styled(figure, height=340, hovermode="x unified", showlegend=True, xaxis_title="Step", yaxis=y_axis)
+    return figure.update_layout(**layout)
+
+
+def curve_traces(points: pd.DataFrame, name: str, colour: str, dash: str = "solid") -> list[go.Scatter]:
+    """One run's rows of a curves table as a line, after its band if it has several seeds."""
+    if points.empty:
+        return []
+    steps = points["step"].tolist()
+    line = go.Scatter(
+        x=steps,
+        y=points["mean"],
+        name=escape(name),
+        legendgroup=name,
+        mode="lines" if len(steps) > 12 else "lines+markers",
+        line={"color": colour, "width": 2.2, "dash": dash},
+        hovertemplate="%{y:.4~g}",
+    )
+    if points["seeds"].max() == 1:
+        return [line]
+    band = go.Scatter(
+        x=steps + steps[::-1],
+        y=[*points["high"], *points["low"][::-1]],
+        legendgroup=name,
+        mode="none",
+        fill="toself",
+        fillcolor=translucent(colour, 0.18),
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    return [band, line]
