@@ -1,0 +1,135 @@
+"""Finding and fetching a Hugging Face model's files. Only settings, vocabularies and safetensors are taken."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from tqdm import tqdm
+
+from transformer_viz.backends.hub_config import read_config, read_json
+from transformer_viz.errors import InputError
+
+_VOCABULARIES = ("tokenizer.json", "spiece.model", "vocab.json")
+_WEIGHTS_INDEX = "model.safetensors.index.json"
+_SMALL_FILES = (
+    *_VOCABULARIES,
+    *("merges.txt", "source.spm", "target.spm", "tokenizer_config.json", "special_tokens_map.json"),
+    *("added_tokens.json", "generation_config.json", _WEIGHTS_INDEX),
+)
+
+
+def is_downloaded(id_or_folder: str) -> bool:
+    """Whether the model opens without the network."""
+    return _local_folder(id_or_folder) is not None
+
+
+def locate(id_or_folder: str) -> Path:
+    """The folder with the model's files, downloaded first if need be."""
+    return _local_folder(id_or_folder) or download(id_or_folder)
+
+
+def download(model_id: str, on_progress: Callable[[int, int], None] | None = None) -> Path:
+    """Fetch a model into Hugging Face's cache.
+
+    `on_progress(done, total)` counts bytes of weights, and is called in the caller's thread.
+    """
+    with _plain_errors(model_id):
+        files = [file.rfilename for file in HfApi().model_info(model_id, timeout=15).siblings or ()]
+        if "config.json" not in files:
+            raise InputError(f"{model_id} has no config.json, so it is not a transformers model.")
+        folder = Path(hf_hub_download(model_id, "config.json")).parent
+        read_config(folder, model_id)
+        shards = [name for name in files if fnmatchcase(name, "model-*-of-*.safetensors")]
+        weights = ["model.safetensors"] if "model.safetensors" in files else shards
+        if not weights:
+            raise _no_safetensors(model_id)
+        for name in _SMALL_FILES:  # first, so that whole weights mean a whole model
+            if name in files:
+                hf_hub_download(model_id, name)
+        if on_progress:
+            _download_with_progress(model_id, weights, on_progress)
+        else:
+            for name in weights:
+                hf_hub_download(model_id, name)
+    return folder
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """Where the weights belong: in one file, or in the shards that an index names."""
+    if (folder / "model.safetensors").is_file():
+        return [folder / "model.safetensors"]
+    if not (folder / _WEIGHTS_INDEX).is_file():
+        raise _no_safetensors(str(folder))
+    shards = read_json(folder / _WEIGHTS_INDEX).get("weight_map", {}).values()
+    return sorted({folder / Path(name).name for name in shards})
+
+
+def _local_folder(id_or_folder: str) -> Path | None:
+    try:
+        if id_or_folder and (folder := Path(id_or_folder).expanduser()).is_dir():
+            return folder
+        config = try_to_load_from_cache(id_or_folder, "config.json")
+        if not isinstance(config, str):
+            return None
+        folder = Path(config).parent
+        has_vocabulary = any((folder / name).is_file() for name in _VOCABULARIES)
+        return folder if has_vocabulary and all(path.is_file() for path in weight_files(folder)) else None
+    except (OSError, RuntimeError, ValueError):  # not a possible name, or no weights yet
+        return None
+
+
+def _download_with_progress(model_id: str, names: list[str], on_progress: Callable[[int, int], None]) -> None:
+    total = sum(hf_hub_download(model_id, name, dry_run=True).file_size for name in names)
+    done = 0
+
+    class Counter(tqdm):
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            nonlocal done
+            done += int(n or 0)
+
+    # The client reports from threads of its own, where a page cannot draw.
+    pool = ThreadPoolExecutor(1)
+    jobs = [pool.submit(hf_hub_download, model_id, name, tqdm_class=Counter) for name in names]
+    pool.shutdown(wait=False)
+    while wait(jobs, timeout=0.2).not_done:
+        on_progress(min(done, total), total)
+    for job in jobs:
+        job.result()
+    on_progress(total, total)
+
+
+@contextmanager
+def _plain_errors(model_id: str) -> Iterator[None]:
+    try:
+        yield
+    except HFValidationError as error:
+        raise InputError(
+            f"{model_id!r} is neither a folder nor a Hugging Face id such as google-t5/t5-small."
+        ) from error
+    except HfHubHTTPError as error:
+        status = error.response.status_code
+        cause = "Check the id, and that you may use it." if status in (401, 403, 404) else "Try again later."
+        raise InputError(f"Hugging Face did not give out {model_id} (HTTP {status}). {cause}") from error
+    except (httpx2.TransportError, ConnectionError, FileNotFoundError) as error:
+        raise InputError(
+            f"{model_id} is not downloaded yet, and Hugging Face cannot be reached. "
+            "Connect to the internet once, or choose a shipped model."
+        ) from error
+    except OSError as error:
+        raise InputError(f"Downloading {model_id} failed: {error}") from error
+
+
+def _no_safetensors(name: str) -> InputError:
+    return InputError(
+        f"{name} has no safetensors weights, and pickled ones are never opened. If you trust them, "
+        "load the model and its tokenizer in transformers and call save_pretrained on both."
+    )
