@@ -1,0 +1,89 @@
+"""BertViz's head view and model view, as pages that need no network."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from torch import Tensor
+
+from transformer_viz.analysis.maps import Rows, attention_map
+from transformer_viz.charts.attention import axis_labels
+from transformer_viz.errors import InputError
+from transformer_viz.probe import KINDS, Kind
+from transformer_viz.trace import Trace
+
+View = Literal["head", "model"]
+
+# BertViz makes one SVG element of every weight that it shows, and a browser stalls on more.
+MAX_LINES = 150_000
+# Every layer's weights travel in the page, though the head view shows one layer at a time.
+MAX_WEIGHTS = 600_000
+
+
+def bertviz_arguments(trace: Trace, kind: Kind | None = None, rows: Rows = "read") -> dict[str, Any]:
+    """Keyword arguments for `bertviz.head_view` and `bertviz.model_view`, for one kind or all three.
+
+    BertViz takes one depth for both stacks, so a model with two needs `kind`. It has one list of decoder
+    tokens for queries and keys alike, so `rows="predicted"` suits `kind="cross"` only.
+    """
+    kinds = KINDS if kind is None else (kind,)
+    if len({len(trace.attention[each]) for each in kinds}) > 1:
+        raise InputError("BertViz cannot show stacks of different depths at once. Choose one kind.")
+    if rows == "predicted" and "decoder" in kinds:
+        raise InputError('BertViz labels decoder keys like queries, so they need rows="read".')
+    cross = attention_map(trace, "cross", rows=rows)
+    return {f"{each}_attention": tuple(trace.attention[each][:, None]) for each in kinds} | {
+        "encoder_tokens": _inert(axis_labels(cross.keys)),
+        "decoder_tokens": _inert(axis_labels(cross.queries)),
+        "prettify_tokens": False,
+    }
+
+
+def bertviz_page(
+    trace: Trace, kind: Kind, view: View, *, layer: int = 0, rows: Rows = "read", dark: bool = False
+) -> str:
+    """One view as a whole HTML page. The same arguments give the same page, so a rerun leaves it as it is."""
+    import bertviz  # it imports IPython, which is slow
+
+    _check_size(trace.attention[kind], view)
+    arguments = bertviz_arguments(trace, kind, rows)
+    # Four decimals are more than an opacity can show, and a third of the bytes.
+    arguments[f"{kind}_attention"] = tuple(trace.attention[kind][:, None].double().round(decimals=4))
+    mode = "dark" if dark else "light"
+    if view == "head":
+        html = bertviz.head_view(**arguments, layer=layer, html_action="return").data
+    else:
+        html = bertviz.model_view(**arguments, display_mode=mode, html_action="return").data
+
+    html = re.sub(r"<script src=.*?</script>", "", html, count=1)  # require.js, from a CDN
+    html = re.sub(r"; // HACK: .*", ";", html, count=1)  # a comment with a second copy of the data
+    html = html.replace(re.findall(r"bertviz-[0-9a-f]{32}", html)[0], "bertviz")
+    return f"<!doctype html><meta charset=utf-8>{_libraries()}<body class={mode}>{html}"
+
+
+def _inert(labels: Sequence[str]) -> list[str]:
+    """BertViz pastes tokens into a script element. An invisible word joiner keeps `<` from opening a tag."""
+    return [label.replace("<", "<\u2060") for label in labels]
+
+
+def _check_size(weights: Tensor, view: View) -> None:
+    layers, heads, queries, keys = weights.shape
+    cells = min(MAX_LINES // (heads if view == "head" else layers * heads), MAX_WEIGHTS // (layers * heads))
+    if queries * keys > cells:
+        side = int(cells**0.5)
+        raise InputError(
+            f"BertViz's {view} view would stall the browser on {queries} × {keys} tokens; with this model "
+            f"it can draw about {side} × {side}. Shorten the sentence, or use the overview."
+        )
+
+
+@cache
+def _libraries() -> str:
+    from xstatic.pkg import d3, jquery
+
+    here = Path(__file__)
+    scripts = [Path(jquery.BASE_DIR, "jquery.min.js"), Path(d3.BASE_DIR, "d3.js"), here.with_suffix(".js")]
+    style = f"<style>{here.with_suffix('.css').read_text('utf-8')}</style>"
+    return style + "".join(f"<script>{script.read_text('utf-8')}</script>" for script in scripts)

@@ -1,0 +1,50 @@
+"""Every head of every layer in one figure."""
+
+import numpy as np
+import plotly.graph_objects as go
+import torch.nn.functional as F
+
+from transformer_viz.analysis.maps import AttentionMap
+from transformer_viz.charts.attention import axis_labels, axis_title, scale_top
+from transformer_viz.charts.theme import WEIGHT_SCALE, escape, styled, token_axis
+
+
+def overview(stack: AttentionMap, height: int | None = None) -> go.Figure:
+    """A `[layer, head, query, key]` stack as one tiled heatmap, with layers down and heads across."""
+    layers, heads, queries, keys = stack.weights.shape
+    gap_below, gap_beside = 1 + queries // 12, 1 + keys // 12
+    tiles = F.pad(stack.weights, (0, gap_beside, 0, gap_below), value=np.nan)
+    tiled = tiles.transpose(1, 2).flatten(0, 1).flatten(1)[:-gap_below, :-gap_beside]
+    cells = go.Heatmap(
+        z=tiled.numpy(force=True),
+        x=_places("head", heads, axis_labels(stack.keys), gap_beside),
+        y=_places("layer", layers, axis_labels(stack.queries), gap_below),
+        coloraxis="coloraxis",
+        hoverongaps=False,
+        hovertemplate=f"%{{y}} → %{{x}}<br>{stack.measure} <b>%{{z:.4f}}</b><extra></extra>",
+    )
+    return styled(
+        go.Figure(cells),
+        height=height or 110 + 90 * layers,
+        margin_t=8,
+        coloraxis={"colorscale": WEIGHT_SCALE, "cmin": 0, "cmax": scale_top(stack)},
+        coloraxis_colorbar_title=stack.measure,
+        xaxis=_tile_axis("head", heads, keys, gap_beside, axis_title(stack.keys, "Key")),
+        yaxis=_tile_axis("layer", layers, queries, gap_below, axis_title(stack.queries, "Query")),
+        yaxis_autorange="reversed",
+    )
+
+
+def _places(name: str, tiles: int, labels: list[str], gap: int) -> list[str]:
+    """What hovering shows. Each is unique, or plotly would merge the rows of a repeated word."""
+    padded = [*labels, *[""] * gap]
+    places = [
+        f"{escape(label)} ({name} {tile}, #{at})" for tile in range(tiles) for at, label in enumerate(padded)
+    ]
+    return places[:-gap]
+
+
+def _tile_axis(name: str, tiles: int, size: int, gap: int, title: str) -> dict[str, object]:
+    # Between two cells, so that a tick's text never stands in for a cell's when hovering.
+    middles = [tile * (size + gap) + (size - 1) / 2 + 0.01 for tile in range(tiles)]
+    return token_axis([f"{name} {tile}" for tile in range(tiles)], title, type="category", tickvals=middles)
