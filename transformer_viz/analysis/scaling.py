@@ -1,0 +1,78 @@
+"""§3.2.1: what dividing the scores by √d_k does, on random vectors and in a trained model."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+
+from transformer_viz.backends.protocol import ModelInfo
+from transformer_viz.probe import Kind, ScaleScores
+from transformer_viz.saturation import saturation
+from transformer_viz.trace import Trace
+
+DIVISORS = {"√d_k": 0.5, "nothing": 0.0, "d_k": 1.0}  # as powers of d_k
+WIDTHS = tuple(2**power for power in range(11))
+_DRAWS, _QUERIES = 256, 16
+
+
+def sweep_d_k(keys: int = 20, widths: Sequence[int] = WIDTHS) -> pd.DataFrame:
+    """Footnote 4's experiment: the saturation of a softmax over `keys` keys, by `d_k` and `divisor`.
+
+    Every component of the queries and keys is drawn from N(0, 1).
+    """
+    generator = torch.Generator().manual_seed(0)
+    visible = torch.ones(_QUERIES, keys, dtype=torch.bool)
+    rows = []
+    for d_k in widths:
+        q = torch.randn(_DRAWS, _QUERIES, d_k, generator=generator)
+        k = torch.randn(_DRAWS, keys, d_k, generator=generator)
+        raw_scores = q @ k.mT
+        for divisor, power in DIVISORS.items():
+            scores = raw_scores / d_k**power
+            measures = saturation(scores.softmax(-1), scores, visible)
+            means = {name: by_draw.mean().item() for name, by_draw in measures.items()}
+            rows.append({"d_k": d_k, "divisor": divisor, **means})
+    return pd.DataFrame(rows)
+
+
+def trained_divisor(info: ModelInfo) -> str:
+    """Which of `DIVISORS` the model was trained with."""
+    return min(DIVISORS, key=lambda name: abs(math.log(rescale(info, name).factor)))
+
+
+def rescale(info: ModelInfo, divisor: str) -> ScaleScores:
+    """The edit that makes a model divide its scores by `divisor` instead of its own."""
+    return ScaleScores(info.score_divisor / info.d_k ** DIVISORS[divisor])
+
+
+def score_histograms(traces: Mapping[str, Trace], kind: Kind, bins: int = 81) -> pd.DataFrame:
+    """The share of unmasked scores in common bins, over all layers and heads, for a trace by divisor.
+
+    The softmax ignores a shift of a whole row, so each score is counted from the mean of its row.
+    """
+    scores = {name: _centred_scores(trace, kind) for name, trace in traces.items()}
+    reach = max(float(np.abs(values).max()) for values in scores.values()) or 1.0
+    edges = np.linspace(-reach, reach, bins + 1)
+    centres = (edges[:-1] + edges[1:]) / 2
+    return pd.concat(
+        pd.DataFrame({"divisor": name, "score": centres, "share": np.histogram(x, edges)[0] / len(x)})
+        for name, x in scores.items()
+    )
+
+
+def _centred_scores(trace: Trace, kind: Kind) -> np.ndarray:
+    scores, visible = trace.stack(kind, "scores"), trace.visible(kind)
+    row_means = scores.masked_fill(~visible, torch.nan).nanmean(-1, keepdim=True)
+    return (scores - row_means)[..., visible].flatten().double().numpy()
+
+
+def saturation_by_head(traces: Mapping[str, Trace], kind: Kind) -> pd.DataFrame:
+    """One row per divisor, layer and head, with a column for each measure of saturation."""
+    tables = []
+    for name, trace in traces.items():
+        layer, head = np.indices(trace.attention[kind].shape[:2]).reshape(2, -1)
+        measures = {measure: values.flatten().numpy() for measure, values in trace.saturation(kind).items()}
+        tables.append(pd.DataFrame({"divisor": name, "layer": layer, "head": head, **measures}))
+    return pd.concat(tables)
