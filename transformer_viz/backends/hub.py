@@ -1,4 +1,4 @@
-"""Finding and fetching a Hugging Face model's files. Only settings, vocabularies and safetensors are taken."""
+"""Finding and fetching a Hugging Face model: its settings, vocabulary and safetensors, nothing else."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -60,6 +60,10 @@ def download(model_id: str, on_progress: Callable[[int, int], None] | None = Non
     return folder
 
 
+def has_vocabulary(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in _VOCABULARIES)
+
+
 def weight_files(folder: Path) -> list[Path]:
     """Where the weights belong: in one file, or in the shards that an index names."""
     if (folder / "model.safetensors").is_file():
@@ -78,8 +82,8 @@ def _local_folder(id_or_folder: str) -> Path | None:
         if not isinstance(config, str):
             return None
         folder = Path(config).parent
-        has_vocabulary = any((folder / name).is_file() for name in _VOCABULARIES)
-        return folder if has_vocabulary and all(path.is_file() for path in weight_files(folder)) else None
+        whole = has_vocabulary(folder) and all(path.is_file() for path in weight_files(folder))
+        return folder if whole else None
     except (OSError, RuntimeError, ValueError):  # not a possible name, or no weights yet
         return None
 

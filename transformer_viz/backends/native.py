@@ -16,6 +16,8 @@ from transformer_viz.probe import Kind, Probe, site_names
 
 
 class NativeBackend:
+    opening_ids: tuple[int, ...] = ()
+
     def __init__(self, checkpoint: Checkpoint, folder: Path | None = None) -> None:
         self.model, self.tokenizer = checkpoint.model, checkpoint.tokenizer
         config, about = self.model.config, checkpoint.about

@@ -48,6 +48,7 @@ class Backend(Protocol):
     sites: tuple[str, ...]
     pad_id: int
     eos_id: int
+    opening_ids: tuple[int, ...]  # what every translation must start with, such as BART's <s>
     device: torch.device
 
     def encode_source(self, text: str) -> list[int]:

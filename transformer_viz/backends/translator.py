@@ -182,6 +182,7 @@ class Translator:
     ) -> list[list[Hypothesis]]:
         limits = [min(len(source) + EXTRA_LENGTH, self.info.max_positions) for source in sources]
         decoder = self.backend.start_decoding(self._pad(sources), probe)
+        prefix = prefix or self.backend.opening_ids
         found = beam_search(decoder, limits, self.backend.eos_id, beam, alpha, n_best, prefix, on_step)
         if not all(found):
             raise InputError("The model's output is not a finite number. Check its weights and any hooks.")
