@@ -1,0 +1,61 @@
+import pytest
+
+from tests.planted_runs import plant_twins
+from transformer_viz.analysis.twin_table import headline, twin_table
+from transformer_viz.analysis.twins import find_twins, load_twins
+from transformer_viz.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("baseline", "variant", "outcome", "verdict"),
+    [
+        ([30, 31, 32], [20], "lower", "20.0 against 31.0: 11.0 lower, beyond the seeds' spread of 2.0"),
+        ([30, 31, 32], [34, 35], "higher", "3.5 higher"),
+        ([30, 31, 32], [29.5], "no difference", "no difference, inside the seeds' spread of 2.0"),
+        ([30, 30.1], [22, 31], "no difference", "spread of 9.0"),
+        ([30], [10], "too few seeds", "one seed each"),
+        ([30, 31], [None, None], "diverged", "diverged with all 2 seeds"),
+        ([30, 31], [None, 10], "lower", "1 of 2 seeds diverged"),
+        ([None], [10], "no result", "nothing to compare"),
+    ],
+)
+def test_a_difference_is_called_only_beyond_the_seeds_spread(tmp_path, baseline, variant, outcome, verdict):
+    comparison = load_twins(plant_twins(tmp_path, {"baseline": baseline, "other": variant})).compare("other")
+    assert comparison.outcome == outcome
+    assert verdict in comparison.verdict
+
+
+def test_a_variant_is_compared_with_its_own_reference_and_borrows_the_baselines_spread(tmp_path):
+    scores = {"baseline": [30, 31], "small": [20], "small-unscaled": [19.5]}
+    comparison = load_twins(plant_twins(tmp_path, scores, {"small-unscaled": "small"})).compare(
+        "small-unscaled"
+    )
+    assert (comparison.difference, comparison.spread, comparison.outcome) == (-0.5, 1, "no difference")
+
+
+def test_logged_metrics_are_compared_at_the_end_without_diverged_seeds(tmp_path):
+    twins = load_twins(plant_twins(tmp_path, {"baseline": [30, 31], "other": [20, None]}))
+    assert twins.compare("other", "loss").value == 2
+
+
+def test_the_table_sets_the_papers_change_beside_ours_only_where_a_row_corresponds(tmp_path):
+    twins = load_twins(plant_twins(tmp_path, {"baseline": [30, 31], "one-head": [30], "unscaled": [5, 6]}))
+    table = twin_table(twins, "valid_bleu")
+    assert table.loc["one-head", ["difference", "paper_difference"]].tolist() == pytest.approx([-0.5, -0.9])
+    assert table["paper"].isna().tolist() == [False, False, True]
+    assert twin_table(twins, "valid_perplexity").loc["one-head", "paper"] == 5.29
+    assert twin_table(twins, "valid_nll")["paper"].isna().all()
+    assert headline(twins) == "Of 2 one-setting changes, 1 lowered BLEU, 1 stayed inside the seeds' spread."
+    assert twins.budget == "2+2 layers, d_model 16, 100 steps of 2,048 tokens, 1 to 2 seeds each"
+
+
+def test_a_users_twins_are_found_below_a_checkpoint_folder(tmp_path):
+    folder = plant_twins(tmp_path / "mine", {"baseline": [1]})
+    assert find_twins([tmp_path]) == find_twins([folder]) == {"mine": folder}
+
+
+@pytest.mark.parametrize("content", ["", '{"settings": {}, "runs": []}', '{"settings": 1, "runs": [{}]}'])
+def test_damaged_results_are_a_message(tmp_path, content):
+    (tmp_path / "twins.json").write_text(content)
+    with pytest.raises(InputError, match="damaged"):
+        load_twins(tmp_path)

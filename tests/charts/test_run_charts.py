@@ -1,0 +1,41 @@
+from tests.planted_runs import plant_twins
+from transformer_viz.analysis.twin_table import twin_table
+from transformer_viz.analysis.twins import load_twins
+from transformer_viz.charts.curves import curve_chart
+from transformer_viz.charts.theme import PALETTE
+from transformer_viz.charts.twins import twins_chart
+
+SCORES = {"baseline": [30, 32], "broken": [None], "unscaled": [10], "same": [30.5]}
+
+
+def test_a_band_spans_the_seeds_and_a_lone_seed_has_none(tmp_path):
+    twins = load_twins(plant_twins(tmp_path, SCORES))
+    band, mean, lone = curve_chart(twins.curves(["baseline", "unscaled"], "loss"), "loss").data
+    assert list(zip(band.x, band.y, strict=True)) == [(50, 9), (100, 3.2), (100, 3.0), (50, 9)]
+    assert (list(mean.y), list(lone.y)) == ([9, 3.1], [9, 1])
+
+
+def test_a_run_keeps_its_colour_when_an_earlier_one_has_no_data(tmp_path):
+    twins = load_twins(plant_twins(tmp_path, SCORES))
+    table = twins.curves(["broken", "unscaled"], "loss").query("step == 100")
+    assert [line.line.color for line in curve_chart(table, "loss").data] == [PALETTE[1]]
+
+
+def test_each_seed_is_marked_on_its_variants_row_under_its_verdict(tmp_path):
+    figure = twins_chart(twin_table(load_twins(plant_twins(tmp_path, SCORES)), "valid_bleu"), "valid_bleu")
+    rows = figure.layout.yaxis.ticktext
+    marks = [(t.name, rows[y], x) for t in figure.data for x, y in zip(t.x, t.y, strict=True) if x]
+    assert marks == [
+        ("Baseline", "Baseline", 30),
+        ("Baseline", "Baseline", 32),
+        ("Lower", "Unscaled", 10),
+        ("Inside the seeds' spread", "Same", 30.5),
+    ]
+    assert figure.layout.yaxis2.ticktext[1] == "diverged"
+
+
+def test_titles_stay_text(tmp_path):
+    twins = load_twins(plant_twins(tmp_path, SCORES, titles={"unscaled": "<b>$x$</b>"}))
+    overview = twins_chart(twin_table(twins, "valid_bleu"), "valid_bleu")
+    curve = curve_chart(twins.curves(["unscaled"], "loss"), "loss")
+    assert overview.layout.yaxis.ticktext[2] == curve.data[0].name == "&lt;b&gt;&#36;x&#36;&lt;/b&gt;"

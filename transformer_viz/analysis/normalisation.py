@@ -1,0 +1,96 @@
+"""LayerNorm against BatchNorm (§3.1), on the activations of a real padded batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from transformer_viz.backends.translator import Translator
+from transformer_viz.errors import InputError
+from transformer_viz.probe import Edit, Hook, Probe
+
+PAD_TOKEN = "<pad>"
+_SUMMANDS = ("encoder.input", "encoder.0.self.output")  # the x and the Sublayer(x) of the first Add & Norm
+_EPSILON = 1e-5
+
+
+def layer_norm(x: Tensor) -> Tensor:
+    """Standardise each token of `[sentence, position, feature]` over its own features."""
+    return _standardise(x, (2,))
+
+
+def batch_norm(x: Tensor) -> Tensor:
+    """Standardise each feature over every position of every sentence, as BatchNorm does in training."""
+    return _standardise(x, (0, 1))
+
+
+def _standardise(x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    variance, mean = torch.var_mean(x, axes, correction=0, keepdim=True)
+    return (x - mean) / (variance + _EPSILON).sqrt()
+
+
+NORMS = {"LayerNorm": layer_norm, "BatchNorm": batch_norm}
+
+
+@dataclass(frozen=True, eq=False)
+class NormExperiment:
+    """One sentence run twice: alone, and as the first row of a batch."""
+
+    tokens: list[list[str]]  # of the batch, padding included
+    alone: Tensor  # [1, position, feature]
+    batch: Tensor  # [sentence, position, feature]
+
+    def outputs(self, norm: str) -> tuple[Tensor, Tensor]:
+        """The sentence's normalised `[position, feature]` values, alone and in the batch."""
+        return NORMS[norm](self.alone)[0], NORMS[norm](self.batch)[0, : self.alone.size(1)]
+
+    def largest_change(self, norm: str) -> float:
+        alone, in_batch = self.outputs(norm)
+        return float((in_batch - alone).abs().max())
+
+    def divisors(self) -> Tensor:
+        """`[sentence, position]`: the standard deviation that LayerNorm divides each token by."""
+        return self.batch.std(-1, correction=0)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each norm, token and feature of the sentence."""
+        rows = pd.MultiIndex.from_product(
+            [range(size) for size in self.alone.shape[1:]], names=["position", "feature"]
+        )
+        by_norm = {
+            norm: pd.DataFrame(torch.stack(self.outputs(norm), -1).flatten(0, 1), rows, ["alone", "in_batch"])
+            for norm in NORMS
+        }
+        return pd.concat(by_norm, names=["norm"]).reset_index()
+
+
+def norm_experiment(
+    model: Translator, text: str, mates: Sequence[str], padding: int, edits: Sequence[Edit] = ()
+) -> NormExperiment:
+    """Batch `text` with its `mates`, and pad `padding` positions past the longest of them."""
+    sentences = [model.source_ids(sentence) for sentence in (text, *mates)]
+    if not all(sentences):
+        raise InputError("There is no sentence to normalise.")
+    length = max(map(len, sentences)) + padding
+    if length > model.info.max_positions:
+        raise InputError(f"This model holds {model.info.max_positions} positions; choose less padding.")
+    return NormExperiment(
+        tokens=[model.backend.tokens(ids) + [PAD_TOKEN] * (length - len(ids)) for ids in sentences],
+        alone=_first_sum(model, sentences[:1], len(sentences[0]), edits),
+        batch=_first_sum(model, sentences, length, edits),
+    )
+
+
+@torch.no_grad()
+def _first_sum(model: Translator, sentences: list[list[int]], length: int, edits: Sequence[Edit]) -> Tensor:
+    backend = model.backend
+    summands: list[Tensor] = []
+    readers = [Hook(site, lambda value, _: summands.append(value)) for site in _SUMMANDS]
+    rows = [F.pad(torch.tensor(ids), (0, length - len(ids)), value=backend.pad_id) for ids in sentences]
+    source = torch.stack(rows).to(backend.device)
+    probe = Probe.with_edits([*edits, *readers], backend.sites, model.info.heads)
+    backend.logits(source, torch.full_like(source[:, :1], backend.eos_id), probe)
+    return torch.stack(summands).sum(0).float().cpu()

@@ -1,0 +1,70 @@
+"""All twins in one table, beside the rows of the paper's Table 3 that correspond."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from transformer_viz.analysis.twins import BASELINE, Twins
+
+
+@dataclass(frozen=True)
+class PaperRow:
+    """The base model or one change to it, on newstest2013."""
+
+    name: str
+    perplexity: float
+    bleu: float
+
+
+TABLE_3 = {
+    BASELINE: PaperRow("base", 4.92, 25.8),
+    "one-head": PaperRow("A: 1 head", 5.29, 24.9),
+    "small-d_k": PaperRow("B: d_k 16", 5.16, 25.1),
+    "no-dropout": PaperRow("D: dropout 0", 5.77, 24.6),
+    "no-smoothing": PaperRow("D: smoothing 0", 4.67, 25.3),
+    "learned-positions": PaperRow("E: learned positions", 4.92, 25.7),
+}
+_PAPER_MEASURES = {"test_bleu": "bleu", "valid_bleu": "bleu", "valid_perplexity": "perplexity"}
+
+
+def twin_table(twins: Twins, metric: str) -> pd.DataFrame:
+    """A row for each variant: its seeds, its comparison with its reference, and the paper's own change."""
+    rows = {}
+    for variant in twins.variants:
+        values, reference = twins.values(variant, metric), twins.reference(variant)
+        row = {"title": twins.title(variant), "mean": values.mean(), "seeds": values.tolist()}
+        if reference:
+            comparison = twins.compare(variant, metric)
+            row |= {
+                "reference": twins.title(reference),
+                "difference": comparison.difference,
+                "spread": comparison.spread,
+                "outcome": comparison.outcome,
+                "diverged": comparison.diverged,
+            }
+        if variant in TABLE_3 and metric in _PAPER_MEASURES:
+            theirs, base = (getattr(TABLE_3[name], _PAPER_MEASURES[metric]) for name in (variant, BASELINE))
+            row |= {"paper_row": TABLE_3[variant].name, "paper": theirs, "paper_difference": theirs - base}
+        rows[variant] = row
+    columns = "title mean seeds reference difference spread outcome diverged paper_row paper paper_difference"
+    return (
+        pd.DataFrame.from_dict(rows, orient="index").reindex(columns=columns.split()).rename_axis("variant")
+    )
+
+
+def headline(twins: Twins) -> str:
+    """How many changes mattered for BLEU, and which most."""
+    table = twin_table(twins, twins.bleu).dropna(subset="outcome")
+    wordings = {
+        "lower": "lowered BLEU",
+        "higher": "raised BLEU",
+        "no difference": "stayed inside the seeds' spread",
+        "diverged": "diverged",
+        "too few seeds": "had too few seeds to tell",
+        "no result": "gave no result",
+    }
+    counts = table["outcome"].value_counts()
+    findings = [f"{counts[outcome]} {wording}" for outcome, wording in wordings.items() if outcome in counts]
+    if not findings:
+        return "There is no variant to compare yet."
+    return f"Of {len(table)} one-setting change{'s' * (len(table) > 1)}, {', '.join(findings)}."
