@@ -1,0 +1,98 @@
+"""Equation 1 for one query of one head, one step at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from transformer_viz.analysis.maps import Axis, attention_map
+from transformer_viz.backends.protocol import ModelInfo
+from transformer_viz.probe import Edit, Kind, ScaleScores, attention_site
+from transformer_viz.trace import Trace
+
+
+@dataclass(frozen=True, eq=False)
+class HeadSteps:
+    """A head's inputs. Every step is worked out from them, so changing one shows what depends on it."""
+
+    key_axis: Axis
+    q: Tensor  # [d_k]
+    keys: Tensor  # [key, d_k]
+    values: Tensor  # [key, d_v]
+    visible: Tensor  # [key]
+    divisor: float
+    bias: Tensor | None = None  # [key]: T5's relative positions
+    factor: float = 1.0  # of any ScaleScores edits
+    divide_late: bool = False  # divide the softmax's result instead of its input
+
+    @property
+    def products(self) -> Tensor:
+        return self.keys @ self.q
+
+    @property
+    def divided(self) -> Tensor:
+        return self.products if self.divide_late else self.products / self.divisor
+
+    @property
+    def scores(self) -> Tensor:
+        return (self.divided if self.bias is None else self.divided + self.bias) * self.factor
+
+    @property
+    def masked(self) -> Tensor:
+        return self.scores.masked_fill(~self.visible, -torch.inf)
+
+    @property
+    def weights(self) -> Tensor:
+        return self.masked.softmax(-1) / (self.divisor if self.divide_late else 1)
+
+    @property
+    def output(self) -> Tensor:
+        return self.weights @ self.values
+
+    def with_other_values(self) -> "HeadSteps":
+        """The same head with random values of the same size."""
+        noise = torch.randn(self.values.shape, generator=torch.Generator().manual_seed(0))
+        return replace(self, values=noise * self.values.square().mean().sqrt())
+
+    def frame(self) -> pd.DataFrame:
+        """A row for the query, one for each key and one for the output."""
+        steps = {"q_dot_k": self.products, "divided": self.divided, "position_bias": self.bias}
+        steps |= {"score": self.scores, "masked": self.masked, "weight": self.weights}
+        by_key = pd.DataFrame(
+            {"row": "key", "token": self.key_axis.labels}
+            | {name: step.numpy() for name, step in steps.items() if step is not None}
+        ).join([_components(self.keys, "qk"), _components(self.values, "v")])
+        query = _components(self.q[None], "qk").assign(row="query")
+        output = _components(self.output[None], "v").assign(row="output")
+        return pd.concat([query, by_key, output], ignore_index=True)[by_key.columns]
+
+
+def head_steps(
+    trace: Trace, info: ModelInfo, kind: Kind, layer: int, head: int, query: int, edits: Sequence[Edit] = ()
+) -> HeadSteps:
+    """`info` and `edits` are those of the model and the call that made `trace`."""
+
+    def site(name: str) -> Tensor:
+        return trace.sites[attention_site(kind, layer, name)][head]
+
+    factor = math.prod(edit.factor for edit in edits if isinstance(edit, ScaleScores))
+    bias = None
+    if info.positions == "relative" and kind != "cross" and factor:  # it has no site of its own
+        bias = site("scores")[query] / factor - site("raw_scores")[query] / info.score_divisor
+    return HeadSteps(
+        key_axis=attention_map(trace, kind).keys,
+        q=site("q")[query],
+        keys=site("k"),
+        values=site("v"),
+        visible=trace.visible(kind)[query],
+        divisor=info.score_divisor,
+        bias=bias,
+        factor=factor,
+    )
+
+
+def _components(vectors: Tensor, prefix: str) -> pd.DataFrame:
+    return pd.DataFrame(vectors.numpy()).add_prefix(f"{prefix}_")

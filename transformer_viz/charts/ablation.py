@@ -1,0 +1,26 @@
+"""Where in a translation the edits are felt."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from transformer_viz.analysis.ablation import Effect
+from transformer_viz.charts.theme import BLUE, ORANGE, styled, token_axis, token_label
+
+
+def change_by_token(effect: Effect) -> go.Figure:
+    table = effect.frame()
+    bars = go.Bar(
+        y=table.change,
+        marker_color=np.where(table.change < 0, ORANGE, BLUE),
+        customdata=np.exp(table[["before", "after"]]),
+        hovertemplate="%{x}<br>probability %{customdata[0]:.3f} → %{customdata[1]:.3f}<extra></extra>",
+    )
+    labels = [token_label(token) for token in table.token]
+    return styled(
+        go.Figure(bars),
+        height=250,
+        margin_t=8,
+        xaxis=token_axis(labels, "Token of the old translation", tickangle=-45),
+        # At least ±0.25 nats, so that a change too small to matter looks it.
+        yaxis={"title": "Change, in nats", "autorangeoptions": {"include": [-0.25, 0.25]}},
+    )
