@@ -36,6 +36,7 @@ class HuggingFaceBackend:
         t5 = shape.family == "t5"
         names = site_names(shape.encoder_layers, shape.decoder_layers)
         self.sites = tuple(site for site in names if not (t5 and site.endswith(".positions")))
+        sinusoids = 2 * shape.max_positions * shape.d_model if shape.family == "marian" else 0  # not learned
         self.info = ModelInfo(
             family=shape.family,
             source_language=vocabulary.source_language,
@@ -50,7 +51,7 @@ class HuggingFaceBackend:
             d_k=shape.d_k,
             d_v=shape.d_k,
             vocab_size=min(shape.vocab_size, vocabulary.size),
-            parameters=model.num_parameters(only_trainable=True),
+            parameters=model.num_parameters() - sinusoids,
             score_divisor=1.0 if t5 else math.sqrt(shape.d_k),
             embedding_scale=1.0 if t5 or not model.config.scale_embedding else math.sqrt(shape.d_model),
             positions="relative" if t5 else "learned" if shape.family == "bart" else "sinusoidal",
