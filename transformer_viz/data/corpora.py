@@ -1,50 +1,128 @@
 """What `--train` and `--valid` name: a table, two line-aligned files or a known corpus."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from itertools import zip_longest
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import compress, zip_longest
 from pathlib import Path
 
 from transformer_viz.config import DataConfig
-from transformer_viz.data import synthetic
-from transformer_viz.data.tables import read_table
+from transformer_viz.data import downloads, splits, synthetic
+from transformer_viz.data.tables import read_table, table_format
 from transformer_viz.data.text import file_lines
 from transformer_viz.errors import InputError
 
 Pair = tuple[str, str]
+_SPLITS = ("train", "valid", "test")
+_MAX_WEIGHT = 1000
 
 
 @dataclass(frozen=True)
 class Corpus:
     files: dict[str, Path]  # by the name that the user knows each by
     reading: str  # all else that decides which pairs the files give
-    read: Callable[[], Iterator[Pair]]
+    raw_pairs: Callable[[], Iterator[Pair]]
     weight: float = 1.0
 
+    def read(self) -> Iterator[Pair]:
+        return ((_tidy(source), _tidy(target)) for source, target in self.raw_pairs())
 
-def read_pairs(spec: str, config: DataConfig, split: str = "train") -> Iterator[Pair]:
+
+def read_pairs(spec: str, config: DataConfig, split: str = "test") -> Iterator[Pair]:
+    """Every pair of `spec`, as text. `split` applies to a corpus name that does not give its own."""
     return find_corpus(spec, config, split).read()
 
 
-def find_corpus(spec: str, config: DataConfig, split: str = "train") -> Corpus:
-    weight = 1.0
-    if weighted := re.fullmatch(r"(.+)@([\d.]+)", spec):
-        spec, weight = weighted[1], float(weighted[2])
-    if spec.startswith("synthetic:"):
-        return Corpus(
-            {}, f"{spec}:{split}", partial(synthetic.generate, spec.partition(":")[2], split), weight
-        )
-    files = {name: Path(name).expanduser() for name in spec.split(",")}
-    paths = [Path(name).expanduser() for name in spec.split(",")]
-    if len(paths) == 2:
-        return Corpus(files, "aligned", partial(read_aligned, *paths), weight)
-    return Corpus(files, "table", partial(read_table, paths[0], config), weight)
-
-
 def read_aligned(source_file: Path, target_file: Path) -> Iterator[Pair]:
+    """Pair `n` is line `n` of each file."""
+    return Corpus({}, "aligned", partial(_line_pairs, source_file, target_file)).read()
+
+
+def find_corpus(spec: str, config: DataConfig, split: str = "train") -> Corpus:
+    """Downloads a known corpus if the cache lacks it."""
+    if (weighted := re.fullmatch(r"(.+)@(-?\d*\.?\d+)", spec)) and not _path(spec).exists():
+        if not 0 < float(weighted[2]) <= _MAX_WEIGHT:
+            raise InputError(f"The weight in {spec} must be above 0 and at most {_MAX_WEIGHT}.")
+        return replace(find_corpus(weighted[1], config, split), weight=float(weighted[2]))
+
+    name, *options = spec.split(":")
+    if name not in ("multi30k", "tatoeba", "synthetic"):
+        return _files(spec, config)
+    if options and options[-1] in _SPLITS:
+        split = options.pop()
+    if name == "synthetic":
+        task = ":".join(options) or "reverse"
+        return Corpus({}, f"synthetic {task} {split}", partial(synthetic.generate, task, split))
+    languages = _languages(spec, options, config)
+    return _multi30k(*languages, split) if name == "multi30k" else _tatoeba(*languages, split)
+
+
+def _tidy(sentence: str) -> str:
+    return unicodedata.normalize("NFC", sentence).strip()
+
+
+def _path(name: str) -> Path:
+    return Path(name).expanduser() if name.startswith("~/") else Path(name)
+
+
+def _files(spec: str, config: DataConfig) -> Corpus:
+    names = [spec] if _path(spec).exists() else spec.split(",")
+    files = {name: _path(name) for name in names}
+    forms = "Data is a table, SOURCE_FILE,TARGET_FILE, multi30k, tatoeba or synthetic:TASK."
+    if len(names) > 2:
+        raise InputError(f"{spec} names {len(names)} files. {forms}")
+    for name, path in files.items():
+        if not path.is_file():  # a pipe will not do: preparing reads a corpus more than once
+            raise InputError(
+                f"{name} {'is not a regular file' if path.exists() else 'does not exist'}. {forms}"
+            )
+    if len(names) == 2:
+        return Corpus(files, "aligned", partial(_line_pairs, *map(_path, names)))
+    return Corpus(files, table_format(files[spec]), partial(read_table, files[spec], config))
+
+
+def _line_pairs(source_file: Path, target_file: Path) -> Iterator[Pair]:
     for source, target in zip_longest(file_lines(source_file), file_lines(target_file)):
-        if source is None or target is None:
-            raise InputError(f"{source_file} and {target_file} differ in their number of lines.")
-        yield source.strip(), target.strip()
+        if source is not None and target is not None:
+            yield source, target
+        elif (source or target or "").strip():  # blank lines at the end of one file shift nothing
+            sources, targets = (sum(1 for _ in file_lines(path)) for path in (source_file, target_file))
+            raise InputError(
+                f"{source_file} has {sources:,} lines, but {target_file} has {targets:,}. "
+                "Each line of one must translate the same line of the other."
+            )
+
+
+def _languages(spec: str, options: list[str], config: DataConfig) -> tuple[str, str]:
+    source = config.source_language or ("de" if config.target_language == "en" else "en")
+    target = config.target_language or ("de" if source == "en" else "en")
+    pair = re.fullmatch(r"(\w+)-(\w+)", ":".join(options) or f"{source}-{target}")
+    if not pair or pair[1] == pair[2]:
+        name = spec.partition(":")[0]
+        raise InputError(
+            f"{spec} needs two different languages and at most one of {', '.join(_SPLITS)}, "
+            f"as in {name}:en-fr or {name}:en-fr:test."
+        )
+    return pair[1], pair[2]
+
+
+def _multi30k(source: str, target: str, split: str) -> Corpus:
+    paths = [downloads.multi30k_file(split, language) for language in (source, target)]
+    return Corpus({f"multi30k/{path.name}": path for path in paths}, "aligned", partial(_line_pairs, *paths))
+
+
+def _tatoeba(source: str, target: str, split: str) -> Corpus:
+    """ManyThings publishes no splits. These are the same in both directions and share no sentence."""
+    if "en" not in (source, target):
+        raise InputError(f"tatoeba pairs each language with en, so it has no {source}-{target}.")
+    path = downloads.tatoeba_file(target if source == "en" else source)
+    english_first = partial(read_table, path, DataConfig(columns=("1", "2")))
+    in_split = cache(lambda: splits.three_ways(splits.fingerprints(english_first()))[split])
+
+    def pairs() -> Iterator[Pair]:
+        for english, other in compress(english_first(), in_split()):
+            yield (english, other) if source == "en" else (other, english)
+
+    return Corpus({f"tatoeba/{path.name}": path}, f"tatoeba {source} {split}", pairs)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
@@ -24,6 +23,7 @@ from transformer_viz.files import cache_folder
 
 _CACHE_VERSION = 1  # raise it whenever the same input would be prepared differently
 _VOCABULARY_PAIRS = 250_000  # a larger corpus is sampled
+_VOCABULARY_CHARACTERS = 1000  # of each sentence: SentencePiece skips any over 4,192 bytes
 _CHUNK_PAIRS = 10_000
 _SIDES = ("source", "target")
 
@@ -46,7 +46,7 @@ def prepare(config: DataConfig, vocab_size: int, tokenizer: Tokenizer | None = N
     checksums = {name: _sha256(path) for corpus in train + valid for name, path in corpus.files.items()}
 
     def content(corpora: list[Corpus]) -> list[object]:
-        return [([checksums[name] for name in c.files], c.reading, c.weight) for c in corpora]
+        return [([checksums[name] for name in each.files], each.reading, each.weight) for each in corpora]
 
     settings = asdict(replace(config, train=(), valid=()))
     vocabulary = tokenizer.proto if tokenizer else vocab_size
@@ -87,9 +87,6 @@ def _build(
 
     (folder / "tokenizer.model").write_bytes(tokenizer.proto)
     (folder / "about.json").write_text(json.dumps({"valid": fitting, "report": +report}))
-    for path in folder.iterdir():
-        with path.open("ab") as file:
-            os.fsync(file.fileno())
 
 
 def _learn(selection: Selection, config: DataConfig, vocab_size: int) -> Tokenizer:
@@ -97,7 +94,7 @@ def _learn(selection: Selection, config: DataConfig, vocab_size: int) -> Tokeniz
     sample = compress(selection.training_pairs("Sampling"), sampled)
     pairs = _with_casual_copies(sample, config.casual_share, Counter())
     # A list, because SentencePiece would swallow an error or a Ctrl-C raised while it iterates.
-    sentences = [sentence[:1000] for pair, _ in pairs for sentence in pair]
+    sentences = [sentence[:_VOCABULARY_CHARACTERS] for pair, _ in pairs for sentence in pair]
     return Tokenizer.train(sentences, vocab_size, config.lowercase)
 
 

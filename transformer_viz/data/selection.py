@@ -26,7 +26,7 @@ class Selection:
         prints = splits.fingerprints(pair for pair, _ in self._sound_pairs("Reading", self.report))
         self.report["pairs read"] = len(prints) + self.report.total()
         if not len(prints):
-            raise InputError("The training data holds no pair with text on both sides.")
+            raise InputError(f"{_names(train)} holds no training pair with text on both sides.")
         self.valid: list[Pair] = []
         self.trains = self._validate_on(valid, prints) if valid else self._split_off(prints)
 
@@ -51,7 +51,7 @@ class Selection:
                 else:
                     self.valid.append(pair)
         if not self.valid:
-            raise InputError("The validation data holds no pair with text on both sides.")
+            raise InputError(f"{_names(corpora)} holds no validation pair with text on both sides.")
         leaks = np.isin(prints[:, 0], splits.fingerprints(self.valid)[:, 0])
         if leaks.all():  # validating on the training data itself is a deliberate test of fit
             self.report["kept, though the source is in the validation set"] = len(leaks)
@@ -69,6 +69,10 @@ class Selection:
         self.report["split off for validation"] = len(self.valid)
         self.report["dropped: shares a sentence with the validation set"] = int((~trains & ~held).sum())
         return trains
+
+
+def _names(corpora: Sequence[Corpus]) -> str:
+    return " with ".join(name for corpus in corpora for name in corpus.files)
 
 
 def _fault(source: str, target: str) -> str | None:

@@ -55,3 +55,13 @@ def validation_size(prints: NDArray[np.uint64]) -> int:
 
 def shares_a_sentence(prints: NDArray[np.uint64], others: NDArray[np.uint64]) -> NDArray[np.bool_]:
     return np.isin(prints[:, 0], others[:, 0]) | np.isin(prints[:, 1], others[:, 1])
+
+
+def three_ways(prints: NDArray[np.uint64]) -> dict[str, NDArray[np.bool_]]:
+    """Which rows train, validate and test."""
+    held, rows = hold_out(prints, 2 * validation_size(prints)), np.arange(len(prints))
+    return {
+        "train": ~shares_a_sentence(prints, prints[held]),
+        "valid": np.isin(rows, held[::2]),
+        "test": np.isin(rows, held[1::2]),
+    }

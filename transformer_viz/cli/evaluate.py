@@ -1,0 +1,84 @@
+"""`transformer-viz evaluate`: translate a test set, and score it against its references."""
+
+import json
+import re
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from transformer_viz.backends.protocol import ModelInfo
+from transformer_viz.cli.translating import NumberedTranslator, add_model_arguments
+from transformer_viz.config import DataConfig
+from transformer_viz.data.corpora import Pair, read_aligned, read_pairs
+from transformer_viz.errors import InputError
+from transformer_viz.evaluation import score_corpus
+
+_PROGRESS_STEP = 500  # sentences
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--source", type=Path, metavar="FILE", help="the sentences to translate, one a line")
+    parser.add_argument(
+        "--reference", type=Path, metavar="FILE", help="their right translations, line for line"
+    )
+    parser.add_argument(
+        "--data",
+        help="instead of those: a table, SOURCE_FILE,TARGET_FILE, or a corpus name for its test split",
+    )
+    parser.add_argument(
+        "--columns", metavar="A,B", help="the table's source and target column, by name or number"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_model_arguments(parser)
+
+
+def run(arguments: Namespace) -> None:
+    given = {name for name in ("source", "reference", "data") if getattr(arguments, name)}
+    if given not in ({"source", "reference"}, {"data"}):
+        raise InputError("Give either --source and --reference, or --data.")
+    place = f"{arguments.data}, pair" if arguments.data else f"{arguments.source}, line"
+    translator = NumberedTranslator(arguments, place)
+    sources, references = zip(*_test_pairs(arguments, translator.model.info), strict=True)
+    for number, source in enumerate(sources, 1):
+        translator.check(source, number)
+
+    translations: list[str] = []
+    with tqdm(
+        desc="Translating", total=len(sources), leave=False, unit=" sentences", disable=None
+    ) as progress:
+        for start in range(0, len(sources), _PROGRESS_STEP):
+            translations += translator.translate(sources[start : start + _PROGRESS_STEP])
+            progress.update(len(translations) - start)
+
+    language = "zh" if _mostly_chinese(references) else translator.model.info.target_language
+    scores = score_corpus(translations, references, language)
+    if arguments.json:
+        print(json.dumps(asdict(scores) | {"sentences": sum(map(bool, references)), "beam": arguments.beam}))
+    else:
+        print(
+            f"BLEU {scores.bleu:6.2f}  {scores.signature}\nchrF {scores.chrf:6.2f}  {scores.chrf_signature}"
+        )
+
+
+def _test_pairs(arguments: Namespace, info: ModelInfo) -> list[Pair]:
+    if arguments.data:
+        config = DataConfig(
+            source_language=info.source_language,
+            target_language=info.target_language,
+            columns=tuple(arguments.columns.split(",")) if arguments.columns else (),
+        )
+        pairs = list(read_pairs(arguments.data, config, "test"))
+    else:
+        pairs = list(read_aligned(arguments.source, arguments.reference))
+    if not any(map(all, pairs)):
+        raise InputError(f"{arguments.data or arguments.source} has no sentence with a reference to score.")
+    return pairs
+
+
+def _mostly_chinese(sentences: Sequence[str]) -> bool:
+    """Judged from the text, since a checkpoint need not name its languages."""
+    text = "".join(sentences)
+    return 2 * len(re.findall(r"[\u4e00-\u9fff]", text)) > sum(map(str.isalpha, text))

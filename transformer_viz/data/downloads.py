@@ -1,0 +1,97 @@
+"""Fetching Multi30k and Tatoeba into the cache. Only a file that passes its check is kept."""
+
+import hashlib
+import io
+import zipfile
+import zlib
+from collections.abc import Callable
+from http.client import HTTPException
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+from tqdm import tqdm
+
+from transformer_viz.data.cache import one_at_a_time
+from transformer_viz.data.languages import LANGUAGES
+from transformer_viz.errors import InputError
+from transformer_viz.files import cache_folder, write_atomically
+
+MULTI30K_URL = "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw"
+MULTI30K_SHA256 = {
+    "test_2016_flickr.de.gz": "9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8",
+    "test_2016_flickr.en.gz": "611d361c6334bc7246101d48097c13cf5c4413c5befc793cc629934359d532d9",
+    "test_2016_flickr.fr.gz": "6d326e188d259fb1d04ac19eae3af956559b3a0b93d7635e56c90987c40c8b90",
+    "train.de.gz": "726e39b2fa9eb9ffb6dc763fb35a179f80fae06ffc5d28b6ace5faa883de28a6",
+    "train.en.gz": "d79cfa999dd4c51d2cb42499b6796d5a882c3a8a961923c25a898c90f8bbd56f",
+    "train.fr.gz": "622e75069e9f4c577425c4f277116ce66e63a2401c0a2312d90073cb12379a3c",
+    "val.de.gz": "f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a",
+    "val.en.gz": "14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28",
+    "val.fr.gz": "ca3106f1a72390591d25f6c45cb4cd39dec4cd3f123e099748a3ce5256c160e9",
+}
+TATOEBA_URL = "https://www.manythings.org/anki"
+_MULTI30K_SPLITS = {"train": "train", "valid": "val", "test": "test_2016_flickr"}
+_MAX_BYTES = 200 * 1024 * 1024
+
+
+def multi30k_file(split: str, language: str) -> Path:
+    name = f"{_MULTI30K_SPLITS[split]}.{language}.gz"
+    if name not in MULTI30K_SHA256:
+        raise InputError(f"multi30k has en, de and fr, not {language!r}.")
+
+    def fault(content: bytes) -> str | None:
+        return (
+            None if hashlib.sha256(content).hexdigest() == MULTI30K_SHA256[name] else "its SHA-256 is wrong"
+        )
+
+    return _fetch(f"{MULTI30K_URL}/{name}", cache_folder() / "multi30k" / name, fault)
+
+
+def tatoeba_file(language: str) -> Path:
+    """English beside `language`. ManyThings replaces its zips in place, so only their CRCs are checked."""
+    if language not in LANGUAGES or language == "en":
+        others = ", ".join(code for code in LANGUAGES if code != "en")
+        raise InputError(
+            f"tatoeba pairs en with {others}, not with {language!r}. "
+            f"For another language, get its zip from {TATOEBA_URL} and name that file."
+        )
+    code = LANGUAGES[language][0]
+
+    def fault(content: bytes) -> str | None:
+        try:
+            zipfile.ZipFile(io.BytesIO(content)).read(f"{code}.txt")
+        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
+            return f"it is not a whole zip that holds {code}.txt"
+        return None
+
+    return _fetch(f"{TATOEBA_URL}/{code}-eng.zip", cache_folder() / "tatoeba" / f"{code}-eng.zip", fault)
+
+
+def _fetch(url: str, path: Path, fault: Callable[[bytes], str | None]) -> Path:
+    with one_at_a_time(path):
+        if path.exists() and not fault(path.read_bytes()):
+            return path
+        way_out = f"Try again, or get the file some other way and put it at {path}."
+        try:
+            content = _download(url)
+        except (OSError, HTTPException) as error:
+            raise InputError(
+                f"Cannot download {url}: {getattr(error, 'reason', error)}. {way_out}"
+            ) from error
+        if found := fault(content):
+            raise InputError(f"The download of {url} was discarded: {found}. {way_out}")
+        write_atomically(path, content)
+    return path
+
+
+def _download(url: str) -> bytes:
+    content = bytearray()
+    with (
+        urlopen(
+            Request(url, headers={"User-Agent": "transformer-viz", "Accept": "*/*"}), timeout=30
+        ) as reply,
+        tqdm(desc=url.rpartition("/")[2], total=reply.length, unit="B", unit_scale=True, disable=None) as bar,
+    ):
+        while len(content) < _MAX_BYTES and (chunk := reply.read(2**16)):
+            content += chunk
+            bar.update(len(chunk))
+    return bytes(content)
