@@ -1,0 +1,118 @@
+"""Serving the app on loopback and driving it in Chromium. Tests, benchmarks and scripts share this."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+TIMEOUT_SECONDS = 90
+
+# Idle, with nothing stale or still loading, for a few frames in a row: a click takes a moment to start a run.
+_DRAWN = """() => {
+  const app = document.querySelector('[data-testid="stApp"]');
+  const busy = app?.dataset.testScriptState !== "notRunning"
+    || !document.querySelector('h1, [data-testid="stException"]')
+    || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"], [data-testid="stSpinner"]')
+    || [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].some(
+      (chart) => chart.checkVisibility() && !chart.querySelector(".main-svg"));
+  window.idlePolls = busy ? 0 : window.idlePolls + 1;
+  return window.idlePolls > 4;
+}"""
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    pid: int
+
+
+@contextmanager
+def serve(*arguments: object, cwd: Path | None = None) -> Iterator[Server]:
+    """Run `transformer-viz` with these arguments on a free loopback port."""
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        port = placeholder.getsockname()[1]
+    command = [sys.executable, "-m", "transformer_viz", "--port", str(port), *map(str, arguments)]
+    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "HF_HUB_OFFLINE": "1"}
+    process = subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL)
+    try:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not _listening(port):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError("The app did not start.")
+            time.sleep(0.1)
+        yield Server(f"http://127.0.0.1:{port}", process.pid)
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The Chromium on PATH, or else Playwright's own. It resolves no name, so nothing outside is reached."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"],
+        )
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+class Visitor:
+    """One browser tab on the app. `page` is Playwright's."""
+
+    def __init__(self, page: Page, server: Server) -> None:
+        self.page, self.server = page, server
+        self.outside_requests: list[str] = []
+        page.set_default_timeout(TIMEOUT_SECONDS * 1000)
+        page.on("request", lambda request: self._note(request.url))
+
+    def open(self, path: str, **parameters: object) -> Page:
+        """Go to a page, as in `open("attention", text="A dog runs.")`, and wait until it is drawn."""
+        self.page.goto(f"{self.server.url}/{path}?{urlencode(parameters, doseq=True)}".rstrip("?"))
+        return self.wait()
+
+    def wait(self) -> Page:
+        """Wait until the page has been drawn. A traceback on it raises."""
+        self.page.evaluate("window.idlePolls = 0")
+        self.page.wait_for_function(_DRAWN, polling=50)
+        if tracebacks := self.page.get_by_test_id("stException").all_inner_texts():
+            raise AssertionError(tracebacks[0])
+        return self.page
+
+    def open_tab(self, label: str) -> Page:
+        self.page.get_by_role("tab", name=label, exact=True).click()
+        return self.wait()
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """Those in the address bar."""
+        return dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).query, keep_blank_values=True))
+
+    def _note(self, url: str) -> None:
+        if not url.startswith((self.server.url, "data:", "blob:", "about:")):
+            self.outside_requests.append(url)
+
+
+@contextmanager
+def visit(browser: Browser, server: Server, dark: bool = False) -> Iterator[Visitor]:
+    """A visitor with a 1440 × 900 window."""
+    scheme = "dark" if dark else "light"
+    with browser.new_context(viewport={"width": 1440, "height": 900}, color_scheme=scheme) as context:
+        yield Visitor(context.new_page(), server)
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,80 @@
+"""Serve the app."""
+
+import argparse
+import socket
+from pathlib import Path
+
+from transformer_viz.backends import HUGGING_FACE_PREFIX, find_checkpoint
+from transformer_viz.errors import InputError
+from transformer_viz.files import APP_ROOT
+
+_WILDCARDS = ("0.0.0.0", "::")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=8501, metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--address",
+        default="127.0.0.1",
+        metavar="HOST",
+        help="0.0.0.0 serves the network; default: %(default)s",
+    )
+    parser.add_argument(
+        "--checkpoints",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="DIR",
+        help="list the checkpoints and runs in this folder; repeatable",
+    )
+    parser.add_argument(
+        "--allow-model",
+        action="append",
+        default=[],
+        metavar="M",
+        help="list this folder or hf:ID, also for visitors from other machines; repeatable",
+    )
+    parser.add_argument(
+        "--allow-training", action="store_true", help="let visitors from other machines start small runs"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    for folder in arguments.checkpoints:
+        if not folder.is_dir():
+            raise InputError(f"--checkpoints {folder} is not a folder.")
+    for model in arguments.allow_model:
+        if not model.startswith(HUGGING_FACE_PREFIX):
+            find_checkpoint(model)
+    _check_free(arguments.address, arguments.port)
+
+    from streamlit.web import cli  # slow to import, and --help needs none of it
+
+    from transformer_viz.ui import serving
+
+    serving.configure(arguments.checkpoints, arguments.allow_model, arguments.allow_training)
+    options = {  # the rest come from .streamlit/config.toml, which Streamlit finds beside app.py
+        "server.address": arguments.address,
+        "server.port": arguments.port,
+        "server.showEmailPrompt": False,
+        "browser.serverAddress": socket.gethostname()
+        if arguments.address in _WILDCARDS
+        else arguments.address,
+        "browser.gatherUsageStats": False,
+    }
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+
+
+def _check_free(address: str, port: int) -> None:
+    if not 1 <= port <= 65_535:
+        raise InputError(f"--port must be from 1 to 65535, not {port}.")
+    try:
+        socket.create_server(
+            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+        ).close()
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0].lower()
+        raise InputError(
+            f"Cannot serve on {address}:{port}: {cause}. Try another --port or --address."
+        ) from error

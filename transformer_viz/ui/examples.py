@@ -1,0 +1,37 @@
+"""Model-written sentences to start from, each with something to look for."""
+
+from transformer_viz.backends.translator import Translator
+
+EXAMPLES = {
+    "en": {
+        "The little girl has given her dog a red ball.": "the verb moves",
+        "The animal didn't cross the street because it was too tired.": "what is “it”?",
+        "I know that he wants to buy a new car tomorrow.": "word order",
+        "The cat saw the dog and the dog saw the cat.": "repeated words",
+        "Two men in orange vests are repairing a street lamp.": "a photo caption",
+        "Could you please turn off the light?": "a question",
+        "It is raining. We are staying at home. Do you want some tea?": "several sentences",
+        "The central bank raised interest rates to curb inflation.": "news, which is hard",
+    },
+    "zh": {
+        "我昨天在图书馆看了一本书。": "time and place move",
+        "他的妹妹比我高。": "a comparison",
+        "你明天想和我一起去公园吗？": "a question",
+        "这是我妈妈给我买的手表。": "a relative clause",
+        "下雨了。我们在家喝茶吧。": "several sentences",
+    },
+    "letters": {
+        "d a c b e": "five letters",
+        "a b c d e f g h": "in order",
+        "t r a n s f o m": "eight letters",
+    },
+}
+
+
+def input_language(model: Translator) -> str:
+    """A model that names no language and never saw a full stop has learned a task on letters."""
+    return model.info.source_language or ("letters" if model.backend.unseen_characters(".") else "")
+
+
+def examples_for(language: str) -> dict[str, str]:
+    return EXAMPLES.get(language, EXAMPLES["en"])
