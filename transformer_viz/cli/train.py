@@ -1,0 +1,76 @@
+"""`transformer-viz train`."""
+
+import argparse
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from transformer_viz.backends import find_checkpoint
+from transformer_viz.checkpoint import read_config
+from transformer_viz.errors import InputError
+from transformer_viz.runs import is_run, read_record
+from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.settings import TrainSettings, parse_assignments
+from transformer_viz.training.start import train
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_recipe_arguments(parser, default_preset="smoke")
+    parser.add_argument("--resume", action="store_true", help="continue the run in --out from its last save")
+
+
+def add_recipe_arguments(parser: argparse.ArgumentParser, default_preset: str) -> None:
+    data = "a table of pairs, SOURCE_FILE,TARGET_FILE, or a corpus name"
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write")
+    parser.add_argument(
+        "--preset", choices=PRESETS, help=f"the recipe to start from (default: {default_preset})"
+    )
+    parser.add_argument(
+        "--train", action="append", metavar="DATA", help=f"{data}; repeat to mix, with weights as DATA@2"
+    )
+    parser.add_argument(
+        "--valid", action="append", metavar="DATA", help="default: split off the training data"
+    )
+    parser.add_argument("--steps", type=int, metavar="N")
+    parser.add_argument("--seed", type=int, metavar="N")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
+    parser.add_argument(
+        "--device", default="auto", metavar="D", help="cpu, cuda, mps, or the best present (default)"
+    )
+    parser.epilog = "Settings: " + ", ".join(
+        name for name in TrainSettings().flat() if name not in ("train", "valid")
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.resume and not arguments.preset and is_run(arguments.out):
+        start = TrainSettings.from_flat(read_record(arguments.out)["settings"])
+    else:
+        start = PRESETS[arguments.preset or "smoke"]
+    record = train(
+        settings_from(arguments, start), arguments.out, arguments.device, arguments.resume, command_line()
+    )
+    if record["status"] == "diverged":
+        raise InputError(record.get("error", "The run diverged."))
+
+
+def settings_from(arguments: argparse.Namespace, start: TrainSettings) -> TrainSettings:
+    changes: dict[str, Any] = parse_assignments(arguments.set)
+    if arguments.train and tuple(arguments.train) != start.data.train:
+        changes["valid"] = ()  # a preset's validation data goes with its own training data
+    changes |= {
+        name: value
+        for name in ("train", "valid", "steps", "seed")
+        if (value := getattr(arguments, name)) is not None
+    }
+    if changes.get("init_from", start.init_from) != start.init_from:
+        config, about = read_config(find_checkpoint(changes["init_from"]))
+        languages = {"source_language": about.source_language, "target_language": about.target_language}
+        changes = asdict(config) | languages | changes
+    return start.changed(**changes)
+
+
+def command_line() -> str:
+    return shlex.join(["transformer-viz", *sys.argv[1:]])

@@ -1,0 +1,116 @@
+"""One optimiser step (§5.3), the same on a CPU, on a GPU and over many processes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+from torch.nn.utils import clip_grad_norm_, get_total_norm
+
+from transformer_viz.data.batches import Batch
+from transformer_viz.model import Transformer
+from transformer_viz.training.loss import projected_loss
+from transformer_viz.training.processes import Processes
+from transformer_viz.training.settings import TrainSettings
+
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+class Learner:
+    """A model with its optimiser. `step` never waits for the device; reading its figures does."""
+
+    def __init__(self, model: Transformer, settings: TrainSettings, processes: Processes) -> None:
+        self.model, self.settings, self.processes = model.to(processes.device), settings, processes
+        device = processes.device
+        self.precision = _best_precision(device) if settings.precision == "auto" else settings.precision
+        if device.type == "cuda":
+            torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every batch shape
+        if settings.compile:
+            for layer in (*model.encoder, *model.decoder):  # alike layers share one compilation
+                layer.compile(dynamic=True)
+
+        self.objective: nn.Module = _Objective(model, settings.label_smoothing).train()
+        if processes.count > 1:
+            self.objective = DistributedDataParallel(self.objective, broadcast_buffers=False)
+        self.optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == "fp16")
+        self.totals = torch.zeros(2, device=device)  # loss and NLL, summed since they were last reset
+        self.gradient_norms: dict[str, Tensor] = {}
+
+    def step(self, step: int, batches: Sequence[Batch], tokens: int, measure: bool = False) -> None:
+        """Learn from this process's `batches`. `tokens` counts the step's target tokens in all processes."""
+        processes, mixed = self.processes, self.precision != "fp32"
+        self.optimizer.zero_grad()
+        for index, batch in enumerate(batches):
+            # Dropout depends on the seed, the step and the batch alone, so no random state needs saving.
+            torch.manual_seed(hash((self.settings.seed, step, processes.rank * len(batches) + index)))
+            wait = isinstance(self.objective, DistributedDataParallel) and index < len(batches) - 1
+            with self.objective.no_sync() if wait else nullcontext():  # type: ignore[operator]
+                with (
+                    torch.autocast(processes.device.type, _DTYPES[self.precision]) if mixed else nullcontext()
+                ):
+                    loss, nll = self.objective(batch.source, batch.target, batch.scored)
+                # Every token weighs the same, wherever it is; DDP divides by the number of processes.
+                self.scaler.scale(loss * (processes.count / tokens)).backward()
+            self.totals += torch.stack([loss.detach(), nll])
+
+        self.scaler.unscale_(self.optimizer)
+        if measure:
+            named = self.model.named_parameters()
+            self.gradient_norms = {
+                "grad_norm": _gradient_norm(self.model.parameters()),
+                "qk_grad_norm": _gradient_norm(
+                    p for n, p in named if n.endswith(("query.weight", "key.weight"))
+                ),
+            }
+        if self.settings.clip_norm:
+            clip_grad_norm_(self.optimizer.param_groups[0]["params"], self.settings.clip_norm)
+        self.optimizer.param_groups[0]["lr"] = self.settings.rate(step)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+
+    def is_finite(self) -> bool:
+        return bool(get_total_norm([self.totals, *self.model.parameters()]).isfinite())
+
+    def state(self) -> dict[str, Tensor]:
+        state = {f"model/{name}": tensor for name, tensor in self.model.state_dict().items()}
+        for index, moments in self.optimizer.state_dict()["state"].items():
+            state |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
+        return state | {"loss_scale": torch.tensor(self.scaler.get_scale())}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {
+                name.removeprefix(prefix): value for name, value in state.items() if name.startswith(prefix)
+            }
+
+        self.model.load_state_dict(under("model/"))
+        adam = self.optimizer.state_dict()
+        adam["state"] = {index: under(f"adam/{index}/") for index in adam["param_groups"][0]["params"]}
+        self.optimizer.load_state_dict(adam)
+        self.scaler.load_state_dict(self.scaler.state_dict() | {"scale": state["loss_scale"].item()})
+
+
+class _Objective(nn.Module):
+    """The loss as a module, so that DDP sees every use of the weights."""
+
+    def __init__(self, model: Transformer, smoothing: float) -> None:
+        super().__init__()
+        self.model, self.smoothing = model, smoothing
+
+    def forward(self, source: Tensor, target: Tensor, scored: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.model.states(source, target).flatten(0, 1).index_select(0, scored)
+        return projected_loss(
+            states, self.model.embeddings.tokens.weight, target.flatten()[scored], self.smoothing
+        )
+
+
+def _best_precision(device: torch.device) -> str:
+    if device.type != "cuda":
+        return "fp32"
+    return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+
+
+def _gradient_norm(parameters: Iterable[Tensor]) -> Tensor:
+    return get_total_norm([parameter.grad for parameter in parameters if parameter.grad is not None])

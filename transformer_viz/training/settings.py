@@ -1,0 +1,123 @@
+"""Everything that decides a training run, addressable by flat names as in `--set d_model=128`."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal
+
+from transformer_viz.config import DataConfig, ModelConfig, Settings
+from transformer_viz.errors import InputError
+from transformer_viz.training.schedule import learning_rate
+
+# These leave the recipe as it is, so a resumed run may change them.
+RESUMABLE_CHANGES = {"steps", "accumulate", "precision", "compile", "save_every", "max_seconds", "half"}
+
+
+@dataclass(frozen=True)
+class TrainSettings(Settings):
+    """The defaults are the paper's §5, for the base model."""
+
+    model: ModelConfig = field(default_factory=ModelConfig)
+    data: DataConfig = field(default_factory=DataConfig)
+
+    steps: int = 100_000
+    seed: int = 1
+    batch_tokens: int = 25_000  # a side, per step, over all processes
+    warmup: int = 4000
+    lr_factor: float = 1.0
+    ramp: bool = True  # when false, start at the peak rate and hold it until `warmup`
+    cooldown: float = 0.0  # over this last share of the steps, the rate falls linearly to zero
+    label_smoothing: float = 0.1
+    clip_norm: float = 0.0  # 0 never clips
+    average_last: int = 1  # the final weights are the mean of this many, `average_every` steps apart
+    average_every: int = 1500
+    init_from: str = ""  # a checkpoint whose weights and vocabulary the run starts from
+
+    accumulate: int = 1  # each process works through its part of a batch in this many passes
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    compile: bool = False
+    max_seconds: float = 0.0  # save and stop after this long; 0 never does
+
+    log_every: int = 100
+    valid_every: int = 1500
+    valid_pairs: int = 3000
+    save_every: int = 1500
+    snapshots: int = 12
+    watch: str = ""  # "source => target | source => target"; by default, two validation pairs
+    half: bool = False  # store the final weights in half precision
+    summary: str = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require("steps batch_tokens warmup average_last average_every accumulate", 1)
+        self.require("log_every valid_every valid_pairs save_every", 1)
+        self.require("lr_factor clip_norm max_seconds snapshots", 0)
+        self.require("cooldown label_smoothing", 0, 1)
+        self.require("seed", 0, 2**31)
+        if not all(len(pair) == 2 and all(pair) for pair in self.watched_pairs):
+            raise InputError('watch takes pairs as "source => target", with | between them.')
+
+    @property
+    def watched_pairs(self) -> list[tuple[str, ...]]:
+        return [tuple(map(str.strip, pair.split("=>"))) for pair in self.watch.split("|") if pair.strip()]
+
+    def rate(self, step: int) -> float:
+        """The paper's formula, with this run's departures from it."""
+        effective_step = step if self.ramp else max(step, self.warmup)
+        rate = learning_rate(effective_step, self.model.d_model, self.warmup, self.lr_factor)
+        if self.cooldown:
+            rate *= min(1.0, max(0, self.steps - step + 1) / (self.cooldown * self.steps))
+        return rate
+
+    def flat(self) -> dict[str, Any]:
+        values = asdict(self)
+        return values.pop("model") | values.pop("data") | values
+
+    @classmethod
+    def from_flat(cls, values: Mapping[str, Any]) -> "TrainSettings":
+        _check_names(values)
+
+        def of(part: type[Settings]) -> dict[str, Any]:
+            return {each.name: values[each.name] for each in fields(part) if each.name in values}
+
+        return cls(model=ModelConfig(**of(ModelConfig)), data=DataConfig(**of(DataConfig)), **of(cls))
+
+    def changed(self, **changes: Any) -> "TrainSettings":
+        return self.from_flat(self.flat() | changes)
+
+
+_DEFAULTS = TrainSettings().flat()
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`["steps=5", "ramp=false"]` to `{"steps": 5, "ramp": False}`."""
+    changes: dict[str, Any] = {}
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {assignment!r}.")
+        _check_names([name])
+        if name in ("train", "valid"):
+            raise InputError(f"Name the data with --{name}.")
+        changes[name] = _convert(text, type(_DEFAULTS[name]))
+    return changes
+
+
+def _convert(text: str, kind: type) -> Any:
+    """Text that does not fit stays text, for the settings' own check to name."""
+    if kind is bool:
+        return {"true": True, "false": False}.get(text.lower(), text)
+    if kind is tuple:
+        return tuple(item.strip() for item in text.split(",") if item.strip())
+    try:
+        return kind(text)
+    except ValueError:
+        return text
+
+
+def _check_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in _DEFAULTS:
+            similar = difflib.get_close_matches(name, _DEFAULTS)
+            hint = f"Did you mean {' or '.join(similar)}?" if similar else "train --help lists them."
+            raise InputError(f"There is no setting {name!r}. {hint}")

@@ -1,0 +1,147 @@
+"""Setting a run up: its folder, data and model, new or resumed."""
+
+import platform
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from transformer_viz import __version__
+from transformer_viz.backends import find_checkpoint
+from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.config import About
+from transformer_viz.data.prepare import PreparedData, prepare
+from transformer_viz.errors import InputError
+from transformer_viz.model import Transformer
+from transformer_viz.runs import read_record
+from transformer_viz.training.folder import RunFolder
+from transformer_viz.training.learner import Learner
+from transformer_viz.training.loop import Loop
+from transformer_viz.training.processes import join_processes
+from transformer_viz.training.settings import TrainSettings
+
+
+def train(
+    settings: TrainSettings,
+    out: Path,
+    device: str = "auto",
+    resume: bool = False,
+    command: str = "",
+    quiet: bool = False,
+) -> dict[str, Any]:
+    """Train into `out`, and give the run's record, whose `status` says how it ended."""
+    folder = RunFolder(out)
+    folder.check_usable(settings, resume)
+    with join_processes(device) as processes, ExitStack() as stack:
+
+        def say(message: str) -> None:
+            if processes.leads and not quiet:
+                tqdm.write(message)
+
+        processes.any(False)  # every process has checked the folder before the first one writes to it
+        checkpoint, data = _model_and_data(settings)
+        if processes.leads:
+            stack.enter_context(_sole_writer(out))
+        state = folder.saved_state()
+        record = _resumed_record(out, settings, data, int(state["step"])) if state else {"command": command}
+        loop = Loop(Learner(checkpoint.model, settings, processes), checkpoint, data, folder, say)
+        if state:
+            loop.restore(state)
+        if record.get("status") == "finished" and loop.step == settings.steps:
+            say(f"Resuming at step {loop.step}: the run is already finished.")
+            return record
+
+        record = {"command": record["command"]} | _describe(loop.learner, data)
+        say("Pairs: " + ", ".join(f"{count:,} {name}" for name, count in data.report.items()))
+        say(f"Model: {record['parameters']:,} parameters, on {record['device']}")
+        if settings.ramp and settings.warmup >= settings.steps:
+            say(
+                f"Warning: warmup ({settings.warmup:,} steps) outlasts the run ({settings.steps:,}), "
+                "so the rate never falls. Lower it with --set warmup=N."
+            )
+        if resume:
+            say(f"Resuming at step {loop.step}" + ("." if state else ": nothing was saved yet."))
+        try:
+            return loop.run(record, stack.enter_context(_stop_requests()), show_progress=not quiet)
+        except OSError as error:
+            raise InputError(f"Cannot write to {out}: {error.strerror}. {loop.last_save()}") from error
+
+
+def _model_and_data(settings: TrainSettings) -> tuple[Checkpoint, PreparedData]:
+    if not settings.data.train:
+        raise InputError("This preset brings no data. Name some with --train.")
+    origin = Checkpoint.open(find_checkpoint(settings.init_from)) if settings.init_from else None
+    fitting = replace(settings.data, max_tokens=min(settings.data.max_tokens, settings.model.max_positions))
+    data = prepare(fitting, settings.model.vocab_size, origin.tokenizer if origin else None)
+
+    torch.manual_seed(settings.seed)
+    model = Transformer(replace(settings.model, vocab_size=data.tokenizer.vocab_size))
+    if origin:
+        try:
+            model.load_state_dict(origin.model.state_dict())
+        except RuntimeError as error:
+            raise InputError(
+                f"The weights of {settings.init_from} do not fit a model of these sizes."
+            ) from error
+    summary = settings.summary or f"Trained on {len(data.train):,} pairs, and good only at text like theirs."
+    about = About(settings.data.source_language, settings.data.target_language, summary)
+    return Checkpoint(model, data.tokenizer, about), data
+
+
+def _resumed_record(out: Path, settings: TrainSettings, data: PreparedData, step: int) -> dict[str, Any]:
+    record = read_record(out)
+    if record["data"]["checksums"] != data.checksums:
+        raise InputError(f"The data has changed since {out} was started, so the run cannot continue.")
+    if step > settings.steps:
+        raise InputError(f"{out} is already at step {step:,}, past the {settings.steps:,} asked for.")
+    return record
+
+
+def _describe(learner: Learner, data: PreparedData) -> dict[str, Any]:
+    device = learner.processes.device
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    return {
+        "status": "running",
+        "settings": learner.settings.flat(),
+        "parameters": learner.model.config.parameters,
+        "data": {"checksums": data.checksums, "report": data.report},
+        "device": f"{name}, {learner.precision}",
+        "processes": learner.processes.count,
+        "versions": {
+            "transformer-viz": __version__,
+            "torch": torch.__version__,
+            "python": platform.python_version(),
+        },
+    }
+
+
+@contextmanager
+def _sole_writer(out: Path) -> Iterator[None]:
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(out / ".lock").acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(f"Another process is training into {out}.") from error
+    with lock:
+        yield
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C and SIGTERM set the event, so that the step in hand is finished and saved."""
+    requested = threading.Event()
+    previous = {
+        each: signal.signal(each, lambda *_: requested.set()) for each in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield requested
+    finally:
+        for each, handler in previous.items():
+            signal.signal(each, handler)

@@ -1,0 +1,102 @@
+"""Training a baseline and its variants on the same data, order, seeds and budget, and collecting the results."""
+
+import multiprocessing
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from transformer_viz.backends import load
+from transformer_viz.checkpoint import save_tensors
+from transformer_viz.errors import InputError
+from transformer_viz.evaluation import score_corpus
+from transformer_viz.runs import POSITIONS_FILE, TWINS_FILE, read_metrics, read_twins
+from transformer_viz.training.folder import write_json
+from transformer_viz.training.settings import TrainSettings
+from transformer_viz.training.start import train
+from transformer_viz.training.variants import VARIANTS, variant_changes
+
+
+@dataclass(frozen=True)
+class Study:
+    baseline: TrainSettings
+    out: Path
+    test: Sequence[tuple[str, str]] = ()
+    device: str = "auto"
+    command: str = ""
+
+    def run(self, variants: Sequence[str], seeds: Sequence[int], jobs: int = 1) -> Iterator[dict[str, Any]]:
+        """Train what is still missing, and yield each result once it is in the results file."""
+        results = self._earlier_results()
+        missing = [(v, seed) for seed in seeds for v in variants if not self._is_done(results.get((v, seed)))]
+        for result in self._train_all(missing, jobs):
+            results[result["variant"], result["seed"]] = result
+            runs = sorted(
+                results.values(), key=lambda run: (list(VARIANTS).index(run["variant"]), run["seed"])
+            )
+            write_json(self.out / TWINS_FILE, {"settings": self.baseline.flat(), "runs": runs})
+            yield result
+
+    def _earlier_results(self) -> dict[tuple[str, int], dict[str, Any]]:
+        if not (self.out / TWINS_FILE).is_file():
+            return {}
+        earlier = read_twins(self.out)
+        if TrainSettings.from_flat(earlier["settings"]).changed(seed=self.baseline.seed) != self.baseline:
+            raise InputError(f"{self.out} holds twins of another baseline. Choose another --out.")
+        return {(run["variant"], run["seed"]): run for run in earlier["runs"]}
+
+    def _is_done(self, result: dict[str, Any] | None) -> bool:
+        return result is not None and (
+            result["status"] == "diverged" or not self.test or "test_bleu" in result
+        )
+
+    def _train_all(self, missing: list[tuple[str, int]], jobs: int) -> Iterator[dict[str, Any]]:
+        if jobs == 1:
+            yield from (self._train_one(variant, seed, quiet=False) for variant, seed in missing)
+            return
+        threads = max(1, torch.get_num_threads() // jobs)
+        pool = ProcessPoolExecutor(
+            jobs, multiprocessing.get_context("spawn"), torch.set_num_threads, (threads,)
+        )
+        try:
+            futures = [pool.submit(self._train_one, variant, seed, quiet=True) for variant, seed in missing]
+            yield from (future.result() for future in as_completed(futures))
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                worker.kill()  # each run continues from its last save
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _train_one(self, name: str, seed: int, quiet: bool) -> dict[str, Any]:
+        changes, folder = variant_changes(name, self.baseline), self.out / f"{name}-seed{seed}"
+        settings = self.baseline.changed(**changes, seed=seed)
+        record = train(settings, folder, self.device, resume=True, command=self.command, quiet=quiet)
+        if record["status"] == "stopped":
+            raise InputError(f"Stopped during {folder.name}. The same command continues from there.")
+        result = {
+            "variant": name,
+            "title": VARIANTS[name].title,
+            "seed": seed,
+            "folder": folder.name,
+            "changes": changes,
+            "reference": VARIANTS[name].reference,
+            "status": record["status"],
+            "parameters": record["parameters"],
+            "seconds": max((row["seconds"] for row in read_metrics(folder)), default=0),
+        }
+        return result | record["final"] | self._examine(folder) if record["status"] == "finished" else result
+
+    def _examine(self, folder: Path) -> dict[str, Any]:
+        model = load(folder, device=self.device)
+        if model.info.positions == "learned" and (table := model.backend.position_table()) is not None:
+            save_tensors(folder / POSITIONS_FILE, {"positions": table.half()})
+        if not self.test:
+            return {}
+        sources, references = zip(*self.test, strict=True)
+        translations = [translation.text for translation in model.translate_many(sources)]
+        scores = score_corpus(translations, references, model.info.target_language)
+        return {"test_bleu": scores.bleu, "test_signature": scores.signature}
