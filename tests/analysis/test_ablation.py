@@ -1,7 +1,7 @@
 import pytest
 
 import transformer_viz as tv
-from transformer_viz.analysis.ablation import changed_words, effect_of, single_head_changes
+from transformer_viz.analysis.ablation import Effect, changed_words, single_head_changes
 
 TEXT = "the cat saw a dog"
 
@@ -9,7 +9,7 @@ TEXT = "the cat saw a dog"
 def test_the_change_is_that_of_the_old_translations_log_probability(tiny):
     edits = [tv.AblateHead("encoder", 2, 1)]
     before = tiny.translate(TEXT, beam=1)
-    effect = effect_of(tiny, TEXT, before, tiny.translate(TEXT, 1, edits), edits)
+    effect = Effect(before, before, tiny.trace(TEXT, before, edits=edits).log_probs.tolist())
     expected = tiny.score([TEXT], [before], edits)[0] - tiny.score([TEXT], [before])[0]
     changes = single_head_changes(tiny, TEXT, before, "encoder")
     assert abs(expected) > 0.01

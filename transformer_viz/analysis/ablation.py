@@ -1,6 +1,7 @@
 """What one sentence loses when heads are switched off."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 
 from transformer_viz.backends.translator import Translation, Translator
-from transformer_viz.probe import AblateHead, Edit, Kind
+from transformer_viz.probe import AblateHead, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,22 +33,25 @@ class Effect:
         return table.assign(change=table.after - table.before).rename_axis("position").reset_index()
 
 
-def effect_of(
-    model: Translator, text: str, before: Translation, after: Translation, edits: Sequence[Edit]
-) -> Effect:
-    """`before` and `after` are the model's translations of `text` without and with `edits`."""
-    return Effect(before, after, model.trace(text, before, edits=edits).log_probs.tolist())
+def single_head_changes(
+    model: Translator,
+    text: str,
+    translation: Translation,
+    kind: Kind,
+    around_each: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> Tensor:
+    """`[layer, head]`: the change in the translation's log-probability with only that head off, in nats.
 
+    Each pass of the model runs inside `around_each()`, where a server can let others have a turn.
+    """
 
-def single_head_changes(model: Translator, text: str, translation: Translation, kind: Kind) -> Tensor:
-    """`[layer, head]`: the change in the translation's log-probability with only that head off, in nats."""
+    def log_prob(*edits: AblateHead) -> float:
+        with around_each():
+            return model.score([text], [translation], edits)[0]
+
     layers, heads = range(model.info.layers(kind)), range(model.info.heads)
-    (whole,) = model.score([text], [translation])
-    without = [
-        [model.score([text], [translation], [AblateHead(kind, layer, head)])[0] for head in heads]
-        for layer in layers
-    ]
-    return torch.tensor(without) - whole
+    without = [[log_prob(AblateHead(kind, layer, head)) for head in heads] for layer in layers]
+    return torch.tensor(without) - log_prob()
 
 
 def changed_words(old: str, new: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:

@@ -74,6 +74,11 @@ def scale_top(maps: Maps) -> float:
     return max(largest) or 1.0
 
 
+def opacity(strength: float) -> float:
+    """What WEIGHT_SCALE gives a strength from 0 to 1, for drawings that cannot take a colour scale."""
+    return float(np.interp(strength, [0, 0.25, 1], [0.04, 0.4, 1]))
+
+
 def axis_labels(axis: Axis) -> list[str]:
     if axis.unit == "word":
         return axis.labels
@@ -115,13 +120,12 @@ def _line_traces(shown: AttentionMap, top: float) -> list[go.Scatter]:
     for step in np.unique(steps[steps > 0]):
         queries, keys = np.nonzero(steps == step)
         strength = float(step) / _LINE_STEPS
-        opacity = np.interp(strength, [0, 0.25, 1], [0.04, 0.4, 1])  # as in WEIGHT_SCALE
         traces.append(
             go.Scatter(
                 x=np.tile(np.float32([0, 1, np.nan]), len(keys)),
                 y=np.column_stack([queries, keys, keys]).astype(np.float32).ravel(),
                 mode="lines",
-                line={"color": translucent(BLUE, opacity), "width": 1 + 3 * strength},
+                line={"color": translucent(BLUE, opacity(strength)), "width": 1 + 3 * strength},
                 hoverinfo="skip",
             )
         )

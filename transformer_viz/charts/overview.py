@@ -1,12 +1,15 @@
-"""Every head of every layer in one figure."""
+"""Every head of every layer at once, as one figure or as bytes for a canvas."""
+
+import base64
 
 import numpy as np
 import plotly.graph_objects as go
 import torch.nn.functional as F
+from plotly.colors import hex_to_rgb
 
 from transformer_viz.analysis.maps import AttentionMap
-from transformer_viz.charts.attention import axis_labels, axis_title, scale_top
-from transformer_viz.charts.theme import WEIGHT_SCALE, escape, styled, token_axis
+from transformer_viz.charts.attention import axis_labels, axis_title, opacity, scale_top
+from transformer_viz.charts.theme import BLUE, WEIGHT_SCALE, escape, styled, token_axis
 
 
 def overview(stack: AttentionMap, height: int | None = None) -> go.Figure:
@@ -33,6 +36,24 @@ def overview(stack: AttentionMap, height: int | None = None) -> go.Figure:
         yaxis=_tile_axis("layer", layers, queries, gap_below, axis_title(stack.queries, "Query")),
         yaxis_autorange="reversed",
     )
+
+
+def packed(stack: AttentionMap) -> dict[str, object]:
+    """The same stack for a canvas to draw: one byte for each weight, and the opacity of each byte."""
+    top = scale_top(stack)
+    levels = (stack.weights * (255 / top)).round().byte().numpy(force=True)
+    return {
+        "weights": base64.b64encode(levels.tobytes()).decode(),
+        "heads": stack.weights.size(1),
+        "queries": axis_labels(stack.queries),
+        "keys": axis_labels(stack.keys),
+        "queryTitle": axis_title(stack.queries, "Query"),
+        "keyTitle": axis_title(stack.keys, "Key"),
+        "measure": stack.measure,
+        "top": top,
+        "colour": hex_to_rgb(BLUE),
+        "opacities": [round(255 * opacity(level / 255)) for level in range(256)],
+    }
 
 
 def _places(name: str, tiles: int, labels: list[str], gap: int) -> list[str]:

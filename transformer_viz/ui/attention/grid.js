@@ -1,0 +1,231 @@
+// Every head as a small canvas. Tokens reach the page through textContent only.
+
+const MOST_PIXELS = 56; // along a tile's side; a longer sentence shows the strongest weight of each block
+const KEY_DELAY_MS = 150; // arrow keys tell Python only where they come to rest
+const DIMMED = 0.22;
+
+function element(tag, className, text = "") {
+  return Object.assign(document.createElement(tag), { className, textContent: text });
+}
+
+/** The weights, as bytes laid out [layer][head][query][key]. */
+class Maps {
+  constructor({ weights, queries, keys, heads }) {
+    const text = atob(weights);
+    this.bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at++) this.bytes[at] = text.charCodeAt(at);
+    Object.assign(this, { queries: queries.length, keys: keys.length, heads });
+  }
+
+  row({ layer, head }, query) {
+    const start = ((layer * this.heads + head) * this.queries + query) * this.keys;
+    return this.bytes.subarray(start, start + this.keys);
+  }
+
+  meanRow(tiles, query) {
+    const mean = new Float32Array(this.keys);
+    for (const tile of tiles) this.row(tile, query).forEach((byte, key) => (mean[key] += byte / tiles.length));
+    return mean;
+  }
+}
+
+function paint(canvas, maps, tile, { colour, opacities }, litQuery) {
+  const down = Math.ceil(maps.queries / MOST_PIXELS);
+  const across = Math.ceil(maps.keys / MOST_PIXELS);
+  const image = new ImageData(Math.ceil(maps.keys / across), Math.ceil(maps.queries / down));
+  for (let pixel = 0; pixel < image.data.length; pixel += 4) image.data.set(colour, pixel);
+  for (let query = 0; query < maps.queries; query++) {
+    const row = maps.row(tile, query);
+    const strength = litQuery === null || litQuery === query ? 1 : DIMMED;
+    for (let key = 0; key < maps.keys; key++) {
+      const alpha = 4 * (Math.floor(query / down) * image.width + Math.floor(key / across)) + 3;
+      image.data[alpha] = Math.max(image.data[alpha], opacities[row[key]] * strength);
+    }
+  }
+  Object.assign(canvas, { width: image.width, height: image.height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+}
+
+/** One stop in the tab order, and the arrow keys within it. */
+function moveWithArrows(buttons, columns, first, onMove = () => {}) {
+  const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns };
+  buttons.forEach((button, at) => {
+    button.tabIndex = at === first ? 0 : -1;
+    button.addEventListener("focus", () => buttons.forEach((each) => (each.tabIndex = each === button ? 0 : -1)));
+    button.onkeydown = (event) => {
+      if (!(event.key in steps)) return;
+      event.preventDefault();
+      const next = at + steps[event.key];
+      if (!buttons[next]) return;
+      buttons[next].focus();
+      onMove(next);
+    };
+  });
+}
+
+class Grid {
+  constructor(root, data) {
+    Object.assign(this, { root, data, maps: new Maps(data), litQuery: null, hovered: null, timer: null });
+    this.readout = element("span", "readout");
+    root.style.setProperty("--accent", data.accent);
+    root.replaceChildren(...this.buildSentences(), this.buildTiles(), this.buildLegend());
+    this.paintTiles();
+  }
+
+  buildSentences() {
+    const { queries, keys, queryTitle, keyTitle } = this.data;
+    this.queryWords = queries.map((label, query) => {
+      const word = element("button", "word", label);
+      word.onpointerenter = word.onfocus = () => this.light(query);
+      word.onpointerleave = word.onblur = () => this.light(this.pinnedQuery());
+      return word;
+    });
+    moveWithArrows(this.queryWords, 1, 0);
+    this.keyWords = keys.map((label) => element("span", "word", label));
+    return [["queries", queryTitle, this.queryWords], ["keys", keyTitle, this.keyWords]].map(([name, title, words]) => {
+      const [sentence, list] = [element("div", `sentence ${name}`), element("div", "words")];
+      list.append(...words);
+      sentence.append(element("span", "", title), list);
+      return sentence;
+    });
+  }
+
+  buildTiles() {
+    const { tiles, heads, ranked, opens } = this.data;
+    const grid = element("div", "tiles");
+    const layers = tiles.length / heads;
+    const columns = ranked ? Math.min(tiles.length, Math.max(heads, 4)) : heads;
+    grid.style.gridTemplateColumns = `${ranked ? "" : "auto "}repeat(${columns}, minmax(0, 170px))`;
+    grid.style.justifyContent = "start";
+    grid.style.setProperty("--tile-height", `${Math.max(40, Math.min(140, 320 / layers))}px`);
+    this.layerButtons = [];
+    if (!ranked) {
+      grid.append(element("span", ""));
+      for (let head = 0; head < heads; head++) grid.append(element("span", "heading", `head ${head}`));
+    }
+    this.buttons = tiles.map((tile) => {
+      if (!ranked && tile.head === 0) grid.append(this.buildLayerHeading(tile.layer));
+      const button = element("button", "tile");
+      button.setAttribute("aria-label", tile.name);
+      button.append(element("canvas", ""), element("div", "caption"));
+      button.onclick = () => this.pick(tile.layer, tile.head);
+      button.onpointerenter = button.onfocus = () => this.hover(tile);
+      button.onpointerleave = button.onblur = () => this.hover(null);
+      return grid.appendChild(button);
+    });
+    moveWithArrows(this.buttons, columns, 0, (at) => opens && this.pick(tiles[at].layer, tiles[at].head, KEY_DELAY_MS));
+    return grid;
+  }
+
+  buildLayerHeading(layer) {
+    if (!this.data.opens) return element("span", "heading", `layer ${layer}`);
+    const button = element("button", "heading", `layer ${layer}`);
+    button.title = "Open the mean of this layer's heads";
+    button.onclick = () => this.pick(layer, null);
+    return (this.layerButtons[layer] = button);
+  }
+
+  buildLegend() {
+    const { measure, top } = this.data;
+    const [legend, bar] = [element("div", "legend"), element("span", "bar")];
+    bar.style.background = `linear-gradient(to right, ${[0, 64, 128, 192, 255].map((byte) => this.shade(byte))})`;
+    legend.append(this.readout, `${measure} 0`, bar, `${+top.toPrecision(3)}`);
+    return legend;
+  }
+
+  shade(byte) {
+    return `rgb(${this.data.colour.join(" ")} / ${this.data.opacities[Math.round(byte)] / 255})`;
+  }
+
+  pinnedQuery() {
+    const focused = this.queryWords.indexOf(this.root.getRootNode().activeElement);
+    return focused < 0 ? null : focused;
+  }
+
+  pick(layer, head, delay = 0) {
+    this.mark({ ...this.marks, open: [layer, head] });
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.timer = null;
+      this.send({ layer, head });
+    }, delay);
+  }
+
+  /** Which tiles are open and which are off. */
+  mark(marks) {
+    this.marks = marks;
+    const [layer, head] = marks.open;
+    this.openTiles = this.data.tiles.filter((tile) => tile.layer === layer && (head ?? tile.head) === tile.head);
+    const focusInside = this.buttons.includes(this.root.getRootNode().activeElement);
+    this.data.tiles.forEach((tile, at) => {
+      const open = this.openTiles.includes(tile);
+      const off = marks.off.some(([layer, head]) => layer === tile.layer && head === tile.head);
+      this.buttons[at].classList.toggle("open", open);
+      this.buttons[at].classList.toggle("off", off);
+      this.buttons[at].setAttribute("aria-pressed", this.data.opens ? open : off);
+      if (!focusInside) this.buttons[at].tabIndex = tile === this.openTiles[0] ? 0 : -1;
+    });
+    this.layerButtons.forEach((button, at) => button.setAttribute("aria-pressed", at === layer && head === null));
+    this.describe();
+  }
+
+  hover(tile) {
+    this.hovered = tile;
+    this.describe();
+  }
+
+  light(query) {
+    if (query === this.litQuery) return;
+    this.litQuery = query;
+    this.queryWords.forEach((word, at) => word.classList.toggle("lit", at === query));
+    this.paintTiles();
+    this.describe();
+  }
+
+  /** While a word is lit, each tile keeps that word's row and names the key that it attends to most. */
+  paintTiles() {
+    this.data.tiles.forEach((tile, at) => {
+      const [canvas, caption] = this.buttons[at].children;
+      paint(canvas, this.maps, tile, this.data, this.litQuery);
+      caption.textContent = this.litQuery === null ? tile.caption : this.strongest(this.maps.row(tile, this.litQuery));
+    });
+  }
+
+  strongest(row) {
+    const most = Math.max(...row);
+    return most ? this.data.keys[row.indexOf(most)] : "";
+  }
+
+  /** Shades the keys by the hovered head, or else by the open one. */
+  describe() {
+    const { data, litQuery, hovered } = this;
+    const tiles = hovered ? [hovered] : this.openTiles;
+    const row = litQuery === null ? null : this.maps.meanRow(tiles, litQuery);
+    this.keyWords.forEach((word, key) => {
+      word.style.background = row ? this.shade(row[key]) : "";
+      word.style.color = row?.[key] > 150 ? "white" : "";
+    });
+    if (row && this.strongest(row)) {
+      const where = tiles.length === 1 ? tiles[0].name : `Mean of ${tiles.length} heads`;
+      this.readout.textContent = `${where}: “${data.queries[litQuery]}” attends most to “${this.strongest(row)}”.`;
+    } else {
+      this.readout.textContent = hovered ? `${hovered.name}. ${hovered.statistics}` : data.hint;
+    }
+  }
+}
+
+export default function ({ data: { marks, ...data }, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".overview");
+  // Most reruns only move a mark. Keeping the tiles keeps the keyboard's place among them.
+  const content = JSON.stringify(data);
+  if (root.content !== content) {
+    const focused = parentElement.activeElement?.getAttribute("aria-label");
+    clearTimeout(root.grid?.timer);
+    Object.assign(root, { content, grid: new Grid(root, data) });
+    root.grid.mark(marks);
+    root.grid.buttons.find((button) => focused && button.getAttribute("aria-label") === focused)?.focus();
+  } else if (root.grid.timer === null) {
+    root.grid.mark(marks);
+  }
+  root.grid.send = (picked) => setTriggerValue("picked", picked);
+}

@@ -1,0 +1,102 @@
+"""Does the model need this head? Switch it off, and set the new translation against the old."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+from torch import Tensor
+
+from transformer_viz.analysis import ablation
+from transformer_viz.analysis.ablation import Effect, changed_words
+from transformer_viz.backends.translator import Translation, Translator
+from transformer_viz.charts.ablation import change_by_token
+from transformer_viz.probe import AblateHead, Kind
+from transformer_viz.ui import cache, url
+from transformer_viz.ui.attention.focus import Display, Focus, pick_kind, read_focus, read_rows
+from transformer_viz.ui.attention.grid import head_grid
+from transformer_viz.ui.cache import cached, model_turn
+from transformer_viz.ui.downloads import show_figure
+from transformer_viz.ui.edits import spell_edits, toggled, write_edits
+from transformer_viz.ui.frame import look_at, page_link
+from transformer_viz.ui.markdown import literal
+from transformer_viz.ui.view import View
+
+_HINT = "Click a head to switch it off or on. Under each: the change in log-probability with it alone off."
+
+
+def show_switch_off(view: View) -> None:
+    controls = st.container(horizontal=True, vertical_alignment="center")
+    with controls:
+        kind = pick_kind()
+    focus, before = read_focus(view, kind), replace(view, edits=()).translation()
+    if focus.head is not None:
+        layer = [AblateHead(kind, focus.layer, head) for head in range(view.model.info.heads)]
+        with controls:
+            st.button(
+                f"Switch off all of layer {focus.layer}",
+                on_click=write_edits,
+                args=(dict.fromkeys([*view.edits, *layer]),),
+                disabled=set(layer) <= set(view.edits),
+            )
+    summary, (everything, result) = st.container(), st.columns([6, 5], gap="medium")
+    with result:
+        _show_effect(view, before)
+    with everything:
+        changes = _single_head_changes(view.model, view.text, before, kind)
+        stack = Display(read_rows(kind)).map(view, kind)
+        head_grid(focus, stack, partial(toggle_head, focus), hint=_HINT, values=changes, opens=False)
+    with summary:
+        look_at(_most_needed(changes))
+
+
+def toggle_head(focus: Focus, layer: int, head: int | None) -> None:
+    """A callback: switch one head off or on again, and show what that does."""
+    edits = toggled(focus.view.edits, AblateHead(focus.kind, layer, head or 0))
+    url.write(edits=spell_edits(edits) or None, layer=layer, head=head, tab="off")
+
+
+def _most_needed(changes: Tensor) -> str:
+    layer, head = divmod(int(changes.argmin()), changes.size(1))
+    spare = int((changes > math.log(0.9)).sum())
+    if spare == changes.numel():
+        return "Any one of these heads can go and leave this translation 90% of its probability."
+    return (
+        f"This translation needs **layer {layer}, head {head}** most. "
+        f"Any one of {spare} of these {changes.numel()} heads can go and leave it 90% of its probability."
+    )
+
+
+def _show_effect(view: View, before: Translation) -> None:
+    if not view.edits:
+        st.caption("With every head on")
+        st.markdown(f"#### {literal(before.text)}", anchors=False)
+        st.info("Click a head to translate again without it.", icon=":material/ads_click:")
+        return
+    edited = cache.trace(view.model, view.text, before, view.edits)
+    effect = Effect(before, view.translation(), edited.log_probs.tolist())
+    old, new = changed_words(before.text, effect.after.text)
+    st.markdown(
+        f":gray[Before] &nbsp; {_marked(old, 'blue')}  \n:gray[Edited] &nbsp; {_marked(new, 'orange')}"
+    )
+    with st.container(horizontal=True):
+        st.metric("Translation", "Unchanged" if before.text == effect.after.text else "Changed")
+        st.metric(
+            "Log-probability of the old one",
+            f"{effect.log_prob_change:+.2f} nats".replace("-", "−"),
+            help=f"From {sum(before.log_probs):.2f} to {sum(effect.edited_log_probs):.2f}. "
+            "A change of −0.69 halves its probability.",
+        )
+    show_figure(change_by_token(effect), "change-by-token", effect.frame)
+    page_link("heads", "One sentence is an anecdote: see each head's importance over many")
+
+
+def _marked(runs: list[tuple[str, bool]], colour: str) -> str:
+    marked = (f":{colour}-background[**{literal(words)}**]" if new else literal(words) for words, new in runs)
+    return " ".join(marked) or ":gray[(nothing)]"
+
+
+@cached(megabytes=2)
+def _single_head_changes(model: Translator, text: str, translation: Translation, kind: Kind) -> Tensor:
+    with st.spinner("Switching each head off in turn…"):
+        return ablation.single_head_changes(model, text, translation, kind, around_each=model_turn)
