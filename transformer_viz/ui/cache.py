@@ -56,6 +56,17 @@ def translate(
         return model.translate(text, beam, edits, length_penalty=alpha, prefix=prefix, on_step=stop_if_stale)
 
 
+@cached(megabytes=16)
+def search_steps(
+    model: Translator, text: str, edits: tuple[Edit, ...], beam: int, alpha: float, prefix: tuple[int, ...]
+) -> list[list[Branch]]:
+    """The branches that `translate` weighed at each step."""
+    steps: list[list[Branch]] = []
+    with model_turn():
+        model.translate(text, beam, edits, length_penalty=alpha, prefix=prefix, on_step=steps.append)
+    return steps
+
+
 @cached(megabytes=160)
 def trace(
     model: Translator, text: str, target: str | Translation | None = None, edits: tuple[Edit, ...] = ()

@@ -1,0 +1,73 @@
+"""What the decoder thought at each step: its confidence, its other candidates, and each layer's guess."""
+
+import math
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from transformer_viz.backends.protocol import Backend
+from transformer_viz.backends.translator import Translation
+from transformer_viz.trace import Trace
+
+
+def confident_pieces(translation: Translation, backend: Backend) -> list[tuple[str, float]]:
+    """The translation's text, cut by token, with each one's probability. The bytes of a character are one."""
+    pieces, shown, log_prob = [], "", 0.0
+    for end, token_log_prob in enumerate(translation.log_probs, start=1):
+        log_prob += token_log_prob
+        text = " ".join(backend.decode(translation.ids[:end]).split())
+        if len(text) > len(shown) and translation.text.startswith(text):
+            pieces.append((text[len(shown) :], math.exp(log_prob)))
+            shown, log_prob = text, 0.0
+    return pieces
+
+
+def candidates(trace: Trace, backend: Backend, count: int = 6) -> pd.DataFrame:
+    """Each step's `count` likeliest tokens. If the token taken is not among them, it replaces the last."""
+    probabilities = _read_out(trace, backend, backend.info.decoder_layers - 1)
+    ids = probabilities.topk(min(count, probabilities.size(1))).indices
+    taken = torch.tensor(trace.target_ids)
+    ids[:, -1] = torch.where((ids == taken[:, None]).any(1), ids[:, -1], taken)
+    return _table(trace, backend, "place", ids, probabilities.gather(1, ids))
+
+
+def logit_lens(trace: Trace, backend: Backend) -> pd.DataFrame:
+    """Each step's likeliest token, had the decoder stopped after each layer (nostalgebraist 2020)."""
+    best = [_read_out(trace, backend, layer).max(-1) for layer in range(backend.info.decoder_layers)]
+    ids = torch.stack([guess.indices for guess in best], dim=1)
+    return _table(trace, backend, "layer", ids, torch.stack([guess.values for guess in best], dim=1))
+
+
+def token_probabilities(trace: Trace) -> pd.DataFrame:
+    columns = {
+        "token": trace.target_tokens,
+        "probability": trace.log_probs.exp(),
+        "log_prob": trace.log_probs,
+    }
+    return pd.DataFrame(columns).rename_axis("step").reset_index()
+
+
+def alternatives(translation: Translation) -> pd.DataFrame:
+    """The translations that the beam finished, best first."""
+    rows = [
+        (one.text, one.score, math.exp(sum(one.log_probs)))
+        for one in (translation, *translation.alternatives)
+    ]
+    return pd.DataFrame(rows, columns=["translation", "score", "probability"])
+
+
+@torch.inference_mode()
+def _read_out(trace: Trace, backend: Backend, layer: int) -> Tensor:
+    residual = trace.sites[f"decoder.{layer}.feed_forward.residual"].to(backend.device)
+    return backend.read_out(residual).float().softmax(-1).cpu()
+
+
+def _table(trace: Trace, backend: Backend, column: str, ids: Tensor, probabilities: Tensor) -> pd.DataFrame:
+    table = pd.MultiIndex.from_product(map(range, ids.shape), names=["step", column]).to_frame(index=False)
+    return table.assign(
+        id=ids.flatten().numpy(),
+        token=backend.tokens(ids.flatten().tolist()),
+        probability=probabilities.flatten().numpy(),
+        taken=(ids == torch.tensor(trace.target_ids)[:, None]).flatten().numpy(),
+    )

@@ -1,0 +1,151 @@
+"""How a translation was chosen. Steps run down the page, so a sentence of any length fits."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from transformer_viz.charts.theme import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALETTE,
+    escape,
+    styled,
+    token_axis,
+    token_label,
+    translucent,
+)
+
+_ROW_HEIGHT = 32
+_BEHIND_TEXT = [[0, translucent(BLUE, 0.03)], [0.25, translucent(BLUE, 0.24)], [1, translucent(BLUE, 0.62)]]
+_FATES = {  # the legend's name, the colour, the line's width and dash, the marker
+    "pruned": ("pruned", translucent(GREY, 0.8), 1, "dot", "x-thin"),
+    "kept": ("kept in the beam", ORANGE, 1.5, "solid", "circle-open"),
+    "winner": ("the translation", BLUE, 3.5, "solid", "circle"),
+}
+
+
+def token_grid(
+    table: pd.DataFrame, column: str, title: str, taken: Sequence[str], language: str
+) -> go.Figure:
+    """A token for each step and `column`, shaded by its probability. The token taken is in bold.
+
+    A click on a cell selects its row of `table`, by `point_index`.
+    """
+    shades = table.pivot(index="step", columns=column, values="probability")
+    labels = [escape(token_label(token)) for token in table.token]
+    cells = [
+        f"{f'<b>{label}</b>' if is_taken else label}  <span style='font-size:12px'>{_percent(share)}</span>"
+        for label, is_taken, share in zip(labels, table.taken, table.probability, strict=True)
+    ]
+    heatmap = go.Heatmap(z=shades.to_numpy(), coloraxis="coloraxis", xgap=3, ygap=3, hoverinfo="skip")
+    texts = go.Scatter(
+        x=table[column],
+        y=table.step,
+        text=cells,
+        customdata=labels,
+        mode="markers+text",
+        marker={"color": table.probability, "coloraxis": "coloraxis", "opacity": 0},
+        selected={"marker": {"opacity": 0}},
+        unselected={"marker": {"opacity": 0}},
+        hovertemplate="%{customdata} <b>%{marker.color:.2%}</b><extra></extra>",
+    )
+    steps, width = shades.shape
+    numbers = [str(at + (column == "place")) for at in range(width)]
+    rows = [token_label(token) for token in taken]
+    return styled(
+        go.Figure([heatmap, texts]),
+        xaxis=token_axis(numbers, title, side="top", range=[-0.5, width - 0.5], fixedrange=True),
+        yaxis=token_axis(
+            rows, f"{language} token taken", range=[steps - 0.5, -0.5], tickfont={"size": 14}, fixedrange=True
+        ),
+        coloraxis={
+            "colorscale": _BEHIND_TEXT,
+            "cmin": 0,
+            "cmax": 1,
+            "colorbar": {
+                "title": "probability",
+                "tickformat": ".0%",
+                "lenmode": "pixels",
+                "len": min(260, _ROW_HEIGHT * steps),
+                "y": 1,
+                "yanchor": "top",
+            },
+        },
+        hovermode="closest",
+        hoverdistance=-1,  # anywhere in a cell counts
+        height=70 + _ROW_HEIGHT * max(steps, 4),
+    )
+
+
+def beam_figure(tree: pd.DataFrame) -> go.Figure:
+    """The rows of `analysis.beam_tree`, each with its path's log-probability."""
+    figure = go.Figure()
+    for fate, (name, colour, width, dash, symbol) in _FATES.items():
+        nodes = tree[tree.fate == fate]
+        # An edge drops, crosses between the rows and drops again, which keeps it clear of the labels.
+        bend, gap = nodes.step - 0.5, np.full(len(nodes), np.nan)
+        figure.add_scatter(
+            x=np.column_stack(
+                [nodes.parent_column, nodes.parent_column, nodes.column, nodes.column, gap]
+            ).ravel(),
+            y=np.column_stack([nodes.step - 1, bend - 0.16, bend + 0.16, nodes.step, gap]).ravel(),
+            mode="lines",
+            line={"color": colour, "width": width, "dash": dash},
+            hoverinfo="skip",
+            showlegend=False,
+        )
+        figure.add_scatter(
+            x=nodes.column,
+            y=nodes.step,
+            name=name,
+            mode="markers+text",
+            marker={"color": colour, "symbol": symbol, "size": 9, "line": {"color": colour, "width": 1.5}},
+            text=[
+                f" {escape(token_label(token))} <span style='font-size:11px'>{total:.1f}</span>"
+                for token, total in zip(nodes.token, nodes.total, strict=True)
+            ],
+            textposition="middle right",
+            textfont={"color": GREY} if fate == "pruned" else {"weight": 600 if fate == "winner" else 400},
+            customdata=list(zip(map(escape, nodes.text), nodes.log_prob, nodes.total, strict=True)),
+            hovertemplate="%{customdata[0]}<br>log-probability %{customdata[1]:.3f}, "
+            "in all <b>%{customdata[2]:.3f}</b><extra></extra>",
+        )
+    steps = int(tree.step.max()) + 1
+    return styled(
+        figure,
+        xaxis={"visible": False, "range": [-0.15, max(tree.column.max(), 4) + 1]},
+        yaxis={"title": "Step", "range": [steps - 0.5, -1], "dtick": 1, "showgrid": False, "zeroline": False},
+        legend={"traceorder": "reversed", "y": 1, "itemclick": False, "itemdoubleclick": False},
+        height=70 + 40 * steps,
+    )
+
+
+def probability_bars(tables: Mapping[str, pd.DataFrame], language: str) -> go.Figure:
+    """Each translation's tokens and their probabilities, side by side, by title."""
+    figure = make_subplots(cols=len(tables), subplot_titles=list(tables), horizontal_spacing=0.14)
+    steps = max(map(len, tables.values()))
+    for column, table in enumerate(tables.values(), start=1):
+        figure.add_bar(
+            x=table.probability,
+            y=table.step,
+            orientation="h",
+            marker_color=PALETTE[column - 1],
+            text=[_percent(share) for share in table.probability],
+            textposition="outside",
+            hovertemplate="%{y} <b>%{x:.3%}</b><extra></extra>",
+            row=1,
+            col=column,
+        )
+        labels = [token_label(token) for token in table.token]
+        axis = token_axis(labels, f"{language} token", range=[steps - 0.5, -0.5], tickfont={"size": 14})
+        figure.update_yaxes(axis, row=1, col=column)
+    figure.update_xaxes(title="Probability, given the tokens above", range=[0, 1.12], tickformat=".0%")
+    return styled(figure, showlegend=False, height=110 + 26 * max(steps, 4))
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "&lt;1%"

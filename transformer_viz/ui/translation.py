@@ -1,0 +1,151 @@
+"""The Translate page's headline and its views."""
+
+import html
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.analysis import predictions
+from transformer_viz.analysis.alignment import align
+from transformer_viz.analysis.beam_tree import beam_tree, first_step_behind
+from transformer_viz.analysis.languages import language_name
+from transformer_viz.analysis.maps import attention_map
+from transformer_viz.charts.attention import lines
+from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
+from transformer_viz.decoding import BEAM, LENGTH_PENALTY
+from transformer_viz.ui import cache, url, widgets
+from transformer_viz.ui.downloads import show_figure, show_table
+from transformer_viz.ui.frame import look_at, page_link
+from transformer_viz.ui.markdown import literal
+from transformer_viz.ui.view import MAX_ALPHA, MAX_APP_BEAM, View, spell_prefix
+
+
+def headline(view: View) -> None:
+    """Every sentence's translation, with a bar under each token as long as its probability."""
+    spans, cut_short = [], False
+    for sentence in view.sentences:
+        chosen = sentence == view.text
+        translation = (view if chosen else replace(view, text=sentence, prefix=())).translation()
+        pieces = predictions.confident_pieces(translation, view.model.backend)
+        marked = "".join(_marked(piece, probability) for piece, probability in pieces)
+        spans.append(f'<span class="{"chosen" if chosen else "other"}">{marked or "(nothing)"}</span>')
+        cut_short |= not translation.complete
+    st.html(f'<p class="translation">{" ".join(spans)}</p>')
+    if cut_short:
+        st.warning("The model did not end this translation, so the length limit did.")
+
+
+def about_and_search(view: View) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        summary = literal(view.model.info.summary)
+        st.caption(f"Bars show each token's probability, orange below a half. {summary}")
+        with st.popover("Beam and length penalty", type="tertiary", icon=":material/tune:"):
+            widgets.slider("Beam", "beam", 1, MAX_APP_BEAM, BEAM, width=320)
+            st.caption("How many beginnings the search keeps. 1 is greedy; the paper keeps 4.")
+            widgets.slider("Length penalty α", "alpha", 0.0, MAX_ALPHA, LENGTH_PENALTY, step=0.1, width=320)
+            st.caption("Higher favours longer translations; the paper uses 0.6.")
+
+
+def alignment(view: View) -> None:
+    trace = view.trace()
+    found = align(trace)
+    words = replace(attention_map(trace, "cross", 0, 0), weights=found.weights).merge_words().hide_special()
+    look_at("Each line leads to the word that was translated. Where lines cross, the word order changed.")
+    show_figure(lines(words), "word-alignment", words.frame)
+    heads = "; ".join(f"layer {one.layer} head {one.head}" for one in found.heads)
+    st.caption(f"The mean of the cross-attention heads that agree best: {heads}.")
+    page_link("attention", "See every head")
+
+
+def alternatives(view: View) -> None:
+    table = predictions.alternatives(view.translation())
+    if len(table) > 1:
+        look_at("The search also finished these. It ranks them by log-probability over the length penalty.")
+    else:
+        look_at("The search finished no other translation. A wider beam finds more.")
+    columns = {
+        "translation": st.column_config.TextColumn("Translation", width="large"),
+        "score": st.column_config.NumberColumn("Score", format="%.2f", width="small"),
+        "probability": st.column_config.NumberColumn("Probability", format="percent", width="small"),
+    }
+    show_table(table, "alternatives", column_config=columns)
+
+
+def candidates(view: View) -> None:
+    trace = view.trace()
+    table = predictions.candidates(trace, view.model.backend)
+    # A new key clears the last click, so that the same cell can be chosen again.
+    key = f"candidates-{st.session_state.setdefault('forced', 0)}"
+
+    def force() -> None:
+        for point in st.session_state[key].selection.points[:1]:
+            cell = table.iloc[point["point_index"]]
+            url.write(prefix=spell_prefix([*trace.target_ids[: cell.step], cell.id]), target=None)
+        st.session_state["forced"] += 1
+
+    look_at(
+        "Each row is one step, with the token taken in bold. **Click another**, and the model goes on from it."
+    )
+    figure = token_grid(table, "place", "Candidates, likeliest first", trace.target_tokens, _language(view))
+    show_figure(figure, "candidates", table, key=key, on_select=force, selection_mode="points")
+
+
+def search_tree(view: View) -> None:
+    steps = cache.search_steps(view.model, view.text, view.edits, view.beam, view.alpha, view.prefix)
+    tree = beam_tree(steps, view.translation().ids, view.model.backend)
+    behind = first_step_behind(tree)
+    outcome = (
+        "The winner led at every step."
+        if behind is None
+        else f"The winner was behind at step {behind}, where a greedy search would have dropped it."
+    )
+    look_at(f"Each step keeps the likeliest {view.beam}, by the log-probability beside each token. {outcome}")
+    show_figure(beam_figure(tree), "beam-search", tree)
+
+
+def layer_by_layer(view: View) -> None:
+    trace = view.trace()
+    table = predictions.logit_lens(trace, view.model.backend)
+    right = table.groupby("layer").taken.sum()
+    look_at(
+        "The *logit lens*: what the model would say if the decoder stopped early. "
+        f"Of the {len(trace.target_ids)} tokens taken, the first layer already has {right.iloc[0]} "
+        f"and the last has {right.iloc[-1]}."
+    )
+    figure = token_grid(table, "layer", "After decoder layer", trace.target_tokens, _language(view))
+    show_figure(figure, "logit-lens", table)
+
+
+def own_translation(view: View) -> None:
+    widgets.text_input(
+        "Your translation",
+        "target",
+        live="400ms",
+        placeholder="Type your own translation, and the model scores it",
+        autocomplete="off",
+        label_visibility="collapsed",
+    )
+    tables = {"The model's": predictions.token_probabilities(replace(view, target="").trace())}
+    if view.target:
+        tables["Yours"] = predictions.token_probabilities(view.trace())
+        theirs, yours = (table.log_prob.sum() for table in tables.values())
+        surprise = tables["Yours"].token[tables["Yours"].log_prob.idxmin()].lstrip("▁")
+        look_at(
+            f"Yours has a log-probability of **{yours:.2f}**, against the model's **{theirs:.2f}**; "
+            f"“{literal(surprise)}” surprised it most. Every page now shows your translation."
+        )
+    else:
+        look_at("Short bars are the tokens that the model was unsure of. Yours will stand beside them.")
+    both = pd.concat(tables, names=["translation"]).droplevel(1)
+    show_figure(probability_bars(tables, _language(view)), "token-probabilities", both)
+
+
+def _marked(piece: str, probability: float) -> str:
+    space, text = " " * piece.startswith(" "), html.escape(piece.lstrip())
+    kind = "sure" if probability >= 0.5 else "unsure"
+    return f'{space}<span class="{kind}" style="--share:{probability:.0%}" title="{probability:.1%}">{text}</span>'
+
+
+def _language(view: View) -> str:
+    return language_name(view.model.info.target_language, "Target")
