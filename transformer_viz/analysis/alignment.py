@@ -5,15 +5,14 @@ predicted and others at the source of the token read, so every head is tried bot
 """
 
 from dataclasses import dataclass
-from typing import Literal
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from transformer_viz.analysis.maps import Rows
 from transformer_viz.trace import Trace
 
-Rows = Literal["predicted", "read"]
 ROWS: tuple[Rows, ...] = ("predicted", "read")
 
 # Labelled the wrong way, a head votes for the neighbouring token. Were both labellings equal,

@@ -1,0 +1,45 @@
+"""Look inside: every head over many sentences, what it does and whether the model needs it."""
+
+import streamlit as st
+
+from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, COLUMNS
+from transformer_viz.analysis.survey_findings import KEPT_QUALITY, leader, prunable
+from transformer_viz.charts.heads import QUALITIES, pruning_curve
+from transformer_viz.ui import heads, widgets
+from transformer_viz.ui.downloads import show_figure
+from transformer_viz.ui.frame import look_at, open_page
+from transformer_viz.ui.survey import open_survey
+
+view = open_page("Heads", "What each head does, and whether the model needs it.", sentence=False)
+survey = open_survey(view.model, with_edits=bool(view.edits))
+
+match widgets.tabs({"survey": "Survey", "pruning": "Pruning"}):
+    case "survey":
+        titles = {name: statistic.title for name, statistic in COLUMNS.items()}
+        column = widgets.segmented(
+            "Rank by", "by", titles, resets=heads.OF_ONE_HEAD, label_visibility="collapsed"
+        )
+        look_at(f"{leader(survey, column)} Click a head to open it.")
+        ranked = survey.heads.sort_values(column, ascending=False, kind="stable")
+        chosen = heads.chosen_head(ranked)
+        overview, detail = st.columns([3, 2], gap="medium")
+        with overview:
+            heads.show_map(survey, column, chosen)
+            heads.show_ranking(ranked, column, chosen)
+        with detail:
+            heads.show_head(view.model, survey, chosen)
+        heads.show_rules()
+
+    case "pruning":
+        quality = widgets.segmented("Quality", "quality", QUALITIES, label_visibility="collapsed")
+        spare = prunable(survey, quality)
+        look_at(
+            f"Least important first, **{spare[BY_IMPORTANCE]} of {len(survey.heads)}** heads can go while "
+            f"{QUALITIES[quality]} keeps {KEPT_QUALITY:.0%} of its value; "
+            f"in a random order, {spare[AT_RANDOM]}."
+        )
+        show_figure(pruning_curve(survey.pruning, quality), "pruning", survey.pruning)
+        st.caption(
+            "Each point translates the sentences again, greedily, with no retraining. Heads were ranked one "
+            "at a time and on these same sentences, so expect an earlier fall on others."
+        )

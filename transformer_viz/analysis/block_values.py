@@ -1,0 +1,114 @@
+"""The tensors that one sentence sends through a block."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from transformer_viz.analysis.block_code import normalised
+from transformer_viz.analysis.blocks import SUBLAYERS, Block, Stack
+from transformer_viz.analysis.maps import Axis, attention_map
+from transformer_viz.backends.translator import Translator
+from transformer_viz.trace import Trace
+
+_CANDIDATES = 2  # of each row, shown out of the whole vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """`[token, feature]` or `[head, token, feature]`. Features are numbered, unless `columns` names them."""
+
+    tensor: Tensor
+    rows: Axis
+    features: str
+    columns: Axis | None = None
+    width: int | None = None  # of the whole tensor, when only some columns are kept
+    probabilities: bool = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (*self.tensor.shape[:-1], self.width or self.tensor.size(-1))
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        return ("head", "token", self.features)[-self.tensor.dim() :]
+
+    def of_head(self, head: int) -> "Values":
+        return replace(self, tensor=self.tensor[head])
+
+    def frame(self) -> pd.DataFrame:
+        columns = self.columns.labels if self.columns else range(self.tensor.size(1))
+        table = pd.DataFrame(self.tensor.numpy(), columns=[f"{self.features} {name}" for name in columns])
+        table.insert(0, "token", self.rows.labels)
+        return table
+
+
+def block_values(model: Translator, trace: Trace, block: Block) -> dict[str, Values]:
+    """By the names that the block's equations use, in the order computed."""
+    own = attention_map(trace, block.stack, rows="read").queries
+
+    def states(site: str) -> Values:
+        return Values(trace.sites[site], own, "d_model")
+
+    if block.role == "embedding":
+        return {"e": states(f"{block.stack}.embeddings")}
+    if block.role == "positions" and model.info.positions == "relative":
+        first = f"{block.stack}.0.self"
+        bias = trace.sites[f"{first}.scores"] - trace.sites[f"{first}.raw_scores"]
+        return {"B": Values(bias, own, "key", own)}
+    if block.role == "positions":
+        e, p = states(f"{block.stack}.embeddings"), states(f"{block.stack}.positions")
+        name = "PE" if model.info.positions == "sinusoidal" else "P"
+        return {"e": e, name: p, "x": replace(e, tensor=e.tensor + p.tensor)}
+    if block.role == "input_norm":
+        return {"output": states(f"{block.stack}.input")}
+
+    stream = _stream(block.stack, model.info.layers(block.stack))
+    if block.role == "final_norm":
+        return {"z": states(stream[-1]), "output": states(f"{block.stack}.output")}
+    if block.role in ("linear", "softmax"):
+        logits, probabilities = _predictions(model, trace, trace.sites[stream[-1]])
+        if block.role == "softmax":
+            return {"logits": logits, "p": probabilities}
+        return {"x": states("decoder.output"), "logits": logits}
+
+    scope = block.name.removesuffix("_norm")
+    x = states(stream[stream.index(f"{scope}.residual") - 1])
+    if block.role in ("add_norm", "pre_norm"):
+        return {"x": x, "Sublayer": states(f"{scope}.output"), "y": states(f"{scope}.residual")}
+    if model.info.norm == "pre":
+        x = replace(x, tensor=normalised(model, replace(block, part=f"{block.part}_norm"), x.tensor))
+    inner = {"hidden": Values(trace.sites[f"{scope}.hidden"], own, "d_ff")} if not block.kind else {}
+    return {"x": x} | (inner or _attention(trace, block)) | {"y": states(f"{scope}.output")}
+
+
+def _attention(trace: Trace, block: Block) -> dict[str, Values]:
+    assert block.kind
+    labelled = attention_map(trace, block.kind, rows="read")
+    queries, keys = labelled.queries, labelled.keys
+    memory = {"m": Values(trace.sites["encoder.output"], keys, "d_model")} if block.kind == "cross" else {}
+    return memory | {
+        "Q": Values(trace.sites[f"{block.name}.q"], queries, "d_k"),
+        "K": Values(trace.sites[f"{block.name}.k"], keys, "d_k"),
+        "V": Values(trace.sites[f"{block.name}.v"], keys, "d_v"),
+        "softmax": Values(trace.sites[f"{block.name}.weights"], queries, "key", keys, probabilities=True),
+        "heads": Values(trace.sites[f"{block.name}.heads"], queries, "d_v"),
+    }
+
+
+def _stream(stack: Stack, layers: int) -> list[str]:
+    """The sites between the sub-layers, from the bottom of the stack to its top."""
+    sums = [f"{stack}.{layer}.{part}.residual" for layer in range(layers) for part in SUBLAYERS[stack]]
+    return [f"{stack}.input", *sums]
+
+
+@torch.inference_mode()
+def _predictions(model: Translator, trace: Trace, residual: Tensor) -> tuple[Values, Values]:
+    """Logits and probabilities, in the columns of the tokens that some row ranks highest."""
+    logits = model.backend.read_out(residual.to(model.backend.device)).cpu()
+    kept = list(dict.fromkeys(logits.topk(_CANDIDATES).indices.flatten().tolist()))
+    columns = Axis(model.backend.tokens(kept), [False] * len(kept), "predicted", trace.target_language)
+    rows = attention_map(trace, "decoder", rows="read").queries
+    scores = Values(logits[:, kept], rows, "vocabulary", columns, width=logits.size(1))
+    return scores, replace(scores, tensor=logits.softmax(-1)[:, kept], probabilities=True)

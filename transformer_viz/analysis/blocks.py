@@ -1,0 +1,153 @@
+"""The boxes of the paper's Figure 1 for a loaded model: which exist, and what each one is."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from transformer_viz.backends.protocol import ModelInfo
+from transformer_viz.probe import Kind
+
+Stack = Literal["encoder", "decoder"]
+STACKS: tuple[Stack, ...] = ("encoder", "decoder")
+SUBLAYERS = {"encoder": ("self", "feed_forward"), "decoder": ("self", "cross", "feed_forward")}
+
+_ABOUT = {  # role: title, the paper's section, what it does
+    "embedding": ("Embedding", "3.4", "Looks up one learned vector for each token."),
+    "positions": ("Positions", "3.5", "Adds each token's place, since attention by itself ignores order."),
+    "encoder": ("Self-attention", "3.2", "Every source token gathers from every source token."),
+    "decoder": ("Masked self-attention", "3.2.3", "Every target token gathers from itself and those before."),
+    "cross": ("Cross-attention", "3.2.3", "Queries come from the decoder; keys and values from the encoder."),
+    "feed_forward": ("Feed-forward", "3.3", "The same two-layer network, applied to each token alone."),
+    "add_norm": (
+        "Add & Norm",
+        "3.1",
+        "Adds the sub-layer's output to its input, then normalises each token.",
+    ),
+    "pre_norm": ("Norm", "3.1", "Normalises what the sub-layer reads. The paper normalises after the sum."),
+    "input_norm": ("Input norm", "", "Normalises each token before the first layer."),
+    "final_norm": ("Final norm", "", "A pre-norm stack would otherwise end on a sum never normalised."),
+    "linear": ("Linear", "3.4", "Scores every token of the vocabulary as the next one."),
+    "softmax": ("Softmax", "3.4", "Turns the scores into the probability of each next token."),
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    """`part` is a sub-layer such as "cross", its norm such as "cross_norm", or a part outside the layers."""
+
+    stack: Stack
+    part: str
+    role: str
+    layer: int | None = None
+
+    @property
+    def name(self) -> str:
+        """Such as `decoder.2.cross`. A sub-layer's hook sites begin with it."""
+        return ".".join(str(piece) for piece in (self.stack, self.layer, self.part) if piece is not None)
+
+    @property
+    def kind(self) -> Kind | None:
+        return "cross" if self.part == "cross" else self.stack if self.part == "self" else None
+
+    @property
+    def title(self) -> str:
+        return _ABOUT[self.role][0]
+
+    @property
+    def section(self) -> str:
+        return _ABOUT[self.role][1]
+
+    @property
+    def purpose(self) -> str:
+        return _ABOUT[self.role][2]
+
+    @property
+    def place(self) -> str:
+        return self.stack.capitalize() + ("" if self.layer is None else f" layer {self.layer}")
+
+
+def blocks(info: ModelInfo) -> dict[str, Block]:
+    """Every block by name, in the order computed."""
+    found = []
+    for stack in STACKS:
+        found.append(Block(stack, "embedding", "embedding"))
+        if info.positions != "none":
+            found.append(Block(stack, "positions", "positions"))
+        if info.family == "bart":
+            found.append(Block(stack, "input_norm", "input_norm"))
+        for layer in range(info.layers(stack)):
+            for part in SUBLAYERS[stack]:
+                sublayer = Block(stack, part, stack if part == "self" else part, layer)
+                if info.norm == "post":
+                    found += [sublayer, Block(stack, f"{part}_norm", "add_norm", layer)]
+                else:
+                    found += [Block(stack, f"{part}_norm", "pre_norm", layer), sublayer]
+        if info.norm == "pre":
+            found.append(Block(stack, "final_norm", "final_norm"))
+    found += [Block("decoder", "linear", "linear"), Block("decoder", "softmax", "softmax")]
+    return {block.name: block for block in found}
+
+
+def equations(block: Block, info: ModelInfo) -> list[str]:
+    """What `block` computes in this model, as lines of LaTeX."""
+    norm = "RMSNorm" if info.family == "t5" else "LayerNorm"
+    definition = (
+        r"\mathrm{RMSNorm}(z) = \gamma \odot z \,/\, \sqrt{\overline{z^2} + \epsilon}"
+        if info.family == "t5"
+        else r"\mathrm{LayerNorm}(z) = \gamma \odot (z - \mu) \,/\, \sqrt{\sigma^2 + \epsilon} + \beta"
+    )
+    if block.kind:
+        return _attention(block.kind, info)
+    if block.role == "positions":
+        return _POSITIONS[info.positions]
+    return {
+        "embedding": [
+            r"e_t = E[\mathrm{token}_t]" + r" \cdot \sqrt{d_{model}}" * (info.embedding_scale != 1)
+        ],
+        "feed_forward": [_FEED_FORWARD[info.family]],
+        "add_norm": [rf"y = \mathrm{{{norm}}}(x + \mathrm{{Sublayer}}(x))", definition],
+        "pre_norm": [rf"y = x + \mathrm{{Sublayer}}(\mathrm{{{norm}}}(x))", definition],
+        "input_norm": [definition],
+        "final_norm": [definition],
+        "linear": [_LINEAR[info.family]],
+        "softmax": [r"p_i = e^{\mathrm{logit}_i} \,/\, \textstyle\sum_j e^{\mathrm{logit}_j}"],
+    }[block.role]
+
+
+def _attention(kind: Kind, info: ModelInfo) -> list[str]:
+    scores = r"Q_i K_i^\top"
+    if info.score_divisor != 1:
+        scores += r" / d_k" if info.score_divisor == info.d_k else r" / \sqrt{d_k}"
+    if info.positions == "relative" and kind != "cross":
+        scores += " + B_i"
+    if kind == "decoder":
+        scores += r" + \mathrm{mask}"
+    context = "m" if kind == "cross" else "x"
+    return [
+        rf"Q_i = x W_i^Q, \quad K_i = {context} W_i^K, \quad V_i = {context} W_i^V",
+        rf"\mathrm{{head}}_i = \mathrm{{softmax}}({scores}) \, V_i",
+        rf"y = \mathrm{{Concat}}(\mathrm{{head}}_0, \ldots, \mathrm{{head}}_{{{info.heads - 1}}}) \, W^O",
+    ]
+
+
+_POSITIONS = {
+    "sinusoidal": [
+        r"x_t = e_t + \mathrm{PE}(t)",
+        r"\mathrm{PE}(t) = \left[\sin \omega_i t,\ \cos \omega_i t\right]_i, \quad "
+        r"\omega_i = 10000^{-2i/d_{model}}",
+    ],
+    "learned": [r"x_t = e_t + P[t]"],
+    "relative": [r"B_i[t, s] = b_i[\mathrm{bucket}(s - t)]"],
+}
+# Hugging Face models choose their own activation, φ.
+_FEED_FORWARD = {
+    "transformer-viz": r"y = \max(0,\ x W_1 + b_1) \, W_2 + b_2",
+    "marian": r"y = \varphi(x W_1 + b_1) \, W_2 + b_2",
+    "bart": r"y = \varphi(x W_1 + b_1) \, W_2 + b_2",
+    "t5": r"y = \mathrm{hidden}(x) \, W_2",
+}
+_LINEAR = {
+    "transformer-viz": r"\mathrm{logits} = x E^\top",
+    "marian": r"\mathrm{logits} = x W^\top + b",
+    "bart": r"\mathrm{logits} = x W^\top + b",
+    "t5": r"\mathrm{logits} \propto x W^\top",
+}

@@ -1,0 +1,71 @@
+"""Parameters and arithmetic of any setting, beside the figures that the paper prints."""
+
+from dataclasses import fields, replace
+
+import pandas as pd
+
+from transformer_viz.backends.protocol import ModelInfo
+from transformer_viz.config import BASE, BIG, ModelConfig
+from transformer_viz.training.flops import TRAINING_PASSES, forward_flops
+
+BATCH_TOKENS = 25_000  # §5.1, on each side
+_TABLE_3 = {  # the rows that print a parameter count
+    "base": (BASE, 65e6),
+    "big": (BIG, 213e6),
+    "d_k 16": (replace(BASE, d_k=16), 58e6),
+    "d_k 32": (replace(BASE, d_k=32), 60e6),
+    "2 layers": (replace(BASE, encoder_layers=2, decoder_layers=2), 36e6),
+    "4 layers": (replace(BASE, encoder_layers=4, decoder_layers=4), 50e6),
+    "8 layers": (replace(BASE, encoder_layers=8, decoder_layers=8), 80e6),
+    "d_model 256": (replace(BASE, d_model=256, d_k=32, d_v=32), 28e6),
+    "d_model 1024": (replace(BASE, d_model=1024, d_k=128, d_v=128), 168e6),
+    "d_ff 1024": (replace(BASE, d_ff=1024), 53e6),
+    "d_ff 4096": (replace(BASE, d_ff=4096), 90e6),
+}
+_TABLE_2 = {"base": (BASE, 100_000, 3.3e18), "big": (BIG, 300_000, 2.3e19)}  # steps and training FLOPs
+_FLOP_PARTS = {
+    "projections": "attention projections",
+    "attention": "scores and weighted sums",
+    "feed_forward": "feed-forward",
+    "logits": "output logits",
+}
+
+
+def config_of(info: ModelInfo) -> ModelConfig:
+    """Our architecture at a loaded model's sizes."""
+    sizes = {field.name: getattr(info, field.name) for field in fields(ModelConfig) if field.type is int}
+    return ModelConfig(
+        **sizes, norm=info.norm, positions="none" if info.positions == "relative" else info.positions
+    )
+
+
+def costs(config: ModelConfig, length: int) -> pd.DataFrame:
+    """Parameters, and the FLOPs of one pass over a pair of `length` tokens a side, by part."""
+    parameters = [
+        ("parameters", part.replace("_", "-"), count)
+        for part, count in config.parameters_by_part.items()
+        if count
+    ]
+    flops = [
+        ("FLOPs", _FLOP_PARTS[part], count) for part, count in forward_flops(config, length, length).items()
+    ]
+    return pd.DataFrame(parameters + flops, columns=["measure", "part", "count"])
+
+
+def training_flops(config: ModelConfig, length: int, steps: int) -> float:
+    """With the paper's batches, filled with sentences of `length` tokens."""
+    pairs = steps * BATCH_TOKENS / length
+    return TRAINING_PASSES * pairs * sum(forward_flops(config, length, length).values())
+
+
+def beside_the_paper(length: int) -> pd.DataFrame:
+    """Each model whose size the paper prints, at a vocabulary of 37,000."""
+    parameters = {
+        name: {"parameters_printed": int(printed), "parameters_computed": config.parameters}
+        for name, (config, printed) in _TABLE_3.items()
+    }
+    flops = {
+        name: {"flops_printed": printed, "flops_computed": training_flops(config, length, steps)}
+        for name, (config, steps, printed) in _TABLE_2.items()
+    }
+    return pd.DataFrame({"model": name} | row | flops.get(name, {}) for name, row in parameters.items())

@@ -1,0 +1,55 @@
+"""What a survey found, in sentences computed from it."""
+
+import pandas as pd
+
+from transformer_viz.analysis.head_labels import RULES
+from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, COLUMNS, Survey
+
+SMALL_LOSS = 0.01  # nats per token: about 1% of each token's probability
+KEPT_QUALITY = 0.95
+
+
+def head_name(head: pd.Series) -> str:
+    return f"{head['kind']} layer {head['layer']}, head {head['head']}"
+
+
+def leader(survey: Survey, column: str) -> str:
+    """Which head is highest in `column`."""
+
+    def best(name: str) -> str:
+        head = survey.heads.nlargest(1, name).iloc[0]
+        return f"**{head_name(head)}** ({head[name]:.2f})"
+
+    if column in RULES["aligning"].statistics:
+        return (
+            f"Best aligner of the token predicted: {best('agreement')}; "
+            f"of the token read: {best('agreement_read')}."
+        )
+    if column == "importance":
+        spare = (survey.heads["importance"] < SMALL_LOSS).sum()
+        return (
+            f"Most needed: {best(column)}. Taken one at a time, {spare} of the {len(survey.heads)} heads "
+            f"cost under {SMALL_LOSS} nats a token to remove."
+        )
+    return f"{COLUMNS[column].meaning} Highest: {best(column)}."
+
+
+def need(survey: Survey, head: pd.Series) -> str:
+    """Whether the model needs `head`."""
+    change = head["importance"]
+    rank = (survey.heads["importance"] > change).sum() + 1
+    verdict = "Needed" if change >= SMALL_LOSS else "Not needed by itself"
+    return (
+        f"**{verdict}:** removing it changes the loss by {change:+.3f} nats a token, "
+        f"which ranks {rank} of {len(survey.heads)}."
+    )
+
+
+def prunable(survey: Survey, quality: str) -> dict[str, int]:
+    """In each order, how many heads go before `quality` first falls under 95% of the whole model's."""
+    spare = {}
+    for order in (BY_IMPORTANCE, AT_RANDOM):
+        curve = survey.pruning[survey.pruning["order"] == order]
+        holding = (curve[quality] >= KEPT_QUALITY * curve[quality].iloc[0]).cummin()
+        spare[order] = int(curve["removed"][holding].max())
+    return spare

@@ -1,0 +1,87 @@
+"""The parameter and FLOP calculator."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from transformer_viz.analysis.calculator import (
+    BATCH_TOKENS,
+    beside_the_paper,
+    config_of,
+    costs,
+    training_flops,
+)
+from transformer_viz.backends.protocol import ModelInfo
+from transformer_viz.charts.architecture import cost_bars
+from transformer_viz.config import BASE, BIG, ModelConfig
+from transformer_viz.limits import MAX_LAYERS, MAX_POSITIONS
+from transformer_viz.ui import widgets
+from transformer_viz.ui.downloads import show_figure, show_table
+
+_SIZES = {  # setting: label, least, most, step
+    "encoder_layers": ("Encoder layers", 1, MAX_LAYERS, 1),
+    "decoder_layers": ("Decoder layers", 1, MAX_LAYERS, 1),
+    "d_model": ("d_model", 2, 65_536, 64),
+    "d_ff": ("d_ff", 2, 65_536, 256),
+    "d_k": ("d_k", 1, 4096, 8),
+    "d_v": ("d_v", 1, 4096, 8),
+    "heads": ("Heads", 1, 4096, 1),
+    "vocab_size": ("Vocabulary", 3, 10_000_000, 1000),
+}
+_CHOICES = {"norm": ("post", "pre"), "positions": ("sinusoidal", "learned", "none")}
+_PRESETS = {"base": "Paper's base", "big": "Paper's big", "loaded": "This model"}
+
+
+def choose_setting(info: ModelInfo) -> tuple[ModelConfig, int, int]:
+    """A model, the tokens in each sentence, and the steps of training."""
+    preset = widgets.segmented("Start from", "preset", _PRESETS, resets=(*_SIZES, *_CHOICES, "steps"))
+    start = config_of(info) if preset == "loaded" else BIG if preset == "big" else BASE
+    if preset == "loaded" and info.family != "transformer-viz":
+        st.caption(f"Our architecture at this model's sizes. Its own count is {info.parameters:,}.")
+    cells = (cell for _ in range(6) for cell in st.columns(2))
+    changes: dict[str, Any] = {}
+    for name, (label, least, most, step) in _SIZES.items():
+        with next(cells):
+            changes[name] = widgets.number_input(label, name, least, most, getattr(start, name), step=step)
+    for name, options in _CHOICES.items():
+        with next(cells):
+            changes[name] = widgets.select(name.capitalize(), name, options, getattr(start, name))
+    with next(cells):
+        length = widgets.number_input("Tokens a sentence", "length", 1, MAX_POSITIONS, 30, step=10)
+    with next(cells):
+        usual = 300_000 if preset == "big" else 100_000
+        steps = widgets.number_input("Training steps", "steps", 1, 100_000_000, usual, step=10_000)
+    return replace(start, **changes), length, steps
+
+
+def show_costs(config: ModelConfig, length: int, steps: int) -> None:
+    parts = costs(config, length)
+    forward = parts.loc[parts["measure"] == "FLOPs", "count"].sum()
+    first, second, third = st.columns(3)
+    first.metric("Parameters", f"{config.parameters:,}")
+    second.metric("FLOPs of one pair", f"{forward:.2e}", help="Matrix products only. A multiply-add is two.")
+    third.metric(
+        "FLOPs of training",
+        f"{training_flops(config, length, steps):.2e}",
+        help=f"With {BATCH_TOKENS:,} tokens a side in each batch. A backward pass costs two forward ones.",
+    )
+    show_figure(cost_bars(parts), "costs", parts)
+
+
+def show_paper(length: int) -> None:
+    number = st.column_config.NumberColumn
+    columns = {
+        "model": "The paper's Tables 2 and 3",
+        "parameters_printed": number("Parameters, printed", format="compact"),
+        "parameters_computed": number("computed", format="localized"),
+        "flops_printed": number("Training FLOPs, printed", format="%.1e"),
+        "flops_computed": number("computed", format="%.1e"),
+    }
+    show_table(
+        beside_the_paper(length), "paper", column_config=columns, placeholder="", height=220, row_height=30
+    )
+    st.caption(
+        "The paper gives its vocabulary only as about 37,000. Its FLOPs are training time multiplied by the "
+        "GPUs' sustained rate; ours count the matrix products themselves."
+    )

@@ -1,0 +1,126 @@
+"""The Heads page's views of a survey: the map, the table, and one head's most telling sentences."""
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.analysis.head_labels import RULES
+from transformer_viz.analysis.maps import Rows, attention_map
+from transformer_viz.analysis.survey import COLUMNS, Survey
+from transformer_viz.analysis.survey_findings import head_name, need
+from transformer_viz.backends.translator import Translator
+from transformer_viz.charts.attention import heatmap
+from transformer_viz.charts.heads import head_map
+from transformer_viz.probe import AblateHead
+from transformer_viz.ui import cache, url, widgets
+from transformer_viz.ui.downloads import show_figure, show_table
+from transformer_viz.ui.edits import spell_edits
+from transformer_viz.ui.frame import page_link
+from transformer_viz.ui.markdown import literal
+
+OF_ONE_HEAD = ("kind", "layer", "head", "example")
+_LABEL_COLOURS = {
+    "aligning": "blue",
+    "positional": "green",
+    "sink": "orange",
+    "uniform": "gray",
+    "saturated": "violet",
+}
+
+
+def chosen_head(ranked: pd.DataFrame) -> pd.Series:
+    """The URL's head, or else the first."""
+    names = ["kind", "layer", "head"]
+    matches = ranked[(ranked[names].astype(str) == [url.text(name) for name in names]).all(axis=1)]
+    return (ranked if matches.empty else matches).iloc[0]
+
+
+def show_map(survey: Survey, column: str, chosen: pd.Series) -> None:
+    def choose() -> None:
+        for point in st.session_state["chart-head-map"].selection.points:
+            _choose(survey.heads.loc[point["customdata"]])
+
+    numbers = survey.heads[["kind", "layer", "head", column]].dropna()
+    show_figure(
+        head_map(survey.heads, column, chosen), "head-map", numbers, on_select=choose, selection_mode="points"
+    )
+
+
+def show_ranking(ranked: pd.DataFrame, column: str, chosen: pd.Series) -> None:
+    key = f"ranking-{column}"
+
+    def choose() -> None:
+        for row, _ in st.session_state[key].selection.cells:
+            _choose(ranked.iloc[row])
+
+    numbers = {
+        name: st.column_config.NumberColumn(
+            COLUMNS[name].title,
+            help=COLUMNS[name].meaning,
+            format="%+.3f" if name == "importance" else "%.2f",
+        )
+        for name in dict.fromkeys([column, *COLUMNS])
+    }
+    places = {name: st.column_config.Column(name.title(), pinned=True) for name in ("kind", "layer", "head")}
+    table = ranked.assign(labels=ranked["labels"].map(", ".join))
+    st.session_state[key] = {"selection": {"cells": [(ranked.index.get_loc(chosen.name), "kind")]}}
+    show_table(
+        table[[*places, column, "labels", *list(numbers)[1:]]],
+        "heads",
+        column_config=places | {"labels": "Labels"} | numbers,
+        placeholder="",
+        height=285,
+        row_height=31,
+        key=key,
+        on_select=choose,
+        selection_mode="single-cell",
+    )
+
+
+def show_head(model: Translator, survey: Survey, head: pd.Series) -> None:
+    """The head's labels, whether the model needs it, and its map on the sentences that show it best."""
+    kind, layer, index = head["kind"], int(head["layer"]), int(head["head"])
+    badges = " ".join(f":{_LABEL_COLOURS[label]}-badge[{label}]" for label in head["labels"])
+    st.markdown(f"#### {head_name(head).capitalize()} {badges}", anchors=False)
+    st.markdown(need(survey, head))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        example = widgets.segmented(
+            "Telling sentence", "example", range(1, len(head["telling"]) + 1), label_visibility="collapsed"
+        )
+        st.caption(f"Its most telling sentences, by *{COLUMNS[head['told_by']].title.lower()}*")
+    sentences, at = survey.sentences, head["telling"][example - 1]
+    source, reference = sentences.sources[at], sentences.references[at] if sentences.references else None
+    trace = cache.trace(model, source, reference or cache.translate(model, source, beam=1))
+    rows: Rows = "read" if kind == "decoder" or head["agreement_read"] > head["agreement"] else "predicted"
+    shown = attention_map(trace, kind, layer, index, rows=rows)
+    st.markdown(f"“{literal(source)}”")
+    show_figure(heatmap(shown, height=370), "telling-sentence", shown.frame)
+
+    place = {"kind": kind, "layer": layer, "head": index, "text": source}
+    with st.container(horizontal=True):
+        page_link(
+            "attention",
+            "Open in Attention",
+            **place,
+            rows=rows,
+            target=reference,
+            beam=None if reference else 1,
+        )
+        off = spell_edits([AblateHead(kind, layer, index)])
+        page_link("attention", "Switch it off", ":material/power_settings_new:", **place, edits=off)
+
+
+def show_rules() -> None:
+    with st.expander("What the labels and the statistics mean"):
+        left, right = st.columns(2)
+        left.markdown(
+            "\n".join(
+                f"- :{_LABEL_COLOURS[label]}-badge[{label}] {rule.meaning}: *{rule}*"
+                for label, rule in RULES.items()
+            )
+        )
+        right.markdown("\n".join(f"- **{one.title}.** {one.meaning}" for one in COLUMNS.values()))
+
+
+def _choose(head: pd.Series) -> None:
+    url.write(kind=head["kind"], layer=head["layer"], head=head["head"], example=None)
