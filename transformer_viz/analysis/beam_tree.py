@@ -14,23 +14,23 @@ def beam_tree(
     """One row per node: each step's kept branches and the `pruned` best of those dropped.
 
     `fate` is "winner", "kept" or "pruned". Nodes follow their parents' order, so no edges cross and the
-    winner runs straight down column 0.
+    winner runs straight along lane 0.
     """
-    columns: dict[tuple[int, ...], int] = {(): 0}
+    lanes: dict[tuple[int, ...], int] = {(): 0}
     rows = []
     for step, branches in enumerate(steps):
         ranked = sorted(branches, key=lambda branch: -branch.total)
         shown = [branch for branch in ranked if branch.kept]
         shown += [branch for branch in ranked if not branch.kept][:pruned]
         winning = tuple(winner[: step + 1])
-        shown.sort(key=lambda branch: (columns[branch.ids[:-1]], branch.ids != winning))
-        for column, branch in enumerate(shown, start=int(step >= len(winner))):
-            columns[branch.ids] = column
+        shown.sort(key=lambda branch: (lanes[branch.ids[:-1]], branch.ids != winning))
+        for lane, branch in enumerate(shown, start=int(step >= len(winner))):
+            lanes[branch.ids] = lane
             rows.append(
                 {
                     "step": step,
-                    "column": column,
-                    "parent_column": columns[branch.ids[:-1]],
+                    "lane": lane,
+                    "parent_lane": lanes[branch.ids[:-1]],
                     "token": backend.tokens(branch.ids[-1:])[0],
                     "text": backend.decode(branch.ids),
                     "log_prob": branch.log_prob,

@@ -1,4 +1,4 @@
-"""How a translation was chosen. Steps run down the page, so a sentence of any length fits."""
+"""How a translation was chosen."""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,10 +20,11 @@ from transformer_viz.charts.theme import (
 )
 
 _ROW_HEIGHT = 32
+_STEPS_IN_VIEW = 16
 _BEHIND_TEXT = [[0, translucent(BLUE, 0.03)], [0.25, translucent(BLUE, 0.24)], [1, translucent(BLUE, 0.62)]]
 _FATES = {  # the legend's name, the colour, the line's width and dash, the marker
-    "pruned": ("pruned", translucent(GREY, 0.8), 1, "dot", "x-thin"),
-    "kept": ("kept in the beam", ORANGE, 1.5, "solid", "circle-open"),
+    "pruned": ("pruned", translucent(GREY, 0.6), 1, "dot", "x-thin"),
+    "kept": ("kept in the beam", ORANGE, 1.5, "solid", "circle"),
     "winner": ("the translation", BLUE, 3.5, "solid", "circle"),
 }
 
@@ -82,45 +83,48 @@ def token_grid(
 
 
 def beam_figure(tree: pd.DataFrame) -> go.Figure:
-    """The rows of `analysis.beam_tree`, each with its path's log-probability."""
+    """The rows of `analysis.beam_tree`. A long search gets a slider to move along it."""
     figure = go.Figure()
     for fate, (name, colour, width, dash, symbol) in _FATES.items():
         nodes = tree[tree.fate == fate]
-        # An edge drops, crosses between the rows and drops again, which keeps it clear of the labels.
-        bend, gap = nodes.step - 0.5, np.full(len(nodes), np.nan)
+        step, start, end = nodes.step, nodes.parent_lane, nodes.lane
+        # An edge changes lanes midway between two steps, which keeps it clear of their labels.
         figure.add_scatter(
-            x=np.column_stack(
-                [nodes.parent_column, nodes.parent_column, nodes.column, nodes.column, gap]
-            ).ravel(),
-            y=np.column_stack([nodes.step - 1, bend - 0.16, bend + 0.16, nodes.step, gap]).ravel(),
+            x=np.column_stack([step - 1, step - 0.64, step - 0.36, step, step * np.nan]).ravel(),
+            y=np.column_stack([start, start, end, end, end]).ravel(),
             mode="lines",
             line={"color": colour, "width": width, "dash": dash},
             hoverinfo="skip",
             showlegend=False,
         )
         figure.add_scatter(
-            x=nodes.column,
-            y=nodes.step,
+            x=step,
+            y=end,
             name=name,
             mode="markers+text",
-            marker={"color": colour, "symbol": symbol, "size": 9, "line": {"color": colour, "width": 1.5}},
-            text=[
-                f" {escape(token_label(token))} <span style='font-size:11px'>{total:.1f}</span>"
-                for token, total in zip(nodes.token, nodes.total, strict=True)
-            ],
-            textposition="middle right",
-            textfont={"color": GREY} if fate == "pruned" else {"weight": 600 if fate == "winner" else 400},
+            marker={"color": colour, "symbol": symbol, "size": 8, "line": {"color": colour, "width": 1.5}},
+            text=[escape(token_label(token)) for token in nodes.token],
+            textposition="top center",
+            textfont={"color": GREY, "size": 12} if fate == "pruned" else {"weight": 600},
             customdata=list(zip(map(escape, nodes.text), nodes.log_prob, nodes.total, strict=True)),
             hovertemplate="%{customdata[0]}<br>log-probability %{customdata[1]:.3f}, "
             "in all <b>%{customdata[2]:.3f}</b><extra></extra>",
         )
-    steps = int(tree.step.max()) + 1
+    steps, lanes = int(tree.step.max()) + 1, int(tree.lane.max()) + 1
     return styled(
         figure,
-        xaxis={"visible": False, "range": [-0.15, max(tree.column.max(), 4) + 1]},
-        yaxis={"title": "Step", "range": [steps - 0.5, -1], "dtick": 1, "showgrid": False, "zeroline": False},
-        legend={"traceorder": "reversed", "y": 1, "itemclick": False, "itemdoubleclick": False},
-        height=70 + 40 * steps,
+        xaxis={
+            "title": "Step",
+            "range": [-0.7, min(steps, _STEPS_IN_VIEW) - 0.4],
+            "rangeslider": {"visible": steps > _STEPS_IN_VIEW, "thickness": 0.06},
+            "dtick": 1,
+            "showgrid": False,
+            "zeroline": False,
+        },
+        yaxis={"visible": False, "range": [lanes - 0.6, -0.7], "fixedrange": True},
+        legend={"traceorder": "reversed", "itemclick": False, "itemdoubleclick": False},
+        dragmode="pan",
+        height=130 + 46 * lanes,
     )
 
 

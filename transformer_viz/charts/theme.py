@@ -31,6 +31,8 @@ DIVERGING_SCALE = [  # orange below zero, blue above; use it with zmid=0
     [1, translucent(BLUE, 1)],
 ]
 
+_TEXT = "#737A87"  # legible on any page; ui/style.css swaps it for the app's own text colour
+_COLOUR_BAR = {"thickness": 10, "outlinewidth": 0, "title": {"side": "right", "font": {"size": 14}}}
 _CLEAR = "rgba(0,0,0,0)"
 _AXIS = {
     "automargin": True,
@@ -41,11 +43,11 @@ _AXIS = {
 }
 _TEMPLATE = go.layout.Template(
     layout={
-        "font": {"color": "#737A87"},
+        "font": {"color": _TEXT},
         "paper_bgcolor": _CLEAR,
         "colorway": PALETTE,
         "colorscale": {"sequential": WEIGHT_SCALE, "diverging": DIVERGING_SCALE},
-        "coloraxis": {"colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"side": "right"}}},
+        "coloraxis": {"colorbar": _COLOUR_BAR},
         "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
         "title": {"x": 0, "xref": "paper", "font": {"size": 16}},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "bgcolor": _CLEAR},
@@ -53,7 +55,7 @@ _TEMPLATE = go.layout.Template(
         "xaxis": _AXIS,
         "yaxis": _AXIS,
     },
-    data={"heatmap": [{"colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"side": "right"}}}]},
+    data={"heatmap": [{"colorbar": _COLOUR_BAR}]},
 )
 
 

@@ -7,7 +7,10 @@ if (!window.savesFigures) {
     const plot = frame?.querySelector(".js-plotly-plot");
     if (!plot) return;
     const { format } = button.dataset;
-    window.Plotly.downloadImage(plot, {
+    // The page's colours go with it, since the figure itself is transparent.
+    const { color, backgroundColor } = getComputedStyle(document.querySelector(".stApp"));
+    const layout = { ...plot.layout, paper_bgcolor: backgroundColor, font: { ...plot.layout.font, color } };
+    window.Plotly.downloadImage({ data: plot.data, layout }, {
       format,
       filename: frame.className.match(/st-key-figure-(\S+)/)[1],
       width: plot.clientWidth,

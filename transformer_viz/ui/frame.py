@@ -41,8 +41,7 @@ def page_link(page: str, label: str, icon: str = ":material/arrow_forward:", **p
     """A link to `page`, such as "attention", that keeps the shared state but for `parameters`."""
     if "text" in parameters or "model" in parameters:
         parameters = dict.fromkeys(("sentence", "prefix", "target")) | parameters
-    if page_file(page).exists():
-        st.page_link(page_file(page), label=label, icon=icon, query_params=url.shared(**parameters))
+    st.page_link(page_file(page), label=label, icon=icon, query_params=url.shared(**parameters))
 
 
 @contextmanager

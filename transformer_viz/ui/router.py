@@ -27,7 +27,6 @@ def route() -> None:
         st.Page(page_file(name), title=name.title(), url_path=name)
         for part in COURSE.values()
         for name in part
-        if page_file(name).exists()
     ]
     # Streamlit serves the default page at / alone, so /translate needs another to be the default.
     home = st.Page(_go_to_first_page, title="transformer-viz", default=True)
@@ -65,8 +64,7 @@ def _draw_sidebar() -> None:
         for number, (part, icons) in enumerate(COURSE.items(), start=1):
             st.caption(f"{number} · {part}")
             for name, icon in icons.items():
-                if page_file(name).exists():
-                    st.page_link(page_file(name), icon=f":material/{icon}:", query_params=url.shared())
+                st.page_link(page_file(name), icon=f":material/{icon}:", query_params=url.shared())
         st.html(
             f"<script>{(_HERE / 'downloads.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True
         )

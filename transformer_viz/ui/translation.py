@@ -51,25 +51,27 @@ def alignment(view: View) -> None:
     trace = view.trace()
     found = align(trace)
     words = replace(attention_map(trace, "cross", 0, 0), weights=found.weights).merge_words().hide_special()
-    look_at("Each line leads to the word that was translated. Where lines cross, the word order changed.")
+    look_at("Which word came from which. Where lines cross, the order changed.")
     show_figure(lines(words), "word-alignment", words.frame)
-    heads = "; ".join(f"layer {one.layer} head {one.head}" for one in found.heads)
+    heads = ", ".join(f"layer {one.layer} head {one.head}" for one in found.heads)
     st.caption(f"The mean of the cross-attention heads that agree best: {heads}.")
-    page_link("attention", "See every head")
 
 
 def alternatives(view: View) -> None:
     table = predictions.alternatives(view.translation())
     if len(table) > 1:
-        look_at("The search also finished these. It ranks them by log-probability over the length penalty.")
+        look_at("The other translations that the search finished, best first.")
     else:
         look_at("The search finished no other translation. A wider beam finds more.")
     columns = {
-        "translation": st.column_config.TextColumn("Translation", width="large"),
-        "score": st.column_config.NumberColumn("Score", format="%.2f", width="small"),
-        "probability": st.column_config.NumberColumn("Probability", format="percent", width="small"),
+        "translation": st.column_config.TextColumn("Translation"),
+        "score": st.column_config.NumberColumn(
+            "Score", format="%.2f", help="Log-probability over the length penalty"
+        ),
+        "probability": st.column_config.NumberColumn("Probability", format="percent"),
     }
     show_table(table, "alternatives", column_config=columns)
+    page_link("attention", "Next, look inside: every head that made this translation")
 
 
 def candidates(view: View) -> None:
@@ -85,7 +87,7 @@ def candidates(view: View) -> None:
         st.session_state["forced"] += 1
 
     look_at(
-        "Each row is one step, with the token taken in bold. **Click another**, and the model goes on from it."
+        "One row per step, with the token taken in bold. **Click another**, and the model goes on from it."
     )
     figure = token_grid(table, "place", "Candidates, likeliest first", trace.target_tokens, _language(view))
     show_figure(figure, "candidates", table, key=key, on_select=force, selection_mode="points")
@@ -100,7 +102,7 @@ def search_tree(view: View) -> None:
         if behind is None
         else f"The winner was behind at step {behind}, where a greedy search would have dropped it."
     )
-    look_at(f"Each step keeps the likeliest {view.beam}, by the log-probability beside each token. {outcome}")
+    look_at(f"Each step keeps the likeliest {view.beam}; hover for their log-probabilities. {outcome}")
     show_figure(beam_figure(tree), "beam-search", tree)
 
 
@@ -144,7 +146,8 @@ def own_translation(view: View) -> None:
 def _marked(piece: str, probability: float) -> str:
     space, text = " " * piece.startswith(" "), html.escape(piece.lstrip())
     kind = "sure" if probability >= 0.5 else "unsure"
-    return f'{space}<span class="{kind}" style="--share:{probability:.0%}" title="{probability:.1%}">{text}</span>'
+    share = f"{probability:.1%}"
+    return f'{space}<span class="{kind}" style="--share:{share}" title="{share}">{text}</span>'
 
 
 def _language(view: View) -> str:
