@@ -33,15 +33,17 @@ def read_table(path: Path, config: DataConfig) -> Iterator[tuple[str, str]]:
 
 def _read_rows(rows: Iterator[Row], path: Path, config: DataConfig) -> Iterator[tuple[str, str]]:
     sample = list(islice(rows, _SAMPLE_LINES))
-    sample = list(dropwhile(lambda row: not any(map(str.strip, row[1][1:])), sample))  # titles fill one cell
     if not sample:
+        return
+    if all(map(_is_title, sample)):
         raise InputError(
-            f"{path} has no row with two columns. Separate them by tabs, or by commas or semicolons in a "
-            ".csv file. For one file in each language, write SOURCE_FILE,TARGET_FILE."
+            f"{path}, line {sample[0][0]}: only one column. Separate columns by tabs, or by commas or "
+            "semicolons in a .csv file. For one file in each language, write SOURCE_FILE,TARGET_FILE."
         )
+    sample = list(dropwhile(_is_title, sample))
     headers = [place for place, row in enumerate(sample[: _TITLE_ROWS + 1]) if is_header(row[1], config)]
     if headers:
-        (line, header), *sample = sample[headers[0] :]
+        (line, header), *sample = sample[headers[-1] :]
         width = len(header)
     else:
         line, header, width = sample[0][0], [], _usual_width(cells for _, cells in sample)[0]
@@ -57,6 +59,10 @@ def _read_rows(rows: Iterator[Row], path: Path, config: DataConfig) -> Iterator[
             )
         cells += [""] * (width - len(cells))
         yield cells[source], cells[target]
+
+
+def _is_title(row: Row) -> bool:
+    return not any(map(str.strip, row[1][1:]))
 
 
 def _refuse_ids(sample: list[Row], where: str) -> None:
@@ -94,7 +100,7 @@ def _rows(path: Path) -> Iterator[Row]:
 
 def _separator(sample: Sequence[str]) -> str:
     """The one that gives the most rows of one width. In a tie, the one that is rarest in prose."""
-    outside_quotes = [_QUOTED.sub("", line) for line in sample]
+    outside_quotes = _QUOTED.sub("", "\n".join(sample)).split("\n")
     return max("\t;,", key=lambda mark: _usual_width(line.split(mark) for line in outside_quotes)[1])
 
 

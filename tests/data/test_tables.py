@@ -1,0 +1,142 @@
+"""The sentences are model-written."""
+
+import csv
+import gzip
+import io
+import json
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from transformer_viz.config import DataConfig
+from transformer_viz.data.corpora import read_pairs
+from transformer_viz.errors import InputError
+
+PAIRS = [
+    ('"Size" means, roughly, bigness.', "„Größe“ heißt etwa: Ausmaß."),
+    ("It's 3.5 km; let's go.", "Es sind 3,5 km; gehen wir."),
+    ('"Come here, cat."', '"Komm her, Katze."'),
+    ('"An unclosed quote', "Ein offenes Zitat"),
+    ("null", "NaN"),
+]
+
+
+def plain(rows):
+    return "".join("\t".join(row) + "\n" for row in rows)
+
+
+def saved(rows, **dialect):
+    """As a spreadsheet writes them."""
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def records(make):
+    return "".join(json.dumps(make(*pair)) + "\n" for pair in PAIRS)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, text, **settings):
+        content = text.encode()
+        (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+        return list(read_pairs(str(tmp_path / name), DataConfig(**settings)))
+
+    return read
+
+
+FORMS = {
+    "plain.tsv": plain(PAIRS),
+    "packed.tsv.gz": plain(PAIRS),
+    "attribution.txt": plain((*pair, "CC-BY 2.0 #1 (someone)") for pair in PAIRS),
+    "windows.tsv": "\ufeff" + plain(PAIRS).replace("\n", "\r\n"),
+    "blank-rows.tsv": "\n" + plain(PAIRS).replace("\n", "\n \n\t\n"),
+    "decomposed.tsv": unicodedata.normalize("NFD", plain(PAIRS)),
+    "header.tsv": plain([("Source", "Target"), *PAIRS]),
+    "title.tsv": "My corpus\t\n\n" + plain(PAIRS),
+    "spreadsheet.tsv": saved(PAIRS, delimiter="\t"),
+    "all-quoted.tsv": saved(PAIRS, delimiter="\t", quoting=csv.QUOTE_ALL),
+    "commas.csv": saved(PAIRS),
+    "CAPITALS.CSV.gz": saved(PAIRS),
+    "semicolons.csv": saved(PAIRS, delimiter=";"),
+    "sep-line.csv": "sep=;\n" + saved([("en", "de"), *PAIRS], delimiter=";"),
+    "tabs.csv": plain(PAIRS),
+    "export.csv": saved([("Made", "today"), (), ("English sentence", "German sentence"), *PAIRS]),
+    "ids.csv": saved([("id", "en", "de", "source"), *((7, *pair, "web") for pair in PAIRS)]),
+    "target-first.csv": saved([("target_text", "source_text"), *(pair[::-1] for pair in PAIRS)]),
+    "sides.jsonl": records(lambda a, b: {"id": 1, "tgt": b, "src": a}),
+    "nested.jsonl.gz": records(lambda a, b: {"id": 1, "translation": {"en": a, "de": b}}),
+    "two-keys.jsonl": records(lambda a, b: {"q": a, "a": b}),
+    "arrays.jsonl": records(lambda a, b: [a, b]),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same_pairs(read, name):
+    assert read(name, FORMS[name]) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[('"Stop', "Halt"), ("Go.", 'Los."')], [('"Hi."', '"Tag."'), ("No.", "Nein.")], [("German", "Deutsch")]],
+)
+def test_rows_that_only_look_quoted_or_like_a_header_stay(read, rows):
+    assert read("corpus.tsv", plain(rows)) == rows
+
+
+CELL = st.text('ab ,;"\n', max_size=8).map(lambda middle: f"x{middle}y")
+
+
+@given(st.lists(st.tuples(CELL, CELL), min_size=1, max_size=6), st.sampled_from(",;"))
+def test_what_the_csv_module_writes_is_read_back(read, rows, separator):
+    text = saved([("en", "de"), *rows], delimiter=separator, quoting=csv.QUOTE_ALL)
+    assert read("any.csv", text) == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("attribution.txt", {"columns": ("2", "1")}),
+        ("header.tsv", {"columns": ("2", "1")}),
+        ("ids.csv", {"columns": ("DE", "en")}),
+        ("two-keys.jsonl", {"columns": ("a", "q")}),
+        ("export.csv", {"source_language": "de", "target_language": "en"}),
+        ("nested.jsonl.gz", {"target_language": "en"}),
+    ],
+)
+def test_columns_or_languages_choose_the_direction(read, name, settings):
+    assert read(name, FORMS[name], **settings) == [pair[::-1] for pair in PAIRS]
+
+
+def test_a_missing_cell_is_empty(read):
+    assert read("gap.tsv", "a\tb\nc\n") == [("a", "b"), ("c", "")]
+    assert read("gap.jsonl", '{"en": "a", "de": null}\n{"de": "b"}') == [("a", ""), ("", "b")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("one.txt", "Hello, you.\nWell, well.\n", "line 1: only one column"),
+        ("tab.tsv", "a\tb\nc\td\n\ne\tf\tg\n", "line 4: 3 columns, where the table has 2"),
+        ("comma.csv", "en,de\nHello, you.,Hallo\n", "line 2: 3 columns"),
+        ("quote.csv", 'a,b\n"c,d\ne,f\n', "line 2: the quotation marks"),
+        ("ids.tsv", "1\tHi.\tTag.\n2\tNo.\tNein.\n", "line 1: column 1 holds numbers"),
+        ("three.csv", "en,de,fr\na,b,c\n", "line 1: it is unclear which two of en, de, fr"),
+        ("cut.jsonl", '["a", "b"]\n["c", ', "line 2: not JSON"),
+        ("text.jsonl", '"a"', "line 1: expected an object"),
+        ("list.jsonl", '{"en": "a", "de": ["b"]}', "line 1: de must be text"),
+        ("half.jsonl", r'{"en": "a", "de": "\ud83d"}', "line 1: de holds half"),
+    ],
+)
+def test_an_unclear_table_is_refused_by_file_line_and_cause(read, name, text, message):
+    with pytest.raises(InputError, match=f"{name}, {message}"):
+        read(name, text)
+
+
+@pytest.mark.parametrize("column", ["0", "5", "fr"])
+def test_a_column_that_is_not_there_is_refused(read, column):
+    with pytest.raises(InputError, match=f"no column '{column}'.* id, en, de, source"):
+        read("ids.csv", FORMS["ids.csv"], columns=("en", column))
