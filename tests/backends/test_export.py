@@ -14,9 +14,10 @@ def export(model, out, *options):
 
 
 @pytest.fixture(scope="module", params=["tiny", "unscaled embeddings", "en-de"])
-def exported(request, make_lively, tmp_path_factory):
+def exported(request, copier, make_copier, tmp_path_factory):
     """Our model, and its Marian folder."""
-    name = "en-de" if request.param == "en-de" else make_lively(scale_embeddings=request.param == "tiny")
+    folders = {"tiny": copier.info.folder, "en-de": "en-de"}
+    name = folders.get(request.param) or make_copier(scale_embeddings=False)
     out = tmp_path_factory.mktemp("marian")
     assert export(name, out) == 0
     return tv.load(name), out

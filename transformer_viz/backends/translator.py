@@ -102,6 +102,9 @@ class Translator:
         sites: dict[str, Tensor] = {}
         with torch.no_grad():  # not inference mode: callers may change or differentiate what they get
             log_probs = self._log_probs([source], [target_ids], self._probe(edits, sites))
+        for site in ("encoder.positions", "decoder.positions"):
+            if site in sites:
+                sites[site] = sites[site].clone()  # it was a view of the model's own table
         return Trace(
             source_text=text,
             text=target if isinstance(target, str) else target.text,
@@ -144,6 +147,8 @@ class Translator:
         return self._encode(self.backend.encode_target, target) if isinstance(target, str) else target.ids
 
     def _encode(self, encode: Callable[[str], list[int]], text: str) -> list[int]:
+        if not isinstance(text, str):
+            raise InputError(f"Give text, not a {type(text).__name__}. For a list, use translate_many.")
         try:
             size = len(text.encode())
         except UnicodeEncodeError as error:
