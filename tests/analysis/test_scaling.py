@@ -3,14 +3,17 @@ import pytest
 import torch
 
 import transformer_viz as tv
+from tests.planted_runs import plant_twins
 from transformer_viz.analysis.scaling import (
     DIVISORS,
     rescale,
     saturation_by_head,
+    scale_or_start,
     score_histograms,
     sweep_d_k,
     trained_divisor,
 )
+from transformer_viz.analysis.twins import load_twins
 
 SENTENCE, TARGET = "the cat saw the dog", "die Katze sah"
 SETTINGS = {"√d_k": "sqrt_d_k", "nothing": "none", "d_k": "d_k"}
@@ -76,3 +79,18 @@ def test_a_saturated_head_is_listed_under_its_own_layer_and_head(tiny):
     table = saturation_by_head({"nothing": trace}, "encoder")
     assert len(table) == 3 * 2
     assert table.loc[table["saturated"] == 1, ["layer", "head"]].values.tolist() == [[2, 1]]
+
+
+@pytest.mark.parametrize(
+    ("unscaled", "small_queries", "conclusion"),
+    [
+        ([29.8, 30.4], [10.0, 11.0], "nothing to explain"),
+        ([10.0, 11.0], [29.5, 30.0], "only the start"),
+        ([None, None], [29.5, 30.0], "only the start"),
+        ([10.0, 11.0], [25.0, 26.0], "both: the smaller start wins back 75%"),
+        ([10.0, 11.0], [10.5, 11.5], "does not replace the scale"),
+    ],
+)
+def test_scale_or_start_follows_the_runs(tmp_path, unscaled, small_queries, conclusion):
+    scores = {"baseline": [30.0, 31.0], "unscaled": unscaled, "small-queries": small_queries}
+    assert conclusion in scale_or_start(load_twins(plant_twins(tmp_path, scores)))

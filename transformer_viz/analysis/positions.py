@@ -7,12 +7,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from transformer_viz.analysis.twins import Twins
+from transformer_viz.checkpoint import load_tensors
 from transformer_viz.model.embeddings import sinusoids
+from transformer_viz.runs import POSITIONS_FILE
 from transformer_viz.trace import Trace
 
 
 def frequencies(d_model: int) -> Tensor:
-    """The angle, in radians, by which each pair of a sine and a cosine turns from one position to the next."""
+    """The radians by which each pair of a sine and a cosine turns from one position to the next."""
     return 10_000 ** -(torch.arange(0, d_model, 2, dtype=torch.float64) / d_model)
 
 
@@ -43,6 +46,11 @@ def cosine_similarities(table: Tensor) -> Tensor:
     """`[position, position]`."""
     directions = F.normalize(table, dim=-1)
     return directions @ directions.T
+
+
+def learned_table(twins: Twins) -> Tensor:
+    """The `[position, d_model]` table that the first seed of the learned-positions twin ended with."""
+    return load_tensors(twins.folders("learned-positions")[0] / POSITIONS_FILE)["positions"].float()
 
 
 def input_terms(trace: Trace) -> dict[str, Tensor]:
@@ -76,6 +84,12 @@ def relative_bias(table: Tensor, length: int) -> Tensor:
 
 def bias_by_offset(table: Tensor, reach: int) -> pd.DataFrame:
     """A `[head, offset]` table out to ±`reach`, with the columns `head`, `offset` and `bias`."""
-    offsets = torch.arange(table.size(1)) - table.size(1) // 2
-    wide = pd.DataFrame(table.numpy(), columns=offsets.numpy()).loc[:, -reach:reach]  # type: ignore[misc]
-    return wide.rename_axis(index="head", columns="offset").stack().rename("bias").reset_index()
+    bias = cells(table, "head", "offset", "bias")
+    bias["offset"] -= table.size(1) // 2
+    return bias[bias["offset"].abs() <= reach]
+
+
+def cells(values: Tensor, *names: str) -> pd.DataFrame:
+    """A tensor with a row for each cell. `names` are those of its axes, and then of its values."""
+    index = pd.MultiIndex.from_product([range(size) for size in values.shape], names=names[:-1])
+    return pd.Series(values.flatten().numpy(), index, name=names[-1]).reset_index()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from transformer_viz.analysis.twins import BASELINE, Twins
 from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.probe import Kind, ScaleScores
 from transformer_viz.saturation import saturation
@@ -76,3 +77,17 @@ def saturation_by_head(traces: Mapping[str, Trace], kind: Kind) -> pd.DataFrame:
         measures = {measure: values.flatten().numpy() for measure, values in trace.saturation(kind).items()}
         tables.append(pd.DataFrame({"divisor": name, "layer": layer, "head": head, **measures}))
     return pd.concat(tables)
+
+
+def scale_or_start(twins: Twins) -> str:
+    """What the twin with no √d_k, but with queries that start √d_k smaller, says about the scale."""
+    lost, regained = twins.compare("unscaled"), twins.compare("small-queries", reference="unscaled")
+    left = twins.compare("small-queries", reference=BASELINE)
+    if lost.outcome not in ("lower", "diverged"):
+        return "These runs show no loss from dropping the scale, so there is nothing to explain."
+    if left.outcome in ("no difference", "higher"):
+        return "In these runs it is only the start: the smaller start wins back all that was lost."
+    if regained.outcome == "higher":
+        share = regained.difference / -lost.difference
+        return f"In these runs it is both: the smaller start wins back {share:.0%} of the BLEU lost."
+    return "In these runs the smaller start does not replace the scale."

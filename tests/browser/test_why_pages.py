@@ -1,0 +1,35 @@
+"""The Scaling, Positions and Schedule pages in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.mark.parametrize("path", ["scaling", "positions", "schedule"])
+def test_every_tab_draws(visitor, path):
+    page = visitor.open(path)
+    for label in page.get_by_role("tab").all_inner_texts():
+        visitor.open_tab(label)
+        expect(page.locator(".main-svg").first).to_be_visible()
+        assert page.get_by_test_id("stAlert").all_inner_texts() == []
+
+
+def test_only_the_twin_without_positions_misses_a_shuffle(visitor):
+    page = visitor.open("positions", tab="shuffle", text="A black dog chases a small child in the park.")
+    page.get_by_role("button", name="Shuffle again").click()
+    visitor.wait()
+    assert visitor.parameters["shuffle"] == "1"
+    expect(page.get_by_text("Trained without: the same translation")).to_be_visible()
+    with_positions, without = page.get_by_test_id("stPlotlyChart").all()
+    assert set(without.locator(".bartext").all_text_contents()) == {"0%"}
+    assert set(with_positions.locator(".bartext").all_text_contents()) != {"0%"}
+
+
+def test_a_kept_curve_stays_while_the_settings_change(visitor, small_model):
+    page = visitor.open("schedule", model=small_model, warmup=1000)
+    page.get_by_role("button", name="Keep this curve").click()
+    visitor.wait()
+    page.get_by_role("spinbutton", name="Warmup").fill("2000")
+    page.keyboard.press("Enter")
+    expect(page.locator(".legendtext")).to_have_text([f"d_model 512, warmup {n},000" for n in (2, 4, 1)])

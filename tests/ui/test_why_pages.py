@@ -1,0 +1,90 @@
+"""The Scaling, Positions and Schedule pages, without a browser."""
+
+import shutil
+
+import pytest
+
+from tests.backends.test_huggingface import bart_parts, save, t5_parts
+from tests.planted_runs import plant_run
+from tests.ui.headless import run_page
+
+OF_THE_MODEL = [
+    ("scaling", "switch"),
+    *(("positions", tab) for tab in ("encoding", "offsets", "sentence", "norms")),
+    ("schedule", "formula"),
+]
+
+
+@pytest.fixture(scope="module")
+def models(tiny_folder, make_checkpoint, tmp_path_factory):
+    return {
+        "small": tiny_folder,
+        "bare": make_checkpoint(positions="none", score_scale="none", scale_embeddings=False),
+        "t5": f"hf:{save(tmp_path_factory.mktemp('t5'), *t5_parts())}",
+        "bart": f"hf:{save(tmp_path_factory.mktemp('bart'), *bart_parts())}",
+    }
+
+
+def words(app):
+    elements = [*app.markdown, *app.caption, *app.info, *app.error]
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def charts(app):
+    return app.get("plotly_chart")
+
+
+@pytest.mark.parametrize("model", ["small", "bare", "t5", "bart"])
+@pytest.mark.parametrize(("page", "tab"), OF_THE_MODEL)
+def test_any_model_draws_with_one_word_and_edits(models, model, page, tab):
+    app = run_page(page, tab=tab, model=models[model], text="cat", edits="cross.1.1,x2.0")
+    assert charts(app)
+    assert not app.error
+
+
+@pytest.mark.parametrize(
+    ("page", "tab"), [("scaling", "switch"), ("positions", "encoding"), ("schedule", "formula")]
+)
+def test_nonsense_in_the_url_gives_the_default_view(tiny_folder, page, tab):
+    names = "kind layer head divisor measure positions waves d_model warmup factor steps compare log"
+    nonsense = run_page(page, tab=tab, model=tiny_folder, **dict.fromkeys(names.split(), "-1e999"))
+    plain = run_page(page, tab=tab, model=tiny_folder)
+    assert [chart.proto.spec for chart in charts(nonsense)] == [chart.proto.spec for chart in charts(plain)]
+
+
+def test_t5_is_described_by_what_it_has(models):
+    assert "T5 has no √d_k" in words(run_page("scaling", tab="switch", model=models["t5"], text="cat"))
+    assert "learned a bias" in words(run_page("positions", model=models["t5"], text="cat"))
+
+
+def test_the_switch_names_its_limit_and_can_be_kept(tiny_folder):
+    app = run_page("scaling", tab="switch", model=tiny_folder, text="cat", edits="cross.1.1,x2.0")
+    assert "sensitivity only" in words(app)
+    next(button for button in app.button if button.label == "Keep it on every page").click().run()
+    assert f"cross.1.1,x{8**0.5}" in app.query_params["edits"]
+
+
+@pytest.mark.parametrize(("page", "tab"), [("scaling", "trained"), ("positions", "shuffle")])
+def test_the_twins_take_an_example_in_place_of_chinese(page, tab):
+    app = run_page(page, tab=tab, model="zh-en", text="我喜欢狗。")
+    assert "The twins read English only" in words(app)
+    assert charts(app)
+    assert not app.error
+
+
+def test_the_twins_take_an_example_in_place_of_a_sentence_too_long_for_them(tiny_folder):
+    app = run_page("scaling", model=tiny_folder, text="cat " * 165)
+    assert "the app's limit is 160" in words(app)
+    assert charts(app)
+
+
+def test_one_word_cannot_be_shuffled():
+    assert "two different words" in words(run_page("positions", tab="shuffle", text="Hello."))
+
+
+def test_a_damaged_log_leaves_the_formula(tiny_folder, tmp_path):
+    folder = plant_run(shutil.copytree(tiny_folder, tmp_path / "run"))
+    (folder / "metrics.jsonl").write_text("{oops\n")
+    app = run_page("schedule", model=folder)
+    assert "damaged" in words(app)
+    assert charts(app)

@@ -1,0 +1,85 @@
+"""The learning rate's formula, with a run's logged rate and loss over it."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from transformer_viz.analysis.schedule import Schedule, schedule_curves
+from transformer_viz.charts.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, SKY, styled
+
+CURVE_COLOURS = (BLUE, GREEN, PINK, GOLD, SKY)
+
+
+def schedule_chart(
+    schedules: Sequence[Schedule], last_step: int, logged: pd.DataFrame | None = None, log_axes: bool = False
+) -> go.Figure:
+    """Up to five schedules, the first in front. `logged` is a run's `metrics`."""
+    figure, scale = go.Figure(), "log" if log_axes else "linear"
+    for schedule, colour in zip(schedules, CURVE_COLOURS, strict=False):
+        curve = schedule_curves([schedule], last_step)
+        line = {"color": colour, "width": 3 if schedule is schedules[0] else 1.8}
+        figure.add_scatter(
+            x=curve["step"], y=curve["lr"], name=schedule.label, line=line, hovertemplate="%{y:.3e}"
+        )
+        if schedule.warmup <= last_step:
+            figure.add_trace(_peak(schedule, colour))
+    if logged is not None:
+        figure.add_traces(_logged(logged))
+        figure.update_layout(
+            yaxis2={
+                "title": "Training loss",
+                "overlaying": "y",
+                "side": "right",
+                "showgrid": False,
+                "tickmode": "auto",
+            }
+        )
+    return styled(
+        figure,
+        height=440,
+        showlegend=True,
+        hovermode="x unified",
+        xaxis={
+            "title": "Step",
+            "type": scale,
+            "range": [0, math.log10(last_step) if log_axes else last_step],
+        },
+        yaxis={"title": "Learning rate", "type": scale, "rangemode": "tozero", "exponentformat": "none"},
+    )
+
+
+def _peak(schedule: Schedule, colour: str) -> go.Scatter:
+    return go.Scatter(
+        x=[schedule.warmup],
+        y=[schedule.peak],
+        text=[f" peak {schedule.peak:.3g}"],
+        mode="markers+text",
+        textposition="top right",
+        textfont_color=colour,
+        marker={"color": colour, "size": 10, "symbol": "diamond"},
+        cliponaxis=False,
+        hoverinfo="skip",
+        showlegend=False,
+    )
+
+
+def _logged(metrics: pd.DataFrame) -> list[go.Scatter]:
+    rate = go.Scatter(
+        x=metrics.index,
+        y=metrics["lr"],
+        name="Logged rate",
+        mode="markers",
+        marker={"color": ORANGE, "size": 4},
+        hovertemplate="%{y:.3e}",
+    )
+    loss = go.Scatter(
+        x=metrics.index,
+        y=metrics["loss"],
+        name="Logged loss (right axis)",
+        yaxis="y2",
+        line={"color": GREY, "width": 1.8, "dash": "dot"},
+        hovertemplate="%{y:.3f}",
+    )
+    return [rate, loss]

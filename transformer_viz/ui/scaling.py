@@ -1,0 +1,192 @@
+"""The views of the Scaling page."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.analysis.maps import attention_map
+from transformer_viz.analysis.runs import SATURATION_MEASURES
+from transformer_viz.analysis.scaling import (
+    DIVISORS,
+    rescale,
+    saturation_by_head,
+    scale_or_start,
+    score_histograms,
+    sweep_d_k,
+    trained_divisor,
+)
+from transformer_viz.backends.protocol import ModelInfo
+from transformer_viz.charts.attention import heatmap
+from transformer_viz.charts.overview import overview
+from transformer_viz.charts.scaling import divided_by, histogram_chart, saturation_chart, sweep_chart
+from transformer_viz.probe import Kind, ScaleScores
+from transformer_viz.trace import Trace
+from transformer_viz.ui import cache, widgets
+from transformer_viz.ui.downloads import show_figure
+from transformer_viz.ui.edits import write_edits
+from transformer_viz.ui.frame import look_at
+from transformer_viz.ui.markdown import literal
+from transformer_viz.ui.trained_twins import (
+    shipped_twins,
+    show_budget,
+    show_curves,
+    show_verdict,
+    twin_views,
+    verdict,
+)
+from transformer_viz.ui.view import View
+
+_KINDS: dict[Kind, str] = {"cross": "Cross", "encoder": "Encoder", "decoder": "Decoder"}
+_QUESTIONS = {
+    "start": "Is it the scale, or only the start?",
+    "d_k": "Why not divide by d_k?",
+    "narrow": "Does it matter in narrow heads?",
+}
+_sweep = cache.cached(megabytes=1)(sweep_d_k)
+
+
+def show_trained_pair(view: View) -> None:
+    look_at(f"One model trained without √d_k, one with it, and nothing else changed. {verdict('unscaled')}")
+    titles = ("Trained with √d_k", "Trained without")
+    twins = dict(zip(titles, twin_views(view, ("twin-baseline", "twin-unscaled")), strict=True))
+    _show_translations(twins)
+    for column, metric in zip(st.columns(3), ("loss", "top_weight", "qk_grad_norm"), strict=True):
+        with column:
+            show_curves(("baseline", "unscaled"), metric, height=290)
+            st.caption(f"At the end, without against with. {verdict('unscaled', metric)}")
+    show_budget()
+
+    st.subheader("Where each one looks", anchor=False)
+    look_at("A saturated head gives one key all the weight in every row, and so can hardly learn to move it.")
+    kind = widgets.segmented("Attention", "kind", _KINDS, label_visibility="collapsed")
+    for column, (title, twin) in zip(st.columns(2), twins.items(), strict=True):
+        with column:
+            trace = twin.trace()
+            st.markdown(f"**{title}**: mean top weight {trace.saturation(kind)['top_weight'].mean():.2f}")
+            stack = attention_map(trace, kind)
+            show_figure(overview(stack, height=400), f"{twin.model.name}-heads", stack.frame)
+    with st.expander("One head, with its words"):
+        with st.container(horizontal=True):
+            layer, head = _pick_head(twin.model.info, kind)
+        _show_maps({title: twin.trace() for title, twin in twins.items()}, kind, layer, head)
+
+
+def show_related_twins() -> None:
+    variants: tuple[str, ...]
+    match widgets.segmented("Question", "question", _QUESTIONS, label_visibility="collapsed"):
+        case "start":
+            look_at(
+                "A third twin has no √d_k either, but its query weights start √d_k smaller, so its first "
+                f"scores equal the baseline's. **{scale_or_start(shipped_twins())}**"
+            )
+            variants = ("baseline", "unscaled", "small-queries")
+            pairs = [("small-queries", "unscaled"), ("small-queries", "baseline")]
+        case "d_k":
+            look_at("Dividing by d_k starts every head almost uniform. Watch whether it learns to focus.")
+            variants = ("baseline", "unscaled", "scale-d_k")
+            pairs = [("scale-d_k", "baseline"), ("unscaled", "baseline")]
+        case _:
+            look_at(
+                "Unscaled scores spread by √d_k, so narrow heads should miss the scale less than wide ones."
+            )
+            variants = ("baseline", "unscaled", "small-d_k", "small-d_k-unscaled")
+            pairs = [("small-d_k-unscaled", "small-d_k"), ("unscaled", "baseline")]
+    for column, metric in zip(st.columns(2), ("loss", "top_weight"), strict=True):
+        with column:
+            show_curves(variants, metric, height=380)
+    for variant, reference in pairs:
+        show_verdict(variant, reference)
+    show_budget()
+
+
+def show_switch(view: View) -> None:
+    info, trained = view.model.info, trained_divisor(view.model.info)
+    look_at(
+        f"{_how_it_was_trained(info)} **Switching a trained model shows its sensitivity only**, not which "
+        "way is better: its weights were fitted to one scale. For that, see the twins trained each way."
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        divisor = widgets.segmented("Divide instead by", "divisor", [d for d in DIVISORS if d != trained])
+        kind = widgets.segmented("Attention", "kind", _KINDS)
+        measures = {name: metric.label for name, metric in SATURATION_MEASURES.items()}
+        measure = widgets.select("Saturation", "measure", measures, width=230)
+        # This view sets the scale itself, so a scale edit that is already active must not count twice.
+        as_trained = replace(view, edits=tuple(e for e in view.edits if not isinstance(e, ScaleScores)))
+        switched = replace(view, edits=(*as_trained.edits, rescale(info, divisor)))
+        st.button("Keep it on every page", type="tertiary", on_click=write_edits, args=(switched.edits,))
+
+    titles = (f"{divided_by(trained)}, as trained", divided_by(divisor))
+    _show_translations(dict(zip(titles, (as_trained, switched), strict=True)))
+    target = view.target or as_trained.translation()
+    traces = {
+        trained: as_trained.trace(),
+        divisor: cache.trace(view.model, view.text, target, switched.edits),
+    }
+    left, right = st.columns(2)
+    with left:
+        histograms = score_histograms(traces, kind)
+        show_figure(histogram_chart(histograms), "score-histograms", histograms)
+    with right:
+        by_head = saturation_by_head(traces, kind)
+        show_figure(saturation_chart(by_head, measure), "saturation-by-head", by_head)
+
+    with st.container(horizontal=True):
+        layer, head = _pick_head(info, kind)
+    _show_maps(dict(zip(titles, traces.values(), strict=True)), kind, layer, head)
+    st.caption("Both passes read the same translation, so that their rows can be compared.")
+
+
+def show_sweep() -> None:
+    look_at(
+        "With components of variance 1, q·k has variance d_k. Dividing by √d_k holds the scores' spread "
+        "at 1, and **only that line stays flat** as heads get wider."
+    )
+    keys = widgets.select_slider("Keys", "keys", (2, 5, 10, 20, 50, 100), 20, width=320)
+    sweep = _sweep(keys)
+    widest = sweep[sweep["d_k"] == sweep["d_k"].max()].set_index("divisor")
+    spread, top, jacobian = widest["score_spread"], widest["top_weight"], widest["jacobian_norm"]
+    captions = {
+        "score_spread": f"The standard deviation within a row. At d_k {sweep['d_k'].max():,} it is "
+        f"{spread['nothing']:.1f} undivided, {spread['√d_k']:.2f} by √d_k and {spread['d_k']:.2f} by d_k.",
+        "top_weight": f"Undivided, one key takes {top['nothing']:.2f} of the row there. By d_k the top key "
+        f"gets {top['d_k']:.2f}, where a uniform row gives {1 / keys:.2f}; by √d_k, {top['√d_k']:.2f}.",
+        "jacobian_norm": "How much gradient the softmax passes back to its scores: "
+        f"{jacobian['nothing']:.2f} undivided, against {jacobian['√d_k']:.2f} by √d_k.",
+    }
+    for column, (measure, caption) in zip(st.columns(3), captions.items(), strict=True):
+        with column:
+            show_figure(sweep_chart(sweep, measure), f"sweep-{measure}", sweep)
+            st.caption(caption)
+    st.caption("No model is involved: queries and keys are drawn from N(0, 1), as in the paper's footnote 4.")
+
+
+def _how_it_was_trained(info: ModelInfo) -> str:
+    if info.family == "t5":
+        return (
+            "T5 has no √d_k: it starts its query weights that much smaller instead. Here it is switched on."
+        )
+    divisor = trained_divisor(info)
+    if divisor == "nothing":
+        return "This model was trained with no √d_k."
+    return f"This model was trained to divide its scores by {divisor} = {info.score_divisor:.3g}."
+
+
+def _show_translations(views: Mapping[str, View]) -> None:
+    for column, (title, view) in zip(st.columns(len(views), border=True), views.items(), strict=True):
+        translation = view.translation()
+        unfinished = "" if translation.complete else " :gray[… (stopped at the length limit)]"
+        column.markdown(
+            f":small[:gray[{title}]]  \n**{literal(translation.text or '(nothing)')}**{unfinished}"
+        )
+
+
+def _pick_head(info: ModelInfo, kind: Kind) -> tuple[int, int]:
+    layer = widgets.select("Layer", "layer", range(info.layers(kind)), info.layers(kind) - 1, width=110)
+    return layer, widgets.select("Head", "head", range(info.heads), width=110)
+
+
+def _show_maps(traces: Mapping[str, Trace], kind: Kind, layer: int, head: int) -> None:
+    maps = {title: attention_map(trace, kind, layer, head) for title, trace in traces.items()}
+    show_figure(heatmap(maps), "maps", lambda: pd.concat(maps[t].frame().assign(model=t) for t in maps))

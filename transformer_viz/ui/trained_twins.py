@@ -1,0 +1,71 @@
+"""The shipped twins as evidence: their curves, what those showed, and their weights on a sentence."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.analysis.twins import Twins, load_twins
+from transformer_viz.charts.curves import curve_chart
+from transformer_viz.limits import MAX_APP_TOKENS
+from transformer_viz.ui.cache import cached
+from transformer_viz.ui.downloads import show_figure
+from transformer_viz.ui.examples import examples_for
+from transformer_viz.ui.markdown import literal
+from transformer_viz.ui.models import open_model
+from transformer_viz.ui.view import View
+
+
+@cached(megabytes=1)
+def shipped_twins() -> Twins:
+    return load_twins()
+
+
+@cached(megabytes=4)
+def _curves(variants: tuple[str, ...], metric: str) -> pd.DataFrame:
+    return shipped_twins().curves(variants, metric)
+
+
+@cached(megabytes=1)
+def verdict(variant: str, metric: str | None = None, reference: str | None = None) -> str:
+    return literal(shipped_twins().compare(variant, metric, reference).verdict)
+
+
+def show_verdict(variant: str, reference: str) -> None:
+    """One line on whether `variant` translates any differently from `reference`."""
+    title = shipped_twins().title
+    pair = f"**{literal(title(variant))}** against **{literal(title(reference))}**"
+    st.markdown(f"{pair}. {verdict(variant, None, reference)}")
+
+
+def show_curves(variants: tuple[str, ...], metric: str, **layout: Any) -> None:
+    table = _curves(variants, metric)
+    show_figure(curve_chart(table, metric, **layout), f"{variants[-1]}-{metric}", table)
+
+
+def show_budget() -> None:
+    st.caption(
+        f"Twins learn Multi30k English → German and differ in one setting: {shipped_twins().budget}. "
+        "Lines are means over the seeds, and bands their range. Runs this short cannot tell slower learning "
+        "from a lower ceiling."
+    )
+
+
+def twin_views(view: View, names: Sequence[str]) -> list[View]:
+    """The named twins on the visitor's sentence or, where they cannot read it, on an example."""
+    twins = [open_model(name) for name in names]
+    backend, text = twins[0].backend, view.text
+    foreign = view.model.info.source_language not in ("", backend.info.source_language)
+    if foreign or any(map(str.isalpha, backend.unseen_characters(text))):
+        problem = "The twins read English only"
+    elif (tokens := len(backend.encode_source(text))) > MAX_APP_TOKENS:
+        problem = f"The twins cut this sentence into {tokens} tokens, and the app's limit is {MAX_APP_TOKENS}"
+    else:
+        problem = ""
+    if problem:
+        text = next(iter(examples_for(backend.info.source_language)))
+        st.info(f"{problem}, so here they get “{literal(text)}”", icon=":material/info:")
+    if view.edits or view.prefix or view.target:
+        st.caption("Your edits belong to the loaded model. The twins run here as they were trained.")
+    return [View(twin, text) for twin in twins]
