@@ -15,6 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,15 +54,21 @@ def python_lists(files: list[Path]) -> int:
     return sum(map(len, Tokenizer.train(sentences, BASE.vocab_size).encode_many(sentences)))
 
 
-def measured(work: Callable[[], int]) -> tuple[int, float, float]:
-    """The tokens that `work` gave, its seconds, and the process's peak memory in MB."""
-    start = time.perf_counter()
+class Cost(NamedTuple):
+    tokens: int
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def measured(work: Callable[[], int]) -> Cost:
+    start, cpu_start = time.perf_counter(), time.process_time()
     tokens = work()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return tokens, time.perf_counter() - start, peak / 1e6
+    return Cost(tokens, time.perf_counter() - start, time.process_time() - cpu_start, peak / 1e6)
 
 
-def in_new_process(work: Callable[[], int]) -> tuple[int, float, float]:
+def in_new_process(work: Callable[[], int]) -> Cost:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(measured, work).result()
 
@@ -71,7 +78,8 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, nargs="+", default=[20_000, 200_000])
     sizes = sorted(parser.parse_args().pairs)
 
-    print("| Pairs | Tokens | Way | Seconds | Peak MB | Time ÷ lists | Memory ÷ lists |\n" + "|---" * 7 + "|")
+    print("| Pairs | Tokens | Way | Seconds | CPU seconds | Peak MB | Time ÷ lists | Memory ÷ lists |")
+    print("|---" * 8 + "|")
     for pairs in sizes:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["TRANSFORMER_VIZ_CACHE"] = folder
@@ -82,10 +90,13 @@ def main() -> None:
             ways |= {"first run": ours, "from the cache": ours}
             results = {name: in_new_process(partial(way, files)) for name, way in ways.items()}
         peer = results.get("Python lists")
-        for name, (tokens, seconds, peak) in results.items():
-            ratios = f"{seconds / peer[1]:.2f} | {peak / peer[2]:.2f}" if peer else " | "
-            print(f"| {pairs:,} | {tokens:,} | {name} | {seconds:.1f} | {peak:,.0f} | {ratios} |", flush=True)
-    print(f"\nOf each peak, {in_new_process(int)[2]:,.0f} MB is Python with torch imported.")
+        for name, cost in results.items():
+            figures = f"{cost.seconds:.1f} | {cost.cpu_seconds:.1f} | {cost.peak_mb:,.0f}"
+            ratios = (
+                f"{cost.seconds / peer.seconds:.2f} | {cost.peak_mb / peer.peak_mb:.2f}" if peer else " | "
+            )
+            print(f"| {pairs:,} | {cost.tokens:,} | {name} | {figures} | {ratios} |", flush=True)
+    print(f"\nOf each peak, {in_new_process(int).peak_mb:,.0f} MB is Python with torch imported.")
 
 
 if __name__ == "__main__":
