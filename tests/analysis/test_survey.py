@@ -95,9 +95,9 @@ def test_without_references_the_models_own_translations_are_the_targets(planted)
     [
         (Sentences(()), "1 to 500 sentences"),
         (Sentences(("cat",) * (MAX_SENTENCES + 1)), "not 501"),
-        (Sentences(("cat", "a " * 200)), "Sentence 2 has 201 tokens; the limit is 160"),
+        (Sentences(("cat", "a " * 200)), "Sentence 2 has 401 tokens; the limit is 160"),
         (Sentences(("cat",), ("Hund " * 600,)), "Sentence 1: .* the limit"),
-        (Sentences(("a " * 99,) * 101), "10,100 tokens"),
+        (Sentences(("a " * 50,) * 100), "10,100 tokens"),
         (Sentences(("\u200b",)), "Sentence 1 holds nothing"),
     ],
 )

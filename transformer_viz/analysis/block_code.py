@@ -81,7 +81,10 @@ class Source:
 
 def weights(model: Translator, block: Block) -> pd.DataFrame:
     """The block's learned tensors: name, shape, parameters, and whether another block shares them."""
-    paths = _paths(model, block)
+    fixed = (
+        block.role == "positions" and model.info.positions == "sinusoidal"
+    )  # Marian stores them as weights
+    paths = [] if fixed else _paths(model, block)
     named = list(_network(model).named_parameters(remove_duplicate=False))
     uses = Counter(id(tensor) for _, tensor in named)
     ours_and_tied = model.info.family == "transformer-viz" and block.role in (
@@ -92,8 +95,7 @@ def weights(model: Translator, block: Block) -> pd.DataFrame:
     rows = [
         (name, " × ".join(map(str, tensor.shape)), tensor.numel(), ours_and_tied or uses[id(tensor)] > 1)
         for name, tensor in named
-        if tensor.requires_grad
-        and any(f"{name}.".startswith(f"{path}.") for path in paths)
+        if any(f"{name}.".startswith(f"{path}.") for path in paths)
         and (block.role == "positions" or "relative_attention_bias" not in name)
     ]
     return pd.DataFrame(rows, columns=["name", "shape", "parameters", "shared"])
@@ -112,7 +114,7 @@ def sources(model: Translator, block: Block) -> list[Source]:
     return [Source(f"{one.__module__}.{one.__qualname__}", dedent(inspect.getsource(one))) for one in code]
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def normalised(model: Translator, norm: Block, x: Tensor) -> Tensor:
     """What a pre-norm sub-layer reads, which no hook site holds."""
     module = _network(model).get_submodule(_paths(model, norm)[0])

@@ -103,7 +103,7 @@ def _stream(stack: Stack, layers: int) -> list[str]:
     return [f"{stack}.input", *sums]
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def _predictions(model: Translator, trace: Trace, residual: Tensor) -> tuple[Values, Values]:
     """Logits and probabilities, in the columns of the tokens that some row ranks highest."""
     logits = model.backend.read_out(residual.to(model.backend.device)).cpu()

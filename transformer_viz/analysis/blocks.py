@@ -143,7 +143,7 @@ _FEED_FORWARD = {
     "transformer-viz": r"y = \max(0,\ x W_1 + b_1) \, W_2 + b_2",
     "marian": r"y = \varphi(x W_1 + b_1) \, W_2 + b_2",
     "bart": r"y = \varphi(x W_1 + b_1) \, W_2 + b_2",
-    "t5": r"y = \mathrm{hidden}(x) \, W_2",
+    "t5": r"y = \varphi(x W_1) \, W_2 \quad \text{or, gated,} \quad (\varphi(x W_0) \odot x W_1) \, W_2",
 }
 _LINEAR = {
     "transformer-viz": r"\mathrm{logits} = x E^\top",

@@ -25,7 +25,7 @@ _TABLE_3 = {  # the rows that print a parameter count
 _TABLE_2 = {"base": (BASE, 100_000, 3.3e18), "big": (BIG, 300_000, 2.3e19)}  # steps and training FLOPs
 _FLOP_PARTS = {
     "projections": "attention projections",
-    "attention": "scores and weighted sums",
+    "attention": "attention scores",
     "feed_forward": "feed-forward",
     "logits": "output logits",
 }

@@ -17,7 +17,7 @@ class Rule:
 
 
 RULES = {
-    "aligning": Rule("looks at the source word being translated", ("agreement", "agreement_read"), 0.5),
+    "aligning": Rule("looks at the source word being translated", ("agreement", "agreement_read"), 0.4),
     "positional": Rule("looks at the neighbouring token, whatever it is", ("previous", "next"), 0.5),
     "sink": Rule("rests on tokens that are no part of the text", ("special",), 0.5),
     "uniform": Rule("spreads its weight almost evenly", ("entropy",), 0.9),

@@ -29,7 +29,7 @@ _PART_COLOURS = {
 }
 
 
-def values_heatmap(values: Values, height: int = 300) -> go.Figure:
+def values_heatmap(values: Values, height: int = 270) -> go.Figure:
     """One `[token, feature]` tensor."""
     scale = (
         {"colorscale": WEIGHT_SCALE, "zmin": 0, "zmax": 1}
@@ -55,7 +55,7 @@ def cost_bars(costs: pd.DataFrame) -> go.Figure:
     """Parameters and FLOPs by part, in the diagram's colours."""
     measures = dict(list(costs.groupby("measure", sort=False)))
     titles = ["Parameters", "FLOPs of one forward pass"]
-    figure = make_subplots(cols=2, subplot_titles=titles, horizontal_spacing=0.22)
+    figure = make_subplots(cols=2, subplot_titles=titles, horizontal_spacing=0.25)
     for panel, parts in enumerate(measures.values(), start=1):
         bars = go.Bar(
             x=parts["count"],
@@ -67,7 +67,7 @@ def cost_bars(costs: pd.DataFrame) -> go.Figure:
             hovertemplate="%{y}: <b>%{x:,}</b><extra></extra>",
         )
         figure.add_trace(bars, row=1, col=panel)
-        figure.update_xaxes(range=[0, 1.25 * parts["count"].max()], exponentformat="SI", row=1, col=panel)
+        figure.update_xaxes(range=[0, 1.35 * parts["count"].max()], exponentformat="SI", row=1, col=panel)
     figure.update_yaxes(autorange="reversed", ticksuffix=" ")
     return styled(figure, height=220, showlegend=False)
 

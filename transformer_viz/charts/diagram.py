@@ -12,6 +12,7 @@ from transformer_viz.charts.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, 
 
 _WIDTH, _BOX, _FRAME = 640, 176, 232  # in pixels, at the diagram's natural size
 _CENTRES = {"encoder": 172, "decoder": 468}
+_POSITIONS = {"sinusoidal": "Sinusoids", "learned": "Position table", "relative": "Position bias"}
 _COLOURS = {
     "embedding": PINK,
     "positions": PINK,
@@ -39,7 +40,16 @@ def diagram(info: ModelInfo, chosen: Block) -> go.Figure:
         sketch.arrow(
             (encoder.x, encoder.y), (encoder.x, above), (between, above), (between, entry[0][1]), *entry
         )
+    sketch.text(encoder.x, (above + decoder.y) / 2 + 20, _summary(info))
     return sketch.figure(_WIDTH, max(decoder.y, above) + 26)
+
+
+def _summary(info: ModelInfo) -> str:
+    return (
+        f"<b>{info.encoder_layers} encoder + {info.decoder_layers} decoder layers</b><br>"
+        f"d_model {info.d_model}, d_ff {info.d_ff}<br>heads {info.heads}, d_k {info.d_k}, d_v {info.d_v}<br>"
+        f"{info.parameters:,} parameters"
+    )
 
 
 @dataclass
@@ -94,7 +104,7 @@ class _Column:
     def _positions(self) -> None:
         x, middle = self.x + self.outwards * 98, self.y + 24
         box = replace(self._shape(self.blocks["positions"], middle - 13, 26), x=x, width=112)
-        self.sketch.box(replace(box, label=self.info.positions.capitalize()))
+        self.sketch.box(replace(box, label=_POSITIONS[self.info.positions]))
         if self.info.positions == "relative":  # it joins the scores, not the embeddings
             self._wire(32)
             outside, attention = self.x + self.outwards * (_BOX / 2 + 22), self.y + 92
@@ -125,7 +135,7 @@ class _Column:
         )
 
     def _attention(self, part: str) -> None:
-        split, top = self.y + 7, self.y + (32 if part == "cross" else 24)
+        split, top = self.y + 10, self.y + (38 if part == "cross" else 28)
         for name, offset in (("V", -44), ("K", 0), ("Q", 44)):
             x = self.x + offset
             if part == "self" or name == "Q":

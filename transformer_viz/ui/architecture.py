@@ -42,7 +42,7 @@ def show_block(view: View, block: Block) -> None:
     names = {name: f"{one.place}: {one.title}" + _beside(one) for name, one in blocks(model.info).items()}
     widgets.select("Block", "block", names, _FIRST_BLOCK, label_visibility="collapsed")
     section = f" (§{block.section})" if block.section else ""
-    st.markdown(f"{block.purpose}{section} {_count(learned, model)}")
+    st.markdown(f"{block.purpose}{section}  \n{_count(learned, model)}")
     st.latex(r"\begin{gathered}" + r" \\ ".join(equations(block, model.info)) + r"\end{gathered}")
 
     match widgets.tabs({"values": "This sentence", "weights": "Weights", "code": "Source code"}, "show"):
@@ -54,20 +54,22 @@ def show_block(view: View, block: Block) -> None:
             formats = {"parameters": st.column_config.NumberColumn(format="localized")}
             show_table(learned, "weights", column_config=formats)
         case "code":
-            with st.container(height=400, border=False):
+            with st.container(height=430, border=False):
                 for source in sources(model, block):
                     st.caption(f"`{source.place}`")
-                    st.code(source.code, "python")
+                    st.code(source.code, "python", wrap_lines=True)
 
 
 def _show_values(view: View, block: Block) -> None:
     tensors = block_values(view.model, view.trace(), block)
     shapes = {name: f"**{name}** {'×'.join(map(str, one.shape))}" for name, one in tensors.items()}
     default = "softmax" if block.kind else list(tensors)[-1]
-    values = tensors[widgets.segmented("Tensor", "tensor", shapes, default, label_visibility="collapsed")]
+    values = tensors[
+        widgets.segmented("Tensor", "tensor", shapes, default, label_visibility="collapsed", wrap=True)
+    ]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            " × ".join(f"{size:,} `{axis}`" for size, axis in zip(values.shape, values.axes, strict=True))
+            " × ".join(f"{axis} ({size:,})" for size, axis in zip(values.shape, values.axes, strict=True))
         )
         if values.tensor.dim() == 3:
             heads = {head: f"head {head}" for head in range(len(values.tensor))}

@@ -60,10 +60,12 @@ def show_costs(config: ModelConfig, length: int, steps: int) -> None:
     forward = parts.loc[parts["measure"] == "FLOPs", "count"].sum()
     first, second, third = st.columns(3)
     first.metric("Parameters", f"{config.parameters:,}")
-    second.metric("FLOPs of one pair", f"{forward:.2e}", help="Matrix products only. A multiply-add is two.")
+    second.metric(
+        "FLOPs of one pair", _scientific(forward), help="Matrix products only. A multiply-add is two."
+    )
     third.metric(
         "FLOPs of training",
-        f"{training_flops(config, length, steps):.2e}",
+        _scientific(training_flops(config, length, steps)),
         help=f"With {BATCH_TOKENS:,} tokens a side in each batch. A backward pass costs two forward ones.",
     )
     show_figure(cost_bars(parts), "costs", parts)
@@ -75,13 +77,18 @@ def show_paper(length: int) -> None:
         "model": "The paper's Tables 2 and 3",
         "parameters_printed": number("Parameters, printed", format="compact"),
         "parameters_computed": number("computed", format="localized"),
-        "flops_printed": number("Training FLOPs, printed", format="%.1e"),
-        "flops_computed": number("computed", format="%.1e"),
+        "flops_printed": "Training FLOPs, printed",
+        "flops_computed": "computed",
     }
-    show_table(
-        beside_the_paper(length), "paper", column_config=columns, placeholder="", height=220, row_height=30
-    )
+    table, flops = beside_the_paper(length), ["flops_printed", "flops_computed"]
+    table[flops] = table[flops].map(lambda count: f"{count:.1e}", na_action="ignore")
+    show_table(table, "paper", column_config=columns, placeholder="", height=220, row_height=30)
     st.caption(
         "The paper gives its vocabulary only as about 37,000. Its FLOPs are training time multiplied by the "
         "GPUs' sustained rate; ours count the matrix products themselves."
     )
+
+
+def _scientific(count: float) -> str:
+    digits, exponent = f"{count:.2e}".split("e")
+    return f"{digits} × 10" + str(int(exponent)).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))

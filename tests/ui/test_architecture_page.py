@@ -1,0 +1,34 @@
+import pytest
+
+from tests.ui.headless import run_page
+
+
+@pytest.mark.parametrize(
+    "block", ["encoder.2.self", "decoder.positions", "decoder.softmax", "decoder.9.self"]
+)
+def test_blocks_open_for_a_small_model_with_one_word_and_an_edit(tiny_folder, block):
+    app = run_page("architecture", model=tiny_folder, text="a", target="a", edits="cross.0.1", block=block)
+    assert app.selectbox(key="url-block").value == block.replace("9.self", "0.cross")
+    assert len(app.get("plotly_chart")) == 2
+
+
+def test_a_block_shows_its_parameters_and_its_source(tiny_folder):
+    app = run_page("architecture", model=tiny_folder, block="encoder.0.feed_forward", show="code")
+    assert any(f"**{16 * 32 + 32 + 32 * 16 + 16:,} parameters**" in text.value for text in app.markdown)
+    assert app.code[0].value.startswith("class FeedForward")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "count"),
+    [({"d_ff": "x"}, "63,082,496"), ({"preset": "big"}, "214,245,376"), ({"preset": "loaded"}, "18,800")],
+)
+def test_the_calculator_starts_from_base_big_or_the_loaded_model(tiny_folder, parameters, count):
+    assert (
+        run_page("architecture", model=tiny_folder, tab="calculator", **parameters).metric[0].value == count
+    )
+
+
+def test_an_impossible_setting_gets_a_message_and_keeps_its_controls(tiny_folder):
+    app = run_page("architecture", model=tiny_folder, tab="calculator", d_model=511)
+    assert "must be even" in app.error[0].value
+    assert app.number_input(key="url-d_model").value == 511

@@ -1,0 +1,46 @@
+import pytest
+
+from tests.ui.headless import run_page
+from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.config import About
+
+
+def texts(app):
+    return " ".join(element.value for element in [*app.markdown, *app.caption, *app.info, *app.error])
+
+
+@pytest.fixture(scope="module")
+def short(make_checkpoint):
+    return make_checkpoint(encoder_layers=1, decoder_layers=1, heads=1)
+
+
+def test_another_model_is_surveyed_on_a_click_and_then_remembered(short):
+    app = run_page("heads", model=short)
+    assert "has not been surveyed" in texts(app)
+    assert not app.dataframe
+    app.file_uploader[0].set_value(("*mine*.txt", b"cat\n<b>the</b> $dog$\n", "text/plain")).run()
+    next(button for button in app.button if button.label == "Survey the heads").click().run()
+    assert len(app.dataframe[0].value) == 3
+    assert "2 uploaded sentences, against the model's own translations" in texts(app)
+    assert r"\*mine\*" in texts(app)
+    app.query_params["tab"] = "pruning"
+    assert "of 3** heads can go" in texts(app.run())
+
+
+def test_a_model_of_unknown_language_asks_for_an_upload(short, tmp_path):
+    opened = Checkpoint.open(short)
+    Checkpoint(opened.model, opened.tokenizer, About()).save(tmp_path)
+    app = run_page("heads", model=tmp_path)
+    assert "Upload some" in texts(app)
+    app.file_uploader[0].set_value(("empty.txt", b"\n", "text/plain")).run()
+    assert "1 to 500 sentences" in app.error[0].value
+
+
+def test_the_url_restores_the_head_and_nonsense_falls_back():
+    app = run_page("heads", kind="decoder", layer=2, head=5, by="entropy", edits="cross.0.0")
+    assert "Decoder layer 2, head 5" in texts(app)
+    assert "edits are left out" in texts(app)
+    assert app.dataframe[0].value.entropy.is_monotonic_decreasing
+
+    app = run_page("heads", kind="<b>", layer=-1, head="x", by="?", example=99)
+    assert "ranks 1 of 144" in texts(app)
