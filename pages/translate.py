@@ -19,11 +19,8 @@ TABS = {
 }
 match widgets.tabs(TABS):
     case "overview":
-        left, right = st.columns(2, gap="large")
-        with left:
-            translation.alignment(view)
-        with right:
-            translation.alternatives(view)
+        translation.alignment(view)
+        translation.alternatives(view)
     case "candidates":
         translation.candidates(view)
     case "beam":

@@ -43,7 +43,8 @@ _AXIS = {
 }
 _TEMPLATE = go.layout.Template(
     layout={
-        "font": {"color": _TEXT},
+        "font": {"color": _TEXT, "family": FONT, "size": 14},
+        "plot_bgcolor": _CLEAR,
         "paper_bgcolor": _CLEAR,
         "colorway": PALETTE,
         "colorscale": {"sequential": WEIGHT_SCALE, "diverging": DIVERGING_SCALE},
@@ -62,7 +63,6 @@ _TEMPLATE = go.layout.Template(
 def styled(figure: go.Figure, **layout: Any) -> go.Figure:
     """Give `figure` the shared look, then any `layout` settings, such as `height=320`."""
     figure.layout.template = _TEMPLATE
-    figure.update_layout(plot_bgcolor=_CLEAR, font_family=FONT, font_size=14)
     return figure.update_layout(**layout)
 
 

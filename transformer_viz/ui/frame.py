@@ -32,9 +32,9 @@ def open_plain_page(title: str, lead: str) -> None:
         st.markdown(lead)
 
 
-def look_at(markdown: str) -> None:
-    """The one line that says what to look at in the view below it."""
-    st.markdown(f":primary[:material/visibility:] {markdown}")
+def look_at(markdown: str, details: str | None = None) -> None:
+    """The one line that says what to look at in the view below it. `details` fold into a tooltip."""
+    st.markdown(f":primary[:material/visibility:] {markdown}", help=details)
 
 
 def page_link(page: str, label: str, icon: str = ":material/arrow_forward:", **parameters: Any) -> None:

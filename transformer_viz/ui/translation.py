@@ -11,7 +11,7 @@ from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.beam_tree import beam_tree, first_step_behind
 from transformer_viz.analysis.languages import language_name
 from transformer_viz.analysis.maps import attention_map
-from transformer_viz.charts.attention import lines
+from transformer_viz.charts.alignment import FAINTEST, ribbons
 from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
 from transformer_viz.decoding import BEAM, LENGTH_PENALTY
 from transformer_viz.ui import cache, url, widgets
@@ -51,10 +51,13 @@ def alignment(view: View) -> None:
     trace = view.trace()
     found = align(trace)
     words = replace(attention_map(trace, "cross", 0, 0), weights=found.weights).merge_words().hide_special()
-    look_at("Which word came from which. Where lines cross, the order changed.")
-    show_figure(lines(words), "word-alignment", words.frame)
     heads = ", ".join(f"layer {one.layer} head {one.head}" for one in found.heads)
-    st.caption(f"The mean of the cross-attention heads that agree best: {heads}.")
+    look_at(
+        "Which word came from which, by the model's own attention. Where ribbons cross, the order changed.",
+        details=f"The mean of the cross-attention heads that agree best: {heads}. "
+        f"A ribbon is as wide as its weight; those under {FAINTEST} are left out.",
+    )
+    show_figure(ribbons(words), "word-alignment", words.frame)
 
 
 def alternatives(view: View) -> None:

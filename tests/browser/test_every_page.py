@@ -1,0 +1,51 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.config import About
+from transformer_viz.ui.router import COURSE
+
+pytestmark = pytest.mark.browser
+
+PAGES = [name for part in COURSE.values() for name in part]
+DRAWINGS = '.js-plotly-plot, [data-testid="stBidiComponentIsolated"], [data-testid="stDataFrame"], iframe'
+MARKUP = "<img src=x onerror=document.title=7> **b** $x$ :smile: :red[r] [l](/l) www.a.example a -> b %{x}"
+
+
+def walk(visitor):
+    """Follow the sidebar through the course, as a student does."""
+    for name in PAGES:
+        visitor.page.get_by_test_id("stSidebar").get_by_role("link", name=name.title()).click()
+        visitor.page.get_by_role("heading", level=1, name=name.title()).wait_for()
+        yield name, visitor.wait().get_by_test_id("stMain")
+
+
+def test_every_page_draws_with_the_default_model(visitor):
+    visitor.open("translate")
+    for name, main in walk(visitor):
+        assert main.locator(DRAWINGS).count(), name
+        assert main.get_by_test_id("stAlertContentError").all_inner_texts() == [], name
+
+
+def test_every_page_draws_a_small_checkpoint_and_text_stays_text(visitor, tiny_folder, listed_folder):
+    folder = listed_folder / "<i>**x** $y$ :smile:"
+    replace(Checkpoint.open(tiny_folder), about=About("<u>en", "**de**", MARKUP)).save(folder)
+    (folder / "README.md").write_text(f"![](/card.png) {MARKUP}")
+    text = "<img src=x onerror=document.title=7> **b** $x$ <s>"
+    page = visitor.open("translate", model=folder, text=text, target="<i>**b**</i> $x$", edits="cross.1.1")
+    assert MARKUP in page.locator(".st-key-headline").inner_text().replace("\u2060", "")
+    assert set(text.split()[-2:]) <= set(page.locator(".x2tick").all_text_contents())
+    page.get_by_role("button", name="Model card").click()
+    page.get_by_text("![](/card.png)").wait_for()
+    page.keyboard.press("Escape")
+
+    for name, main in walk(visitor):
+        assert main.locator(DRAWINGS).count(), name
+        assert main.get_by_test_id("stAlertContentError").all_inner_texts() == [], name
+        assert page.locator('img[src$="x"], img[src$="card.png"], a[href$="/l"], u, s').count() == 0, name
+        assert "b" not in main.locator("strong").all_inner_texts(), name
+        assert "😄" not in main.inner_text() and page.title() == f"{name.title()} · transformer-viz"
+    assert visitor.parameters["text"] == text
+    shutil.rmtree(folder)

@@ -1,0 +1,74 @@
+import csv
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from playwright.sync_api import expect
+
+from transformer_viz.ui.examples import EXAMPLES
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=60_000)
+
+
+def test_typing_translates_and_the_sentence_follows_to_other_pages(visitor, en_de):
+    page = visitor.open("", edits="cross.0.0")
+    assert page.url.endswith("/translate?edits=cross.0.0")
+    page.get_by_role("button", name="Clear").click()
+    visitor.wait()
+
+    box = page.get_by_role("textbox", name="Sentence")
+    box.clear()
+    box.press_sequentially("A dog runs.", delay=30)
+    expect(page.locator(".translation")).to_have_text(en_de.translate("A dog runs.").text)
+    assert "Hund" in page.locator(".translation").inner_text()
+
+    visitor.wait().get_by_test_id("stSidebar").get_by_role("link", name="Attention").click()
+    expect(page.get_by_role("heading", name="Attention", exact=True)).to_be_visible()
+    expect(box).to_have_value("A dog runs.")
+    assert visitor.parameters == {"text": "A dog runs."}
+
+    example = list(EXAMPLES["en"])[1]
+    visitor.wait().get_by_role("button", name="Examples").click()
+    page.get_by_role("menuitem", name=example).click()
+    expect(box).to_have_value(example)
+
+
+def test_clicking_a_candidate_forces_it(visitor, en_de):
+    page = visitor.open("translate", text="A dog runs.", tab="candidates")
+    cell = page.locator(".scatterlayer .textpoint").nth(2).bounding_box()  # the first step's third
+    page.mouse.click(cell["x"] + cell["width"] / 2, cell["y"] + cell["height"] / 2, delay=50)
+    expect(page.get_by_text("forced start")).to_be_visible()
+
+    forced = int(visitor.parameters["prefix"])
+    assert forced != en_de.translate("A dog runs.").ids[0]
+    expect(page.locator(".translation")).to_have_text(en_de.translate("A dog runs.", prefix=[forced]).text)
+
+
+def test_a_figure_downloads_with_its_labels(visitor, small_model):
+    page = visitor.open("translate", model=small_model, text="Größe 注意力 =1+1", target="die Katze")
+
+    def download(kind):
+        with page.expect_download() as started:
+            page.locator(".st-key-figure-word-alignment").get_by_role("button", name=kind).click()
+        assert started.value.suggested_filename == f"word-alignment.{kind.lower()}"
+        return started.value.path()
+
+    assert {"Größe", "注意力", "Katze"} <= set(ElementTree.parse(download("SVG")).getroot().itertext())
+    assert download("PNG").read_bytes().startswith(b"\x89PNG")
+    rows = list(csv.DictReader(download("CSV").read_text("utf-8-sig").splitlines()))
+    assert {row["key"] for row in rows} == {"Größe", "注意力", "'=1+1"}
+    assert sum(float(row["weight"]) for row in rows if row["query"] == "Katze") == pytest.approx(1, abs=1e-4)
+
+
+def test_a_damaged_checkpoint_gets_a_message_and_another_can_be_chosen(visitor, small_model, listed_folder):
+    weights = shutil.copytree(small_model, listed_folder / "cut") / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:999])
+    page = visitor.open("translate", model=weights.parent)
+    expect(page.get_by_role("alert")).to_contain_text("damaged or cut short")
+    shutil.rmtree(weights.parent)
+
+    page.get_by_role("combobox", name="Model").fill(small_model)
+    page.keyboard.press("Enter")
+    expect(page.locator(".translation")).to_be_visible()
+    assert visitor.parameters["model"] == small_model
