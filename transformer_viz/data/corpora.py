@@ -84,15 +84,19 @@ def _files(spec: str, config: DataConfig) -> Corpus:
 
 
 def _line_pairs(source_file: Path, target_file: Path) -> Iterator[Pair]:
+    sources = targets = 0
+    unmatched = False
     for source, target in zip_longest(file_lines(source_file), file_lines(target_file)):
+        sources, targets = sources + (source is not None), targets + (target is not None)
         if source is not None and target is not None:
             yield source, target
         elif (source or target or "").strip():  # blank lines at the end of one file shift nothing
-            sources, targets = (sum(1 for _ in file_lines(path)) for path in (source_file, target_file))
-            raise InputError(
-                f"{source_file} has {sources:,} lines, but {target_file} has {targets:,}. "
-                "Each line of one must translate the same line of the other."
-            )
+            unmatched = True
+    if unmatched:
+        raise InputError(
+            f"{source_file} has {sources:,} lines, but {target_file} has {targets:,}. "
+            "Each line of one must translate the same line of the other."
+        )
 
 
 def _languages(spec: str, options: list[str], config: DataConfig) -> tuple[str, str]:

@@ -62,7 +62,11 @@ def file_lines(path: Path) -> Iterator[str]:
 def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
     """A plain file, a `.gz` file or the one file in a `.zip`."""
     try:
-        with path.open("rb") as file:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    try:
+        with file:
             if path.suffix.lower() == ".gz":
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=file))
             elif path.suffix.lower() == ".zip":
@@ -71,8 +75,6 @@ def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
                 yield file
     except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a whole {path.suffix} file: {error}.") from error
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
