@@ -1,0 +1,243 @@
+"""Whole runs, through the command line."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+
+import transformer_viz as tv
+from transformer_viz import checkpoint
+from transformer_viz.checkpoint import load_tensors
+from transformer_viz.cli import main
+from transformer_viz.runs import read_metrics, read_record, read_snapshots, read_twins
+from transformer_viz.training.learner import Learner
+from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.settings import TrainSettings
+from transformer_viz.training.variants import VARIANTS, variant_changes
+
+QUICK = (
+    "encoder_layers=1 decoder_layers=1 batch_tokens=128 warmup=10 log_every=4 valid_every=20 valid_pairs=4"
+)
+SAVING = "save_every=3 average_last=3 average_every=5"
+
+
+def arguments(out, *more, settings=""):
+    assignments = [part for each in f"{QUICK} {SAVING} {settings}".split() for part in ("--set", each)]
+    return ["train", "--out", str(out), "--device", "cpu", "--steps", "40", *assignments, *more]
+
+
+def weights(folder):
+    return load_tensors(folder / "model.safetensors")
+
+
+def log(folder):
+    return [row | {"seconds": 0} for row in read_metrics(folder)]
+
+
+def assert_same_run(folder, expected):
+    torch.testing.assert_close(weights(folder), weights(expected), atol=0, rtol=0)
+    torch.testing.assert_close(weights(folder / "best"), weights(expected / "best"), atol=0, rtol=0)
+    assert log(folder) == log(expected)
+    assert (folder / "snapshots.jsonl").read_bytes() == (expected / "snapshots.jsonl").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    out = tmp_path_factory.mktemp("undisturbed")
+    assert main(arguments(out)) == 0
+    return out
+
+
+def test_a_run_logs_and_records_itself(undisturbed):
+    record, rows = read_record(undisturbed), read_metrics(undisturbed)
+    settings = TrainSettings.from_flat(record["settings"])
+    assert (record["status"], settings.seed, settings.data.train) == ("finished", 1, ("synthetic:reverse",))
+    assert [row["step"] for row in rows] == [1, *range(4, 41, 4)]
+    assert [row["lr"] for row in rows] == [settings.rate(row["step"]) for row in rows]
+    assert rows[-1]["nll"] < rows[0]["nll"] - 1
+    assert all(0 < row["qk_grad_norm"] < row["grad_norm"] for row in rows)
+    assert all(0 < row["saturation"]["cross"]["entropy"][0] <= 1 for row in rows)
+    assert [row["step"] for row in rows if "valid_bleu" in row] == [20, 40]
+    last = read_snapshots(undisturbed)[-1]
+    assert last.attention["cross"].shape == (1, 2, len(last.target_tokens), len(last.source_tokens))
+
+
+def test_the_reverse_preset_learns_its_task(tmp_path):
+    assert main(["train", "--out", str(tmp_path), "--preset", "reverse", "--set", "valid_every=800"]) == 0
+    assert tv.load(tmp_path).translate("d a c b e").text == "e b c a d"
+
+
+@pytest.mark.parametrize(("how", "rows"), [(signal.SIGKILL, 3), (signal.SIGTERM, 2), (signal.SIGINT, 4)])
+def test_an_interrupted_run_resumes_to_the_very_same_weights(undisturbed, tmp_path, capsys, how, rows):
+    process = subprocess.Popen([sys.executable, "-m", "transformer_viz", *arguments(tmp_path)])
+    while len(read_metrics(tmp_path)) < rows and process.poll() is None:
+        time.sleep(0.002)
+    process.send_signal(how)
+    process.wait(60)
+    assert read_record(tmp_path)["status"] == ("running" if how == signal.SIGKILL else "stopped")
+    assert main(["train", "--out", str(tmp_path), "--resume", "--device", "cpu"]) == 0
+    assert "Resuming at step 0" not in capsys.readouterr().out
+    assert_same_run(tmp_path, undisturbed)
+
+
+@pytest.mark.parametrize("failing_write", [1, 2, 4, 17, 22, 26, 27, 30])
+def test_a_full_disk_at_any_write_loses_nothing(undisturbed, tmp_path, monkeypatch, capsys, failing_write):
+    write, writes = checkpoint.write_atomically, iter(range(1, 1000))
+
+    def fill_up(path, content):
+        if path.suffix == ".safetensors" and next(writes) == failing_write:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        write(path, content)
+
+    monkeypatch.setattr(checkpoint, "write_atomically", fill_up)
+    assert main(arguments(tmp_path)) == 1
+    assert "No space left on device" in capsys.readouterr().err
+    assert main(arguments(tmp_path, "--resume")) == 0
+    assert_same_run(tmp_path, undisturbed)
+
+
+def test_a_non_finite_loss_stops_at_the_last_good_checkpoint(tmp_path, monkeypatch, capsys):
+    step = Learner.step
+
+    def poisoned(learner, number, *more, **named):
+        if number == 8:
+            learner.model.embeddings.tokens.weight.data[:-1] = torch.inf
+        step(learner, number, *more, **named)
+
+    monkeypatch.setattr(Learner, "step", poisoned)
+    assert main(arguments(tmp_path)) == 1
+    assert "last good checkpoint, from step 6" in capsys.readouterr().err
+    assert read_record(tmp_path)["status"] == "diverged"
+    assert tv.load(tmp_path).trace("a b", "b a").log_probs.isfinite().all()
+
+
+def test_the_final_weights_are_the_mean_of_the_last_ones(tmp_path):
+    for steps in (4, 6, 8):
+        main(arguments(tmp_path / str(steps), "--steps", str(steps), settings="cooldown=0 average_last=1"))
+    main(arguments(tmp_path / "mean", "--steps", "8", settings="cooldown=0 average_every=2"))
+    singles = [weights(tmp_path / str(steps)) for steps in (4, 6, 8)]
+    mean = {name: sum(each[name] for each in singles) / 3 for name in singles[0]}
+    torch.testing.assert_close(weights(tmp_path / "mean"), mean)
+
+
+def test_two_processes_with_unequal_token_counts_equal_one(tmp_path):
+    settings, steps = "dropout=0 average_last=1 batch_tokens=100 log_every=3", ("--steps", "6")
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
+    torchrun += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", "-m", "transformer_viz"]
+    command = torchrun + arguments(tmp_path / "two", *steps, settings=f"{settings} accumulate=2")
+    subprocess.run(
+        command,
+        check=True,
+        timeout=180,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
+    )
+    main(arguments(tmp_path / "one", *steps, settings=settings))
+    assert read_record(tmp_path / "two")["processes"] == 2
+    for one, two in zip(log(tmp_path / "one"), log(tmp_path / "two"), strict=True):
+        assert [two[key] for key in ("tokens", "loss", "grad_norm")] == pytest.approx(
+            [one[key] for key in ("tokens", "loss", "grad_norm")], rel=1e-3
+        )
+    # A key's bias has no true gradient, and Adam blows the rounding errors in it up to full steps.
+    one, two = (
+        {k: v for k, v in weights(tmp_path / name).items() if "key.bias" not in k} for name in ("one", "two")
+    )
+    torch.testing.assert_close(two, one, atol=1e-4, rtol=0)
+
+
+def test_nothing_is_overwritten_unasked(undisturbed, tiny_folder, capsys):
+    before = (undisturbed / "model.safetensors").read_bytes()
+    for command, message in [
+        (arguments(undisturbed), "already holds a run"),
+        (arguments(undisturbed, "--resume", "--seed", "2"), "seed=1"),
+        (arguments(undisturbed, "--resume", "--steps", "5"), "already at step 40"),
+        (arguments(tiny_folder, "--resume"), "holds no run"),
+    ]:
+        assert main(command) == 1
+        assert message in capsys.readouterr().err
+    assert main(arguments(undisturbed, "--resume")) == 0
+    assert (undisturbed / "model.safetensors").read_bytes() == before
+
+
+def test_changed_data_cannot_be_resumed(tmp_path, capsys):
+    table = tmp_path / "pairs.tsv"
+    table.write_text("".join(f"number {n}\tZahl {n}\n" for n in range(60)))
+    assert main(arguments(tmp_path / "run", "--train", str(table), "--steps", "2")) == 0
+    table.write_text("".join(f"number {n}\tNummer {n}\n" for n in range(60)))
+    assert main(arguments(tmp_path / "run", "--train", str(table), "--resume")) == 1
+    assert "data has changed" in capsys.readouterr().err
+
+
+def test_a_run_starts_from_a_checkpoints_weights_and_warns_of_a_long_warmup(tiny_folder, tmp_path, capsys):
+    command = ["train", "--out", str(tmp_path), "--resume", "--steps", "1", "--set", "valid_pairs=2"]
+    assert main([*command, "--set", f"init_from={tiny_folder}", "--set", "lr_factor=0"]) == 0
+    torch.testing.assert_close(weights(tmp_path), weights(tiny_folder))
+    said = capsys.readouterr().out
+    assert "Resuming at step 0" in said
+    assert "outlasts the run" in said
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        (["--set", "d_modle=8"], "Did you mean d_model"),
+        (["--set", "heads"], "KEY=VALUE"),
+        (["--set", "ramp=maybe"], "true or false"),
+        (["--steps", "0"], "steps must be at least 1"),
+        (["--preset", "base"], "--train"),
+        (["--device", "toaster"], "not a device"),
+        (["--train", "absent.tsv"], "absent.tsv"),
+    ],
+)
+def test_a_mistake_is_one_message_and_leaves_no_folder(tmp_path, capsys, more, message):
+    assert main(["train", "--out", str(tmp_path / "run"), *more]) == 1
+    error = capsys.readouterr().err
+    assert message in error
+    assert error.count("\n") == 1
+    assert not (tmp_path / "run").exists()
+
+
+def test_training_imports_none_of_the_apps_packages(tmp_path):
+    absent = "streamlit plotly bertviz transformers pandas cachetools".split()
+    program = f"import sys; sys.modules.update(dict.fromkeys({absent})); import transformer_viz.__main__"
+    subprocess.run([sys.executable, "-c", program, *arguments(tmp_path, "--steps", "2")], check=True)
+    assert read_record(tmp_path)["status"] == "finished"
+
+
+def test_each_twin_differs_from_its_reference_in_one_setting():
+    baseline = PRESETS["twin"]
+    settings = {name: baseline.changed(**variant_changes(name, baseline)).flat() for name in VARIANTS}
+    for name, variant in VARIANTS.items():
+        differing = [
+            key for key, value in settings[name].items() if value != settings[variant.reference][key]
+        ]
+        assert (
+            differing == ["heads", "d_k", "d_v"]
+            if name == "one-head"
+            else len(differing) == (name != "baseline")
+        )
+
+
+def test_twins_share_their_data_order_and_resume(tmp_path, capsys):
+    command = [
+        "twins",
+        *arguments(tmp_path, "--steps", "4")[1:],
+        "--preset",
+        "smoke",
+        "--variant",
+        "unscaled",
+    ]
+    assert main([*command, "--seeds", "1"]) == 0
+    capsys.readouterr()
+    assert main([*command, "--seeds", "2"]) == 0
+    assert "seed1" not in capsys.readouterr().out
+    folders = [run["folder"] for run in read_twins(tmp_path)["runs"]]
+    assert folders == ["baseline-seed1", "baseline-seed2", "unscaled-seed1", "unscaled-seed2"]
+    baseline, other_seed, unscaled, _ = (read_metrics(tmp_path / folder)[-1] for folder in folders)
+    assert baseline["tokens"] == unscaled["tokens"] != other_seed["tokens"]
+    assert baseline["loss"] != unscaled["loss"]
+    assert main([*command, "--set", "dropout=0.5"]) == 1
