@@ -59,6 +59,7 @@ def time_layers(d: int, k: int, lengths: Sequence[int] = TIMED_LENGTHS, repeats:
         (n, name, _milliseconds(layer, _sequence(n, d)))
         for _ in range(repeats)
         for n in lengths
+        for _ in range(max(1, min(8, 256 // n)))  # short ones are cheap, and the noisiest
         for name, layer in layers.items()
     ]
     table = pd.DataFrame(timings, columns=["n", "layer", "ms"])

@@ -55,6 +55,12 @@ class NormExperiment:
         """`[sentence, position]`: the standard deviation that LayerNorm divides each token by."""
         return self.batch.std(-1, correction=0)
 
+    def token_table(self) -> pd.DataFrame:
+        """A row for each token of the batch, with its divisor."""
+        rows = [(row, at, token) for row, tokens in enumerate(self.tokens) for at, token in enumerate(tokens)]
+        table = pd.DataFrame(rows, columns=["sentence", "position", "token"])
+        return table.assign(sigma=self.divisors().flatten().numpy())
+
     def table(self) -> pd.DataFrame:
         """A row for each norm, token and feature of the sentence."""
         rows = pd.MultiIndex.from_product(

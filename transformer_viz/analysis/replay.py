@@ -1,6 +1,6 @@
 """One sentence's attention over the steps of a run and, on a synthetic task, the alignment it should find."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -37,16 +37,13 @@ class Replay:
         return AttentionMap.from_tokens(shot.attention[kind], kind, *tokens, *languages)
 
     def right_alignment(self) -> AttentionMap | None:
-        """Weight 1 on the letter that each output letter comes from. The end token has no right row."""
+        """None but on a synthetic task whose every letter is one token."""
+        if self.task is None:
+            return None
         shot = self.snapshots[0]
-        if self.task is None or len(shot.source_tokens) != len(shot.source_text.split()) + 1:
-            return None
-        positions = synthetic.alignment(self.task, shot.source_text)
-        if len(shot.target_tokens) != len(positions) + 1:
-            return None
-        weights = torch.zeros(len(shot.target_tokens), len(shot.source_tokens))
-        weights[range(len(positions)), positions] = 1
-        return replace(self.maps(0, "cross"), weights=weights)
+        right = right_alignment(self.task, shot.source_text)
+        fits = (right.keys.labels, right.queries.labels) == (shot.source_tokens, shot.target_tokens)
+        return right if fits else None
 
     def agreement(self, step: int) -> Tensor | None:
         """`[layer, head]`: the mean weight that each cross-attention head puts on the right letter."""
@@ -67,6 +64,15 @@ class Replay:
             scores = (maps.weights.amax(-2) * words).sum(-1)
         layer, head = divmod(int(scores.argmax()), scores.size(1))
         return layer, head
+
+
+def right_alignment(task: str, source: str) -> AttentionMap:
+    """Weight 1 on the letter that each output letter comes from. The end token's row has no right key."""
+    letters, positions = [f"▁{letter}" for letter in source.split()], synthetic.alignment(task, source)
+    weights = torch.zeros(len(letters) + 1, len(letters) + 1)
+    weights[range(len(letters)), positions] = 1
+    answer = [letters[position] for position in positions]
+    return AttentionMap.from_tokens(weights, "cross", [*letters, END_TOKEN], [*answer, END_TOKEN])
 
 
 def load_replays(run: Run) -> dict[str, Replay]:

@@ -77,8 +77,9 @@ def load_run(folder: Path) -> Run:
         saturation = _saturation_table(rows)
         metrics = pd.DataFrame(rows, columns=["step", *LOGGED_METRICS]).astype(float).astype({"step": int})
         settings = dict(record["settings"])
+        settings |= {name: int(settings[name]) for name in ("steps", "warmup") if name in settings}
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"The log of {folder} is damaged: {METRICS_FILE} must hold numbers.") from error
+        raise InputError(f"{folder} is damaged: its {METRICS_FILE} or its settings lack numbers.") from error
     metrics = metrics.drop_duplicates("step", keep="last").set_index("step").sort_index()
     metrics = metrics.join(saturation.groupby("step")[list(SATURATION_MEASURES)].mean())
     metrics["qk_grad_share"] = metrics["qk_grad_norm"] / metrics["grad_norm"]

@@ -44,7 +44,8 @@ def twin_table(twins: Twins, metric: str) -> pd.DataFrame:
             }
         if variant in TABLE_3 and metric in _PAPER_MEASURES:
             theirs, base = (getattr(TABLE_3[name], _PAPER_MEASURES[metric]) for name in (variant, BASELINE))
-            row |= {"paper_row": TABLE_3[variant].name, "paper": theirs, "paper_difference": theirs - base}
+            row |= {"paper_row": TABLE_3[variant].name, "paper": theirs}
+            row["paper_difference"] = theirs - base if reference else None
         rows[variant] = row
     columns = "title mean seeds reference difference spread outcome diverged paper_row paper paper_difference"
     return (
@@ -53,7 +54,7 @@ def twin_table(twins: Twins, metric: str) -> pd.DataFrame:
 
 
 def headline(twins: Twins) -> str:
-    """How many changes mattered for BLEU, and which most."""
+    """How many changes mattered for BLEU."""
     table = twin_table(twins, twins.bleu).dropna(subset="outcome")
     wordings = {
         "lower": "lowered BLEU",

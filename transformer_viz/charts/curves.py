@@ -22,12 +22,18 @@ def curve_chart(
     for index, ((name, points), colour) in enumerate(zip(runs, cycle(colours))):
         dash = _DASHES[index // len(colours) % len(_DASHES)]
         figure.add_traces(curve_traces(points, str(name), colour, dash))
-    shown = METRICS[metric]
-    y_axis = {"title": shown.label, "exponentformat": "none"}
-    if shown.log_axis:
-        y_axis |= {"type": "log", "minorloglabels": "complete"}
+    y_axis = metric_axis(metric, table)
     styled(figure, height=340, hovermode="x unified", showlegend=True, xaxis_title="Step", yaxis=y_axis)
     return figure.update_layout(**layout)
+
+
+def metric_axis(metric: str, table: pd.DataFrame) -> dict[str, Any]:
+    axis: dict[str, Any] = {"title": METRICS[metric].label, "exponentformat": "none"}
+    positive = table["mean"][table["mean"] > 0]
+    if METRICS[metric].log_axis and positive.max() > 5 * positive.min():
+        crowded = positive.max() > 300 * positive.min()  # then ticks at 2 and 5 have no room
+        axis |= {"type": "log", "dtick": 1 if crowded else "D2", "minorloglabels": "complete"}
+    return axis
 
 
 def curve_traces(points: pd.DataFrame, name: str, colour: str, dash: str = "solid") -> list[go.Scatter]:

@@ -42,7 +42,7 @@ def norm_outputs_chart(experiment: NormExperiment) -> go.Figure:
         )
         figure.add_trace(points, row=1, col=column)
     figure.update_xaxes(title="Output with the sentence alone")
-    return styled(figure, height=330, showlegend=False, yaxis_title="Output in the batch")
+    return styled(figure, height=290, showlegend=False, yaxis_title="Output in the batch")
 
 
 def batch_chart(experiment: NormExperiment) -> go.Figure:
@@ -52,9 +52,9 @@ def batch_chart(experiment: NormExperiment) -> go.Figure:
         z=experiment.divisors().numpy(),
         text=[[escape(token_label(token)) for token in tokens] for tokens in experiment.tokens],
         texttemplate="%{text}" if len(experiment.tokens[0]) <= 32 else "",
+        textfont={"size": 12 if len(experiment.tokens[0]) <= 24 else 9},
         colorscale=WEIGHT_SCALE,
         colorbar={"title": "σ"},
-        zmin=0,
         xgap=2,
         ygap=2,
         hovertemplate="%{text}: σ = %{z:.3f}<extra></extra>",
@@ -110,7 +110,7 @@ def reach_chart(reach: pd.DataFrame) -> go.Figure:
     figure = _layer_lines(reach.where(reach > 0), "%{y:.2~g}")  # a log axis has no place for zero
     return figure.update_layout(
         xaxis_title="Distance back from the last position",
-        yaxis={"title": "Gradient norm", "exponentformat": "power"},
+        yaxis={"title": "Gradient norm", "exponentformat": "e"},
     )
 
 

@@ -19,7 +19,7 @@ _OUTCOMES = {  # the legend's entry, the colour and the symbol
 def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:
     """Draw `twin_table`: a mark for each seed, a line over their range, the baseline's range as a band."""
     shown = METRICS[metric]
-    table = table.assign(row=range(len(table)), outcome=table["outcome"].fillna("baseline"))
+    table = table.assign(row=range(len(table)), outcome=table["outcome"].astype(object).fillna("baseline"))
     figure = go.Figure()
     for outcome, (name, colour, symbol) in _OUTCOMES.items():
         variants = table[table["outcome"] == outcome]

@@ -1,0 +1,1 @@
+"""The Experiments page, tab by tab."""

@@ -1,0 +1,95 @@
+"""The Experiments page's twins: all in one chart and table, then one against its reference."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.analysis.runs import METRICS, curves
+from transformer_viz.analysis.twin_table import headline, twin_table
+from transformer_viz.analysis.twins import Twins, find_twins, load_twins
+from transformer_viz.charts.runs import curve_grid
+from transformer_viz.charts.twins import twins_chart
+from transformer_viz.files import SHIPPED_CHECKPOINTS
+from transformer_viz.ui import serving, url, widgets
+from transformer_viz.ui.downloads import show_figure, show_table
+from transformer_viz.ui.frame import look_at, page_link
+from transformer_viz.ui.markdown import literal
+from transformer_viz.ui.training.logs import runs_on_offer
+
+_CURVES = ("valid_nll", "valid_bleu", "top_weight")
+
+
+def twins_on_offer() -> dict[str, Path]:
+    """The shipped twins, then the user's."""
+    return find_twins([SHIPPED_CHECKPOINTS, *serving.checkpoint_folders()])
+
+
+def pick_twins() -> Twins:
+    folders = twins_on_offer()
+    if not folders:
+        st.info("There are no twins here yet. Train some with `transformer-viz twins --out runs/twins`.")
+        st.stop()
+    if len(folders) > 1:
+        widgets.select("Twins from", "twins", folders.keys(), width=320)
+    return load_twins(folders[url.choice("twins", folders)])
+
+
+def all_twins(twins: Twins) -> None:
+    measures = {metric: METRICS[metric].label for metric in twins.metrics or [twins.bleu]}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look_at(f"**{headline(twins)}** The blue band is the baseline's range over its seeds.")
+        metric = widgets.select("Measure", "measure", measures, label_visibility="collapsed", width=215)
+    table = twin_table(twins, metric)
+    exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
+    show_figure(twins_chart(table, metric), "twins", exported)
+    st.caption(
+        "Each twin differs from its reference in one setting, with the same data, order and budget: "
+        f"{literal(twins.budget)}. In runs this short, part of a gap can be slower learning. A difference "
+        "is called only when it exceeds the widest range between seeds of the twin, its reference or the "
+        "baseline."
+    )
+    st.subheader("Beside the paper's Table 3", anchor=False)
+    _results_table(table, METRICS[metric].digits)
+    st.caption(
+        "The paper's rows are single runs of its base model on newstest2013, with tokenised BLEU: compare "
+        "the changes, not the scores. It has no row for the others."
+    )
+
+
+def _results_table(table: pd.DataFrame, digits: int) -> None:
+    plain, signed = f"%.{digits}f", f"%+.{digits}f"
+    number = st.column_config.NumberColumn
+    columns: dict[str, Any] = {
+        "title": "Twin",
+        "mean": number("Mean", format=plain),
+        "seeds": "Seeds",
+        "reference": "Against",
+        "difference": number("Change", format=signed),
+        "spread": number("Spread", format=plain),
+        "outcome": "Verdict",
+        "paper_row": "Paper's row",
+        "paper": number("Paper", format=plain),
+        "paper_difference": number("Paper's change", format=signed),
+    }
+    seeds = [", ".join(plain % seed for seed in seeds) for seeds in table["seeds"]]
+    shown = table.assign(seeds=seeds)[list(columns)]
+    show_table(shown, "twin-results", column_config=columns, placeholder="", height="content", row_height=30)
+
+
+def one_twin(twins: Twins) -> None:
+    references = {variant: reference for variant in twins.variants if (reference := twins.reference(variant))}
+    if not references:
+        return
+    st.subheader("How one twin learnt", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        titles = {variant: twins.title(variant) for variant in references}
+        variant = widgets.select("Twin", "twin", titles, label_visibility="collapsed", width=320)
+        st.markdown(twins.compare(variant).verdict)
+    groups = {twins.title(name): twins.runs(name) for name in (references[variant], variant)}
+    tables = {metric: curves(groups, metric) for metric in _CURVES}
+    show_figure(curve_grid(tables), "twin-curves", pd.concat(tables, names=["metric"]).reset_index("metric"))
+    first_seeds = [runs[0].folder for runs in groups.values() if runs]
+    names = [name for name, folder in runs_on_offer().items() if folder in first_seeds]
+    page_link("training", "Open these runs on the Training page", runs=names)

@@ -1,0 +1,158 @@
+"""Train your own: a small model learns a task whose right alignment is known, while the visitor watches."""
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.analysis.replay import Replay, load_replays, right_alignment
+from transformer_viz.analysis.runs import Run, curves, load_run
+from transformer_viz.charts.attention import heatmap
+from transformer_viz.charts.runs import curve_grid
+from transformer_viz.data import synthetic
+from transformer_viz.runs import is_run
+from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.variants import VARIANTS, variant_changes
+from transformer_viz.ui import serving, url, widgets
+from transformer_viz.ui.downloads import show_figure
+from transformer_viz.ui.frame import contained_errors, look_at
+from transformer_viz.ui.markdown import literal
+from transformer_viz.ui.training.logs import show_warnings
+from transformer_viz.ui.training.processes import TRAINING_SECONDS, LiveRun, own_run, start_own_run
+
+_PRESET = PRESETS["reverse"]
+_SCORE_SCALES = {"sqrt_d_k": "√d_k", "none": "1", "d_k": "d_k"}
+_POSITIONS = {"sinusoidal": "Sinusoids", "learned": "Learned", "none": "None"}
+_SWITCHES = {
+    name: VARIANTS[name].title
+    for name in (
+        "no-warmup",
+        "pre-norm",
+        "no-smoothing",
+        "no-dropout",
+        "no-embedding-scale",
+        "one-head",
+        "small-d_k",
+    )
+} | {"small-queries": "Queries start √d_k smaller"}
+_CURVES = ("loss", "valid_accuracy", "top_weight")
+_MAP_HEIGHT = 340
+
+
+def train_your_own() -> None:
+    if not serving.training_allowed():
+        st.info(
+            "This server does not let visitors train. Run `transformer-viz` on your own machine, or ask its "
+            "operator to add `--allow-training`."
+        )
+        return
+    live = own_run()
+    running = live is not None and live.running
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        task, changes = _controls(disabled=running)
+        if live and running:
+            st.button("Stop", icon=":material/stop:", on_click=live.stop, width=110)
+        starts = not running and st.button("Start", icon=":material/play_arrow:", type="primary", width=110)
+    if starts:
+        with contained_errors():
+            start_own_run(task, changes)
+            url.write(step=None)
+            st.rerun()
+
+    @st.fragment(run_every=1 if running else None)
+    def refreshed(live: LiveRun) -> None:
+        if running and not live.running:
+            st.rerun()  # the whole page, which ends the refreshing and brings Start back
+        with contained_errors():
+            _watch(live, task)
+
+    if live:
+        refreshed(live)
+    else:
+        look_at(
+            "Press **Start**. Cross-attention should come to match this map, though nobody shows it to the "
+            "model."
+        )
+        _right_alignment_alone(task)
+    model = _PRESET.model
+    st.caption(
+        f"{model.encoder_layers}+{model.decoder_layers} layers, d_model {model.d_model}, {_PRESET.steps} "
+        f"steps on random strings of letters, on one core for at most {TRAINING_SECONDS} seconds. The other "
+        "tabs list it as “your live run” until you start another or reload the page."
+    )
+
+
+def _controls(disabled: bool) -> tuple[str, dict[str, object]]:
+    """The task, and the twins' switches as changes to the settings."""
+    task = widgets.segmented(
+        "Task", "task", {name: name.title() for name in synthetic.TASKS}, disabled=disabled
+    )
+    scale = widgets.segmented("Divide scores by", "scale", _SCORE_SCALES, disabled=disabled)
+    positions = widgets.segmented("Positions", "positions", _POSITIONS, disabled=disabled)
+    switched = widgets.multiselect(
+        "Other switches", "switches", _SWITCHES, placeholder="None", disabled=disabled
+    )
+    changes: dict[str, object] = {}
+    for name in _SWITCHES:  # in this order, so that a small d_k wins over one wide head
+        changes |= variant_changes(name, _PRESET) if name in switched else {}
+    return task, changes | {"score_scale": scale, "positions": positions}
+
+
+def _watch(live: LiveRun, task: str) -> None:
+    if failure := live.failure:
+        st.error(f"The run ended early. {literal(failure)}", icon=":material/error:")
+    run = load_run(live.folder) if is_run(live.folder) else None
+    replay = next(iter(load_replays(run).values()), None) if run else None
+    if run is None or replay is None:
+        st.progress(0.0, "Starting…" if live.running else "Stopped before the first step.")
+        _right_alignment_alone(task)
+        return
+
+    state = "Training" if live.running else "Finished" if run.status == "finished" else "Stopped"
+    progress, scrubber = st.columns(2, gap="large", vertical_alignment="center")
+    progress.progress(run.step / _PRESET.steps, f"{state}: step {run.step} of {_PRESET.steps}")
+    with scrubber:
+        step = replay.steps[-1]
+        if not live.running:
+            step = widgets.select_slider(
+                "Replay from step", "step", replay.steps, step, label_visibility="collapsed"
+            )
+    _forming_maps(replay, step)
+    _curves(run)
+    show_warnings("your live run", run)
+
+
+def _forming_maps(replay: Replay, step: int) -> None:
+    right, agreement, shot = replay.right_alignment(), replay.agreement(step), replay.at(step)
+    assert right is not None and agreement is not None  # the watched pair is the task's own example
+    written = shot.translation[:40] + "…" * (len(shot.translation) > 40)
+    look_at(
+        f"At step {step} the best head puts **{agreement.max():.0%}** of its weight on the right letter, "
+        f"and the model turns “{literal(shot.source_text)}” into “{literal(written)}”."
+    )
+    heads = replay.maps(step, "cross")
+    maps = {"The right alignment": right}
+    maps |= {f"Cross-attention, head {head}": heads.select(0, head) for head in range(agreement.size(1))}
+    cells = pd.concat({title: shown.frame() for title, shown in maps.items()}, names=["map"])
+    show_figure(heatmap(maps, height=_MAP_HEIGHT), "live-attention", cells.reset_index("map"))
+
+
+def _curves(run: Run) -> None:
+    tables = {metric: curves({"your live run": [run]}, metric) for metric in _CURVES}
+    figure = curve_grid(tables).update_layout(showlegend=False, height=210, margin_t=28)
+    show_figure(figure, "live-curves", run.metrics[list(_CURVES)].reset_index())
+
+
+def _right_alignment_alone(task: str) -> None:
+    source, answer = synthetic.example(task)
+    right = right_alignment(task, source)
+    shown, suggestions = st.columns([2, 3], gap="large")
+    with shown:
+        show_figure(
+            heatmap({"The right alignment": right}, height=_MAP_HEIGHT), "right-alignment", right.frame
+        )
+    with suggestions:
+        st.markdown(f"The model learns to turn strings such as `{source}` into `{answer}`. Then try again:")
+        st.markdown(
+            "- **Positions: None.** Which of the three tasks can be done without knowing the order?\n"
+            "- **Divide scores by 1.** Is a map that starts sharp any help?\n"
+            "- **No warmup**, with and without **Pre-norm.** Which gets there sooner?"
+        )

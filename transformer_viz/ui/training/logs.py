@@ -1,0 +1,176 @@
+"""The Training page's views of logged runs, which refresh themselves while a run is in progress."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.analysis.maps import AttentionMap
+from transformer_viz.analysis.replay import Replay, load_replays
+from transformer_viz.analysis.run_warnings import RULES, run_warnings
+from transformer_viz.analysis.runs import SATURATION_MEASURES, Run, curves, find_runs, load_run
+from transformer_viz.backends.translator import Translator
+from transformer_viz.charts.runs import curve_grid, replay_chart, saturation_chart
+from transformer_viz.files import SHIPPED_CHECKPOINTS
+from transformer_viz.probe import Kind
+from transformer_viz.runs import is_run, read_record
+from transformer_viz.ui import serving, url, widgets
+from transformer_viz.ui.downloads import show_figure
+from transformer_viz.ui.frame import contained_errors, look_at
+from transformer_viz.ui.markdown import literal
+from transformer_viz.ui.training.processes import own_run
+
+Runs = Mapping[str, Run]
+
+_MAX_RUNS = 4
+_REFRESH_SECONDS = 3
+_TRAINED_PAIR = ("twin-baseline", "twin-unscaled")
+_CURVES = ("loss", "valid_nll", "valid_bleu", "lr", "grad_norm", "qk_grad_norm")
+_KINDS: dict[Kind, str] = {"cross": "Cross", "encoder": "Encoder", "decoder": "Decoder"}
+_PANEL_WIDTH = 620
+_CLEAREST = "clearest"
+
+
+def runs_on_offer() -> dict[str, Path]:
+    """The visitor's live run, the user's runs and the shipped ones, with single runs before twins."""
+    found = find_runs([SHIPPED_CHECKPOINTS, *serving.checkpoint_folders()])
+    live = {"your live run": run.folder} if (run := own_run()) and is_run(run.folder) else {}
+    return live | {name: found[name] for name in sorted(found, key=lambda name: "/" in name)}
+
+
+def side_by_side(model: Translator, draw: Callable[[Runs], None]) -> None:
+    """Let the visitor choose runs, and `draw` them with their warnings."""
+    folders = _pick_runs(model)
+    following = [folder for folder in folders.values() if read_record(folder)["status"] == "running"]
+
+    @st.fragment(run_every=_REFRESH_SECONDS if following else None)
+    def refreshed() -> None:
+        with contained_errors():
+            runs = {name: load_run(folder) for name, folder in folders.items()}
+            if any(run.folder in following and run.status != "running" for run in runs.values()):
+                st.rerun()  # the whole page, which ends the refreshing
+            for name, run in runs.items():
+                _status(name, run)
+            draw(runs)
+
+    refreshed()
+    with st.expander("When a run gets a warning"):
+        st.markdown("\n".join(f"- **{name}.** {rule.condition}" for name, rule in RULES.items()))
+
+
+def _pick_runs(model: Translator) -> dict[str, Path]:
+    """By default the run that made the loaded model."""
+    folders, own = runs_on_offer(), model.info.folder and model.info.folder.resolve()
+    if own and is_run(own) and own not in folders.values():
+        folders = {model.name: own} | folders
+    default = [name for name, folder in folders.items() if folder == own]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**Runs to compare**", width="content")
+        names = widgets.multiselect(
+            "Runs to compare",
+            "runs",
+            folders.keys(),
+            default or _TRAINED_PAIR,
+            max_selections=_MAX_RUNS,
+            label_visibility="collapsed",
+            resets=("step",),
+        )
+    if not default and not url.text("runs"):
+        st.caption(f"{literal(model.name)} comes without a training log.")
+    if not names:
+        st.info("Choose a run above. Yours are listed when they are in `./runs` or a `--checkpoints` folder.")
+        st.stop()
+    return {name: folders[name] for name in names}
+
+
+def _status(name: str, run: Run) -> None:
+    if run.status == "running":  # as a killed run still says, hence the time since its last sign of life
+        quiet = time.time() - max(file.stat().st_mtime for file in run.folder.glob("[!.]*.json*"))
+        since = f", last logged {quiet / 60:,.0f} minutes ago" if quiet > 120 else ""
+        steps = run.settings.get("steps", run.step)
+        text = f"{literal(name)} is in progress: step {run.step:,} of {steps:,}{since}"
+        st.progress(min(1.0, run.step / max(1, steps)), text)
+    show_warnings(name, run)
+
+
+def show_warnings(name: str, run: Run) -> None:
+    for title, message in run_warnings(run).items():
+        st.warning(f"**{title}** · {literal(name)} · {literal(message)}", icon=":material/warning:")
+
+
+def curves_tab(runs: Runs) -> None:
+    look_at(
+        "Losses should fall as BLEU rises. The rate climbs through warmup; spikes in a gradient mean trouble."
+    )
+    tables = {metric: curves({name: [run] for name, run in runs.items()}, metric) for metric in _CURVES}
+    log = pd.concat({name: run.metrics for name, run in runs.items()}, names=["run"])
+    show_figure(curve_grid(tables), "curves", log.dropna(axis="columns", how="all").reset_index())
+
+
+def saturation_tab(runs: Runs) -> None:
+    tables = {name: run.saturation for name, run in runs.items() if not run.saturation.empty}
+    if not tables:
+        st.info("No saturation has been logged yet.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look_at(
+            "Each strip is one layer's heads over the run. A top weight near 1 leaves the softmax no "
+            "gradient."
+        )
+        labels = {name: measure.label for name, measure in SATURATION_MEASURES.items()}
+        measure = widgets.select("Measure", "measure", labels, label_visibility="collapsed", width=240)
+    exported = pd.concat(tables, names=["run"]).reset_index("run")
+    show_figure(saturation_chart(tables, measure), "saturation-by-layer", exported)
+
+
+def replay_tab(runs: Runs) -> None:
+    by_run = {name: load_replays(run) for name, run in runs.items()}
+    sentences = list(dict.fromkeys(sentence for replays in by_run.values() for sentence in replays))
+    if not sentences:
+        st.info("These runs have kept no snapshots of their attention.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        sentence = widgets.select("Watched sentence", "watched", sentences, resets=("step",), width=300)
+        replays = {name: found[sentence] for name, found in by_run.items() if sentence in found}
+        kind = widgets.segmented("Attention", "kind", _KINDS)
+        heads = _pick_heads(replays, kind)
+        steps = sorted({step for replay in replays.values() for step in replay.steps})
+        step = widgets.select_slider("Step", "step", steps, steps[-1])
+
+    def frame(step: int) -> dict[str, AttentionMap]:
+        right = next(iter(replays.values())).right_alignment() if kind == "cross" else None
+        maps = {"The right alignment": right} if right else {}
+        for name, replay in replays.items():
+            layer, head = heads[name]
+            title = f"{name} · layer {layer}, head {head} · step {replay.at(step).step:,}"
+            maps[title] = replay.maps(step, kind).select(layer, head)
+        return maps
+
+    look_at("Move the step back, or press Play: see when each query finds its key.")
+    frames = [frame(earlier) for earlier in steps if earlier <= step]
+    cells = pd.concat({title: shown.frame() for title, shown in frames[-1].items()}, names=["map"])
+    with st.container(width=_PANEL_WIDTH * len(frames[-1])):
+        show_figure(replay_chart(frames, height=430), "replay", cells.reset_index("map"))
+    for name in runs:
+        if name in replays:
+            shot = replays[name].at(step)
+            st.markdown(f":gray[{literal(name)} at step {shot.step:,} writes] {_shortened(shot.translation)}")
+        else:
+            st.caption(f"{literal(name)} did not watch this sentence.")
+
+
+def _pick_heads(replays: Mapping[str, Replay], kind: Kind) -> dict[str, tuple[int, int]]:
+    """One head that all the runs have, or each run's clearest."""
+    shapes = [replay.snapshots[0].attention[kind].shape for replay in replays.values()]
+    layers, heads = (min(shape[axis] for shape in shapes) for axis in (0, 1))
+    shared = {f"{layer}.{head}": (layer, head) for layer in range(layers) for head in range(heads)}
+    labels = {key: "Layer {}, head {}".format(*place) for key, place in shared.items()}
+    chosen = widgets.select("Head", "head", {_CLEAREST: "Clearest at the end"} | labels, width=190)
+    return {name: shared.get(chosen) or replay.clearest_head(kind) for name, replay in replays.items()}
+
+
+def _shortened(translation: str) -> str:
+    """An untrained model repeats itself up to the length limit."""
+    return literal(translation[:120] + "…" * (len(translation) > 120)) or "nothing"
