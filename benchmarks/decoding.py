@@ -27,7 +27,7 @@ PEER_BATCH = 64  # sentences, sorted by length
 
 
 def spliced_sentences(language: str, count: int) -> list[str]:
-    """New sentences from the built-in, model-written ones: one's start and another's end, at a shared word."""
+    """From the built-in, model-written sentences: one's start and another's end, at a shared word."""
     sentences = [sentence.split() for sentence in built_in(language, "").sources]
     spliced = {
         " ".join(first[:at] + second[second.index(word) :])

@@ -6,11 +6,24 @@
 torch.Size([6, 8])
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from transformer_viz.backends import load
 from transformer_viz.backends.translator import Translation, Translator
 from transformer_viz.errors import InputError
 from transformer_viz.probe import AblateHead, Hook, ScaleScores
 from transformer_viz.trace import Trace
 
+if TYPE_CHECKING:
+    from transformer_viz import figures as figures
+
 __version__ = "1.0.0"
 __all__ = ["AblateHead", "Hook", "InputError", "ScaleScores", "Trace", "Translation", "Translator", "load"]
+
+
+def __getattr__(name: str) -> object:
+    """`tv.figures` brings plotly and pandas with it, so it loads on first use."""
+    if name == "figures":
+        return import_module(f"{__name__}.figures")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

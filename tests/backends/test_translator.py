@@ -194,3 +194,17 @@ def test_load_names_what_is_wrong(tiny_folder):
         tv.load(tiny_folder, device="abacus")
     with pytest.raises(tv.InputError, match="without hf:"):
         tv.load(f"hf:{tiny_folder}")
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"norm": "pre"}, {"d_v": 3, "score_scale": "none", "positions": "learned"}]
+)
+def test_the_plain_step_equals_the_modules(make_checkpoint, changes):
+    model = tv.load(make_checkpoint(max_positions=16, **changes))
+    with torch.no_grad():  # after loading, as training does
+        for weight in model.backend.model.parameters():
+            weight += 0.2 * torch.randn_like(weight)
+    through_modules = [tv.Hook("decoder.output", lambda value, site: None)]
+    plain, expected = (model.translate_many(["der", "der Hund"], 3, edits) for edits in ([], through_modules))
+    for ours, theirs in zip(plain, expected, strict=True):
+        assert ours.log_probs == pytest.approx(theirs.log_probs, abs=1e-4)

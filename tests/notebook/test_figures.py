@@ -1,0 +1,49 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import transformer_viz as tv
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "python-api.md").read_text("utf-8")
+CALLS = dict(re.findall(r"\| `(\w+)(\(.*\))` \|", MANUAL.partition("## Figures")[2]))
+TEXT = "der Hund"
+
+
+@pytest.fixture(scope="module")
+def model(make_checkpoint):
+    return tv.load(make_checkpoint(max_positions=16))  # an untrained model talks until it runs out
+
+
+@pytest.fixture(scope="module")
+def trace(model):
+    return model.trace(TEXT, "die Katze")
+
+
+def test_the_manual_lists_every_figure():
+    assert sorted(CALLS) == tv.figures.__all__
+    assert all(getattr(tv.figures, name).__doc__ for name in CALLS)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_each_call_in_the_manual_draws(name, model, trace):
+    figure = eval(f"tv.figures.{name}{CALLS[name]}", {"tv": tv, "model": model, "trace": trace, "text": TEXT})
+    assert figure.data
+
+
+def test_a_heatmap_holds_the_traces_weights(trace):
+    (cells,) = tv.figures.attention(trace, "decoder", layer=1, head=0).data
+    np.testing.assert_array_equal(cells.z, trace.attention["decoder"][1, 0])
+    one, other = tv.figures.attention({"one": trace, "other": trace}, "encoder", layer=2).data
+    np.testing.assert_allclose(one.z, trace.attention["encoder"][2].mean(0))
+    assert one.coloraxis == other.coloraxis
+
+
+def test_a_wrong_choice_lists_the_right_ones(model, trace):
+    with pytest.raises(tv.InputError, match="one of top_weight, entropy"):
+        tv.figures.scale_sweep("sharpness")
+    with pytest.raises(tv.InputError, match=r"encoder\.0\.self"):
+        tv.figures.activations(model, trace, "nowhere")
+    with pytest.raises(tv.InputError, match="layer from 0 to 1"):
+        tv.figures.attention(trace, "cross", layer=2)

@@ -1,0 +1,77 @@
+"""The app's figures, one call each. Every function returns a plotly figure. Layers and heads count from 0."""
+
+from transformer_viz.figures.inside import (
+    ablation,
+    activations,
+    architecture,
+    attention,
+    inside_head,
+    overview,
+    survey,
+)
+from transformer_viz.figures.positional import (
+    embedding_norms,
+    inputs,
+    position_similarity,
+    position_waves,
+    positions,
+    rotation,
+    shuffle,
+    similarity_by_offset,
+)
+from transformer_viz.figures.training import (
+    costs,
+    curves,
+    replay,
+    run_saturation,
+    schedule,
+    twin_curves,
+    twins,
+)
+from transformer_viz.figures.translating import alignment, beam_search, candidates, confidence, logit_lens
+from transformer_viz.figures.why import (
+    gradient_reach,
+    head_saturation,
+    layer_times,
+    normalisation,
+    scale_sweep,
+    score_histograms,
+    smoothing,
+)
+
+__all__ = [
+    "ablation",
+    "activations",
+    "alignment",
+    "architecture",
+    "attention",
+    "beam_search",
+    "candidates",
+    "confidence",
+    "costs",
+    "curves",
+    "embedding_norms",
+    "gradient_reach",
+    "head_saturation",
+    "inputs",
+    "inside_head",
+    "layer_times",
+    "logit_lens",
+    "normalisation",
+    "overview",
+    "position_similarity",
+    "position_waves",
+    "positions",
+    "replay",
+    "rotation",
+    "run_saturation",
+    "scale_sweep",
+    "schedule",
+    "score_histograms",
+    "shuffle",
+    "similarity_by_offset",
+    "smoothing",
+    "survey",
+    "twin_curves",
+    "twins",
+]

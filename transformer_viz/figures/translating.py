@@ -1,0 +1,57 @@
+"""The figures of the Translate page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from plotly.graph_objects import Figure
+
+from transformer_viz.analysis import predictions
+from transformer_viz.analysis.alignment import align
+from transformer_viz.analysis.beam_tree import beam_tree
+from transformer_viz.analysis.languages import language_name
+from transformer_viz.analysis.maps import attention_map
+from transformer_viz.backends.translator import Translator
+from transformer_viz.charts.alignment import ribbons
+from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
+from transformer_viz.decoding import BEAM, Branch
+from transformer_viz.errors import InputError
+from transformer_viz.probe import Edit
+from transformer_viz.trace import Trace
+
+
+def alignment(trace: Trace) -> Figure:
+    """Which word came from which, by the cross heads that agree best."""
+    tokens = replace(attention_map(trace, "cross", 0, 0), weights=align(trace).weights)
+    return ribbons(tokens.merge_words().hide_special())
+
+
+def confidence(traces: Trace | Mapping[str, Trace]) -> Figure:
+    """The probability of each target token, for one trace or several by title."""
+    titled = {"Translation": traces} if isinstance(traces, Trace) else traces
+    tables = {title: predictions.token_probabilities(trace) for title, trace in titled.items()}
+    return probability_bars(tables, _language(next(iter(titled.values()))))
+
+
+def candidates(model: Translator, trace: Trace) -> Figure:
+    """The likeliest tokens at each step."""
+    table = predictions.candidates(trace, model.backend)
+    return token_grid(table, "place", "Candidates, likeliest first", trace.target_tokens, _language(trace))
+
+
+def logit_lens(model: Translator, trace: Trace) -> Figure:
+    """What the model would predict if the decoder stopped after each layer."""
+    table = predictions.logit_lens(trace, model.backend)
+    return token_grid(table, "layer", "After decoder layer", trace.target_tokens, _language(trace))
+
+
+def beam_search(model: Translator, text: str, beam: int = BEAM, edits: Sequence[Edit] = ()) -> Figure:
+    """The search as a tree, with the branches that it pruned."""
+    steps: list[list[Branch]] = []
+    translation = model.translate(text, beam, edits, on_step=steps.append)
+    if not steps:
+        raise InputError("There is no sentence to translate.")
+    return beam_figure(beam_tree(steps, translation.ids, model.backend))
+
+
+def _language(trace: Trace) -> str:
+    return language_name(trace.target_language, "Target")
