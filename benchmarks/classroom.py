@@ -126,9 +126,8 @@ def main() -> None:
         situations, memory = asyncio.run(measure(server, count, visitors=30))
 
     lone = np.median([visit.seconds for visit in situations["One visitor"]])
-    print(
-        "| Situation | Requests | Median | 95th percentile | Median, to a lone visitor's |\n|---|---|---|---|---|"
-    )
+    print("| Situation | Requests | Median | 95th percentile | Median, to a lone visitor's |")
+    print("|---|---|---|---|---|")
     for name, visits in situations.items():
         median, slow = np.percentile([visit.seconds for visit in visits], [50, 95])
         print(f"| {name} | {len(visits):,} | {median:.2f} s | {slow:.2f} s | {median / lone:.1f}× |")

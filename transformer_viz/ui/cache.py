@@ -80,7 +80,10 @@ def trace(
 
 @contextmanager
 def model_turn() -> Iterator[None]:
-    """Visitors take turns at short model calls, which are mostly Python: side by side, all finish later."""
+    """Visitors take turns at short model calls, which are mostly Python: side by side, all finish later.
+
+    Never call `translate` or `trace` inside it: whoever is computing that result may be awaiting a turn.
+    """
     with _turn:
         stop_if_stale()
         yield

@@ -18,7 +18,7 @@ def open_page(title: str, lead: str, *, sentence: bool = True) -> View:
     """Draw the title and the shared header. Call it before anything else is drawn.
 
     Blank input ends the page with a prompt. With `sentence=False` there is no sentence box, and the
-    view's text may be blank.
+    view's text is blank.
     """
     open_plain_page(title, lead)
     return draw_header(sentence)

@@ -14,7 +14,7 @@ from transformer_viz.ui.edits import describe_edit
 from transformer_viz.ui.examples import examples_for, input_language
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.models import listed_models, may_open, open_model
-from transformer_viz.ui.view import View
+from transformer_viz.ui.view import View, check_length
 
 MAX_SENTENCES = 12
 _OF_ONE_SENTENCE = ("prefix", "target")
@@ -37,9 +37,8 @@ def draw_header(with_sentence: bool) -> View:
         text = _text(model, with_sentence)
         _model_card(model)
     with notices:
-        sentences = tuple(split_sentences(text))
-        sentence = _pick_sentence(model, sentences) if with_sentence else next(iter(sentences), "")
-        view = View.from_url(model, sentence, sentences)
+        sentences = _checked_sentences(model, text) if with_sentence else ("",)
+        view = View.from_url(model, _pick_sentence(sentences), sentences)
         _active_changes(view)
     return view
 
@@ -92,7 +91,7 @@ def _text(model: Translator, shown: bool) -> str:
         st.rerun()
     examples = examples_for(language)
     if not shown:
-        return url.text("text", next(iter(examples)))
+        return ""
 
     text = widgets.text_input(
         "Sentence",
@@ -111,8 +110,6 @@ def _text(model: Translator, shown: bool) -> str:
         key="example",
         on_click=lambda: url.write(**dict.fromkeys(_OF_ONE_TEXT), text=st.session_state["example"]),
     )
-    if (size := len(text.encode())) > MAX_LINE_BYTES:
-        raise InputError(f"The text takes {size:,} bytes; the limit is {MAX_LINE_BYTES:,}.")
     return text
 
 
@@ -130,18 +127,27 @@ def _model_card(model: Translator) -> None:
             st.caption("To open another model, type its folder or `hf:ID` into the model list.")
 
 
-def _pick_sentence(model: Translator, sentences: tuple[str, ...]) -> str:
+def _checked_sentences(model: Translator, text: str) -> tuple[str, ...]:
+    if (size := len(text.encode())) > MAX_LINE_BYTES:
+        raise InputError(f"The text takes {size:,} bytes; the limit is {MAX_LINE_BYTES:,}.")
+    sentences = split_sentences(text)
     if len(sentences) > MAX_SENTENCES:
         raise InputError(
             f"The text has {len(sentences)} sentences; the app's limit is {MAX_SENTENCES}. "
             "For more, use the command: transformer-viz translate --input FILE"
         )
-    if not any(model.source_ids(sentence) for sentence in sentences):
+    for sentence in sentences:
+        check_length(len(model.backend.encode_source(sentence)), "The sentence")
+    if not (sentences := [sentence for sentence in sentences if model.source_ids(sentence)]):
         st.info("Type a sentence above, or pick one of the examples.", icon=":material/edit:")
         st.stop()
     if unseen := model.backend.unseen_characters(" ".join(sentences)):
         shown = " ".join(unseen[:12]) + " …" * (len(unseen) > 12)
         st.warning(f"This model never saw {literal(shown)} in training, so expect a poor translation.")
+    return tuple(sentences)
+
+
+def _pick_sentence(sentences: tuple[str, ...]) -> str:
     if len(sentences) == 1:
         return sentences[0]
     labels = {

@@ -23,7 +23,8 @@ def listed_models() -> dict[str, str]:
     shipped = sorted(shipped_models(), key=lambda name: (name != DEFAULT_MODEL, name.startswith("twin")))
     labels = {name: _shipped_label(name) for name in shipped}
     for root in serving.checkpoint_folders():
-        for folder in filter(is_checkpoint, [root, *sorted(root.glob("*/")), *sorted(root.glob("*/*/"))]):
+        found = (weights.parent for depth in range(3) for weights in root.glob("*/" * depth + WEIGHTS_FILE))
+        for folder in sorted(filter(is_checkpoint, found)):
             name = f"./{folder}" if str(folder) in shipped else str(folder)
             labels[name] = str(root.resolve().name / folder.relative_to(root))
     for name in serving.allowed_models():
@@ -37,8 +38,11 @@ def may_open(name: str) -> bool:
     """A listed model; or, on loopback, any folder or Hugging Face id."""
     if name in shipped_models() or name in listed_models():
         return True
-    is_folder = os.path.isdir(os.path.expanduser(name))  # noqa: PTH111, PTH112  Path raises on odd names
-    return serving.on_loopback() and (is_folder or name.startswith(HUGGING_FACE_PREFIX))
+    try:
+        own = name.startswith(HUGGING_FACE_PREFIX) or (bool(name) and Path(name).expanduser().is_dir())
+    except (OSError, RuntimeError):  # no folder could have that name
+        return False
+    return own and serving.on_loopback()
 
 
 def open_model(name: str, target_language: str | None = None) -> Translator:
@@ -48,15 +52,23 @@ def open_model(name: str, target_language: str | None = None) -> Translator:
     source = name.removeprefix(HUGGING_FACE_PREFIX)
     if source != name and not hub.is_downloaded(source):
         _offer_download(source)
-    weights = Path(source, WEIGHTS_FILE)  # a run in progress saves new ones
     with st.spinner(f"Opening {literal(name)}…"):
-        return _load(name, target_language, weights.stat().st_mtime_ns if weights.is_file() else 0)
+        return _load(name, target_language, _saved_at(source))
 
 
-@cached(megabytes=640)
+@cached(megabytes=768)
 def _load(name: str, target_language: str | None, saved_at: int) -> Translator:
-    torch.set_num_threads(1)  # one sentence gains little from more, and each visitor's thread would pool them
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(1)  # every run is a new thread, which would start a pool of its own
     return load(name, target_language=target_language)
+
+
+def _saved_at(folder: str) -> int:
+    """A run in progress saves new weights, which are then loaded anew."""
+    try:
+        return Path(folder, WEIGHTS_FILE).stat().st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _offer_download(source: str) -> None:

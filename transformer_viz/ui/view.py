@@ -48,13 +48,13 @@ class View:
     def trace(self) -> Trace:
         """The pass over the visitor's translation if there is one, and otherwise over the model's."""
         check_length(len(self.model.source_ids(self.text)), "The sentence")
-        check_length(len(self.model.target_ids(self.target)), "Your translation")
+        check_length(len(self.model.backend.encode_target(self.target)), "Your translation")
         return cache.trace(self.model, self.text, self.target or self.translation(), self.edits)
 
 
 def check_length(tokens: int, subject: str) -> None:
     if tokens > MAX_APP_TOKENS:
-        raise InputError(f"{subject} has {tokens} tokens; the app's limit is {MAX_APP_TOKENS}. Shorten it.")
+        raise InputError(f"{subject} has {tokens:,} tokens; the limit is {MAX_APP_TOKENS}. Shorten it.")
 
 
 def spell_prefix(ids: list[int]) -> str | None:
