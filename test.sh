@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Sets up if need be, then runs the tests. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")"
+scripts/setup.sh ".[dev]"
+exec .venv/bin/python -m pytest --numprocesses 2 --dist loadscope "$@"
