@@ -42,8 +42,9 @@ def heatmap(maps: Maps, *, numbers: bool = False, height: int | None = None) -> 
         if numbers and shown.weights.shape[-1] * len(titled) <= 16 and shown.weights.shape[-2] <= 20:
             text = [[f"{weight:.2f}" if weight >= 0.05 else "" for weight in row] for row in cells.z]
             cells.update(text=text, texttemplate="%{text}", textfont={"size": 11})
+        slant = -45 if len(shown.keys.labels) <= 20 else -90
         figure.add_trace(cells, row=1, col=column)
-        figure.update_xaxes(_axis(shown.keys, "Key", tickangle=-45), row=1, col=column)
+        figure.update_xaxes(_axis(shown.keys, "Key", tickangle=slant), row=1, col=column)
         figure.update_yaxes(_axis(shown.queries, "Query", autorange="reversed"), row=1, col=column)
     rows = max(len(shown.queries.labels) for shown in titled.values())
     return _finished(figure, titled, height or int(np.clip(150 + 28 * rows, 260, 150 + max(400, 11 * rows))))
@@ -64,7 +65,7 @@ def lines(maps: Maps, *, height: int | None = None) -> go.Figure:
     figure = _finished(
         figure, titled, height or int(np.clip(130 + 28 * rows, 260, 130 + max(420, 13 * rows)))
     )
-    below = {"orientation": "h", "y": 0, "yanchor": "top", "len": 0.5, "title": {"side": "bottom"}}
+    below = {"orientation": "h", "y": 0, "yanchor": "top", "len": 180, "lenmode": "pixels", "nticks": 3}
     return figure.update_layout(coloraxis_colorbar=below)
 
 
@@ -96,7 +97,7 @@ def _titled(maps: Maps) -> Mapping[str, AttentionMap]:
 
 
 def _axis(axis: Axis, part: str, **settings: Any) -> dict[str, Any]:
-    return token_axis(axis_labels(axis), axis_title(axis, part), **settings)
+    return token_axis(axis_labels(axis), axis_title(axis, part), ticks="", **settings)
 
 
 def _panels(titled: Mapping[str, AttentionMap], **settings: Any) -> go.Figure:

@@ -29,15 +29,16 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
     outputs = torch.stack([each.output for each in (before, steps) if each])
     widths = [_VECTOR_WIDTH, *[1.0] * len(columns), _VECTOR_WIDTH]
     across = _domains([size for width in widths for size in (width, _GAP)][:-1])[::2]
-    heights = [_STRIP * len(outputs), _TITLE, max(70, min(24 * rows, max(300, 15 * rows))), _TITLE, _STRIP]
+    heights = [_STRIP * len(outputs), _TITLE, max(70, min(30 * rows, max(340, 15 * rows))), _TITLE, _STRIP]
     output_row, _, key_rows, _, query_row = _domains(heights)
 
     figure = go.Figure()
     keys_axis = token_axis(axis_labels(steps.key_axis), axis_title(steps.key_axis, "Key"))
     figure.update_layout(
-        yaxis=keys_axis | {"domain": key_rows, "range": [rows - 0.5, -0.5]},
+        yaxis=keys_axis | {"domain": key_rows, "range": [rows - 0.5, -0.5], "ticks": ""},
         yaxis2={"domain": query_row, "visible": False},
         yaxis3=token_axis(["before", "now"] if before else [""], domain=output_row, autorange="reversed"),
+        yaxis3_ticks="",
         yaxis3_anchor=f"x{len(across)}",
     )
     for index, domain in enumerate(across, start=1):
@@ -94,7 +95,7 @@ def _bars(figure: go.Figure, column: _Column, x: str, low: float, high: float) -
     """A bar for each number, which is printed to the right of them all."""
     rows, weights = list(range(len(column.numbers))), column.step == "softmax"
     printed = [f"{number:.{3 if weights else 2}f}".replace("inf", "∞") for number in column.numbers.tolist()]
-    edge = high + 0.75 * (high - low)
+    edge = high + 0.8 * (high - low)
     figure.add_bar(
         x=column.numbers.nan_to_num(neginf=0).numpy(),
         y=rows,
@@ -113,7 +114,9 @@ def _bars(figure: go.Figure, column: _Column, x: str, low: float, high: float) -
         textfont_size=13,
         hoverinfo="skip",
     )
-    figure.update_layout({x.replace("x", "xaxis"): {"range": [low, edge]}})
+    figure.update_layout(
+        {x.replace("x", "xaxis"): {"range": [low - 0.05 * (high - low), edge + 0.08 * (high - low)]}}
+    )
 
 
 def _title(figure: go.Figure, title: str, x: str, y: str, framed: bool) -> None:

@@ -11,6 +11,8 @@ from transformer_viz.analysis.maps import AttentionMap
 from transformer_viz.charts.attention import axis_labels, axis_title, opacity, scale_top
 from transformer_viz.charts.theme import BLUE, WEIGHT_SCALE, escape, styled, token_axis
 
+_OPACITIES = [round(255 * opacity(level / 255)) for level in range(256)]
+
 
 def overview(stack: AttentionMap, height: int | None = None) -> go.Figure:
     """A `[layer, head, query, key]` stack as one tiled heatmap, with layers down and heads across."""
@@ -52,7 +54,7 @@ def packed(stack: AttentionMap) -> dict[str, object]:
         "measure": stack.measure,
         "top": top,
         "colour": hex_to_rgb(BLUE),
-        "opacities": [round(255 * opacity(level / 255)) for level in range(256)],
+        "opacities": _OPACITIES,
     }
 
 

@@ -77,7 +77,7 @@ def _pick_query(focus: Focus) -> tuple[int, str]:
     names = [f"{verb}“{label}”" for label in axis_labels(queries)]
     labels = {at: f"Query {at}: {name}" for at, name in enumerate(names)}
     query = widgets.select("Query", "query", labels, len(names) // 2, label_visibility="collapsed", width=270)
-    return query, literal(names[query])
+    return query, literal(names[query] if verb else f"of {names[query]}")
 
 
 def _explain(step: Step, steps: HeadSteps, focus: Focus, asker: str) -> str:
@@ -85,7 +85,7 @@ def _explain(step: Step, steps: HeadSteps, focus: Focus, asker: str) -> str:
     closest, top = int(steps.products.argmax()), int(steps.weights.argmax())
     masked = int((~steps.visible).sum())
     return {
-        "query": f"The query says what position {asker} is looking for: its vector times $W^Q$, "
+        "query": f"The query says what the position {asker} is looking for: its vector times $W^Q$, "
         f"{len(steps.q)} numbers.",
         "keys": f"A key says what a position offers: one for {_COMPARED_WITH[focus.kind]}, times $W^K$.",
         "products": f"The query is multiplied with each key. {keys[closest]} matches best, "
@@ -96,7 +96,7 @@ def _explain(step: Step, steps: HeadSteps, focus: Focus, asker: str) -> str:
         else "Nothing is masked: only decoder self-attention hides later tokens, and there is no padding.",
         "softmax": f"The softmax turns the scores into weights that sum to 1, and {keys[top]} gets "
         f"{steps.weights[top]:.3f}. This is the query's row of the head's map.",
-        "values": "A value is what a position hands over: its vector times $W^V$. The weights are already set.",
+        "values": "A value is what a position hands over: its vector times $W^V$.",
         "output": f"The output is the values' weighted sum, {steps.weights[top]:.0%} of it from {keys[top]}. "
         "$W^O$ then mixes it with the other heads' outputs.",
     }[step]

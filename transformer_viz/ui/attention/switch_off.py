@@ -76,9 +76,9 @@ def _show_effect(view: View, before: Translation) -> None:
     edited = cache.trace(view.model, view.text, before, view.edits)
     effect = Effect(before, view.translation(), edited.log_probs.tolist())
     old, new = changed_words(before.text, effect.after.text)
-    st.markdown(
-        f":gray[Before] &nbsp; {_marked(old, 'blue')}  \n:gray[Edited] &nbsp; {_marked(new, 'orange')}"
-    )
+    with st.container(key="translations", border=True, gap="xxsmall"):
+        st.markdown(f":gray[Every head on:] {_marked(old, 'blue')}")
+        st.markdown(f":gray[With the edits:] {_marked(new, 'orange')}")
     with st.container(horizontal=True):
         st.metric("Translation", "Unchanged" if before.text == effect.after.text else "Changed")
         st.metric(
