@@ -41,10 +41,12 @@ def test_which_head_aligns_best_is_one_click_away_and_opens_in_attention(visitor
 def test_clicking_a_head_says_whether_the_model_needs_it(visitor, survey):
     page = visitor.open("heads")
     second = survey.heads.nlargest(2, "importance").iloc[1]
-    for tile in (57, 3, None, 3):
+    for tile in (57, None, 57, None):
         head = second if tile is None else survey.heads.iloc[tile]
         if tile is None:
-            page.locator(".st-key-table-heads .dvn-scroller").click(position={"x": 30, "y": 80})
+            table = page.locator(".st-key-table-heads .dvn-scroller")
+            table.hover(position={"x": 25, "y": 78})
+            table.click(position={"x": 30, "y": 80}, delay=100)
         else:
             click_bar(visitor, "head-map", tile)
         page.get_by_role("heading", name=head_name(head)).wait_for(timeout=20_000)

@@ -21,7 +21,7 @@ def test_another_model_is_surveyed_on_a_click_and_then_remembered(short):
     app.file_uploader[0].set_value(("*mine*.txt", b"cat\n<b>the</b> $dog$\n", "text/plain")).run()
     next(button for button in app.button if button.label == "Survey the heads").click().run()
     assert len(app.dataframe[0].value) == 3
-    assert "2 uploaded sentences, against the model's own translations" in texts(app)
+    assert "2 uploaded lines, scored against the model's own translations" in texts(app)
     assert r"\*mine\*" in texts(app)
     app.query_params["tab"] = "pruning"
     assert "of 3** heads can go" in texts(app.run())

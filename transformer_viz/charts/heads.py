@@ -8,13 +8,14 @@ from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, COLUMNS
 from transformer_viz.charts.theme import BLUE, DIVERGING_SCALE, GREY, ORANGE, WEIGHT_SCALE, styled
 
 QUALITIES = {"chrf": "chrF", "bleu": "BLEU"}
+_KIND_TITLES = {"encoder": "Encoder", "decoder": "Decoder", "cross": "Cross-attention"}
 
 
 def head_map(heads: pd.DataFrame, column: str, chosen: pd.Series | None = None) -> go.Figure:
     """One column of a survey, a panel for each kind. A tile's `customdata` is its row in `heads`."""
     heads = heads.dropna(subset=column)
     kinds = dict(list(heads.groupby("kind", sort=False)))
-    titles = [f"{kind} attention".capitalize() for kind in map(str, kinds)]
+    titles = [_KIND_TITLES[str(kind)] for kind in kinds]
     figure = make_subplots(cols=len(kinds), subplot_titles=titles, horizontal_spacing=0.04)
     layers = heads["layer"].max() + 1
     numbers = heads["head"].nunique() * len(kinds) <= 24
@@ -31,7 +32,7 @@ def head_map(heads: pd.DataFrame, column: str, chosen: pd.Series | None = None) 
         figure,
         coloraxis=_scale(heads[column]) | {"colorbar": {"title": COLUMNS[column].title}},
         yaxis_title="Layer",
-        height=int(min(max(100 + 30 * layers, 200), 600)),
+        height=int(min(max(100 + 27 * layers, 200), 600)),
         barmode="overlay",
         showlegend=False,
     )

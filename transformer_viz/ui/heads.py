@@ -63,12 +63,13 @@ def show_ranking(ranked: pd.DataFrame, column: str, chosen: pd.Series) -> None:
     places = {name: st.column_config.Column(name.title(), pinned=True) for name in ("kind", "layer", "head")}
     table = ranked.assign(labels=ranked["labels"].map(", ".join))
     st.session_state[key] = {"selection": {"cells": [(ranked.index.get_loc(chosen.name), "kind")]}}
+    st.caption("Click a row to open its head, or a column's title to sort by it.")
     show_table(
         table[[*places, column, "labels", *list(numbers)[1:]]],
         "heads",
         column_config=places | {"labels": "Labels"} | numbers,
         placeholder="",
-        height=285,
+        height=223,
         row_height=31,
         key=key,
         on_select=choose,
@@ -82,6 +83,7 @@ def show_head(model: Translator, survey: Survey, head: pd.Series) -> None:
     badges = " ".join(f":{_LABEL_COLOURS[label]}-badge[{label}]" for label in head["labels"])
     st.markdown(f"#### {head_name(head).capitalize()} {badges}", anchors=False)
     st.markdown(need(survey, head))
+    links = st.container(horizontal=True)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         example = widgets.segmented(
@@ -94,10 +96,10 @@ def show_head(model: Translator, survey: Survey, head: pd.Series) -> None:
     rows: Rows = "read" if kind == "decoder" or head["agreement_read"] > head["agreement"] else "predicted"
     shown = attention_map(trace, kind, layer, index, rows=rows)
     st.markdown(f"“{literal(source)}”")
-    show_figure(heatmap(shown, height=370), "telling-sentence", shown.frame)
+    show_figure(heatmap(shown, height=330), "telling-sentence", shown.frame)
 
     place = {"kind": kind, "layer": layer, "head": index, "text": source}
-    with st.container(horizontal=True):
+    with links:
         page_link(
             "attention",
             "Open in Attention",

@@ -44,7 +44,12 @@ def _choose_sentences(model: Translator, with_edits: bool) -> Sentences:
     languages = model.info.source_language, model.info.target_language
     sentences, origin = built_in(*languages), "built-in, model-written"
     row = st.container(horizontal=True, vertical_alignment="center")
-    with row.popover("Use your own sentences", icon=":material/upload:") if sentences else st.container():
+    summary = row.empty()
+    with (
+        row.popover("Use your own", icon=":material/upload:", type="tertiary")
+        if sentences
+        else st.container()
+    ):
         upload = st.file_uploader("Sentences to survey", UPLOAD_TYPES, width=520)
         st.caption(
             "A .txt file with one sentence on each line, or a table of sentences and their translations. "
@@ -55,12 +60,15 @@ def _choose_sentences(model: Translator, with_edits: bool) -> Sentences:
     if upload:
         sentences, origin = read_upload(upload.name, upload.getvalue(), *languages), "uploaded"
     if not sentences:
-        row.info("There are no built-in sentences in this model's language. Upload some to survey its heads.")
+        summary.info(
+            "There are no built-in sentences in this model's language. Upload some to survey its heads."
+        )
         st.stop()
-    what = "pairs" if sentences.references else "sentences, against the model's own translations"
+    what = "pairs" if sentences.references else "lines, scored against the model's own translations"
     source = f" From {literal(upload.name)}." if upload else ""
-    row.caption(
-        f"{len(sentences.sources)} {origin} {what}.{source}" + " Your edits are left out." * with_edits
+    summary.caption(
+        f"Sentences: {len(sentences.sources)} {origin} {what}.{source}"
+        + " Your edits are left out." * with_edits
     )
     return sentences
 
