@@ -89,26 +89,27 @@ def _local_folder(id_or_folder: str) -> Path | None:
 
 
 def _download_with_progress(model_id: str, names: list[str], on_progress: Callable[[int, int], None]) -> None:
-    total = sum(hf_hub_download(model_id, name, dry_run=True).file_size for name in names)
-    done = 0
+    sizes = [hf_hub_download(model_id, name, dry_run=True).file_size or 0 for name in names]
+    bars: list[tqdm] = []  # a file may get two: bytes received and bytes written
 
-    class Counter(tqdm):
-        def __init__(self, *args: Any, **kwargs: Any) -> None:
-            super().__init__(disable=True)
+    class SilentBar(tqdm):
+        def __init__(self, *args: Any, initial: int = 0, **kwargs: Any) -> None:
+            super().__init__(initial=initial, disable=True)
+            bars.append(self)
 
         def update(self, n: float | None = 1) -> None:
-            nonlocal done
-            done += int(n or 0)
+            self.n += n or 0
 
-    # The client reports from threads of its own, where a page cannot draw.
-    pool = ThreadPoolExecutor(1)
-    jobs = [pool.submit(hf_hub_download, model_id, name, tqdm_class=Counter) for name in names]
-    pool.shutdown(wait=False)
-    while wait(jobs, timeout=0.2).not_done:
-        on_progress(min(done, total), total)
-    for job in jobs:
+    for index, name in enumerate(names):
+        bars.clear()
+        pool = ThreadPoolExecutor(1)  # the client reports from threads of its own, where a page cannot draw
+        job = pool.submit(hf_hub_download, model_id, name, tqdm_class=SilentBar)
+        pool.shutdown(wait=False)
+        while wait([job], timeout=0.2).not_done:
+            done = min(int(max((bar.n for bar in bars), default=0)), sizes[index])
+            on_progress(sum(sizes[:index]) + done, sum(sizes))
         job.result()
-    on_progress(total, total)
+    on_progress(sum(sizes), sum(sizes))
 
 
 @contextmanager

@@ -99,12 +99,9 @@ class CachedDecoder:
             tokens = torch.full((len(self.memory),), self.model.config.pad_id)
         tokens = tokens.to(self.memory.device)
         if self.plain_step:
-            states = self.plain_step(tokens, self.memory, self.source_visible, self.cache)
-        else:
-            states = self.model.decode(
-                tokens[:, None], self.memory, self.source_visible, self.probe, self.cache
-            )
-        return self.model.embeddings.logits(states.flatten(1))
+            return self.plain_step(tokens, self.memory, self.source_visible, self.cache)
+        states = self.model.decode(tokens[:, None], self.memory, self.source_visible, self.probe, self.cache)
+        return self.model.embeddings.logits(states[:, 0])
 
     def select(self, rows: Tensor, same_sentences: bool) -> None:
         rows = rows.to(self.memory.device)

@@ -21,11 +21,12 @@ class DecodingStep:
         self.layers = [_Layer(layer, model) for layer in model.decoder]
 
     def __call__(self, tokens: Tensor, memory: Tensor, source_visible: Tensor, cache: DecoderCache) -> Tensor:
-        """`[row]` tokens to `[row, d_model]` states."""
+        """`[row]` tokens to `[row, vocabulary]` logits."""
         x = self.model.embeddings(tokens[:, None], start=cache.length)[:, 0]
         for layer, own, cross in zip(self.layers, cache.own, cache.cross, strict=True):
             x = layer(x, memory, source_visible, own, cross)
-        return self.model.decoder_norm(x)
+        # For a few rows, W xᵀ runs about twice as fast as x Wᵀ.
+        return (self.model.embeddings.tokens.weight[:-1] @ self.model.decoder_norm(x).T).T
 
 
 class _Layer:

@@ -144,7 +144,9 @@ class Translator:
 
     def target_ids(self, target: str | Translation) -> list[int]:
         # A translation keeps its decoded ids: tokenising its text again can give other pieces.
-        return self._encode(self.backend.encode_target, target) if isinstance(target, str) else target.ids
+        if isinstance(target, Translation):
+            return target.ids or self.backend.encode_target("")
+        return self._encode(self.backend.encode_target, target)
 
     def _encode(self, encode: Callable[[str], list[int]], text: str) -> list[int]:
         if not isinstance(text, str):

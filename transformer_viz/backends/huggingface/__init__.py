@@ -21,6 +21,7 @@ _MODEL_CLASSES = {
     "marian": "MarianMTModel",
     "bart": "BartForConditionalGeneration",
 }
+_PLAIN_OUTPUT = {"return_dict": True, "output_attentions": False, "output_hidden_states": False}
 _LOADING = threading.Lock()  # transformers patches torch while it builds a model
 
 
@@ -59,7 +60,7 @@ def _model(config: dict[str, Any], weights: dict[str, torch.Tensor], name: str) 
         with torch.random.fork_rng(devices=[]):  # opening a model leaves the caller's random numbers alone
             model, report = model_class.from_pretrained(
                 None,
-                config=model_class.config_class.from_dict(config),
+                config=model_class.config_class.from_dict(config | _PLAIN_OUTPUT),
                 state_dict=weights,
                 dtype=torch.float32,
                 attn_implementation=ATTENTION,

@@ -117,7 +117,7 @@ class HuggingFaceDecoder:
         self.source_visible = source != backend.pad_id
         with probing(probe, len(source)):
             self.memory = backend.encoder(source, self.source_visible).last_hidden_state
-        self.cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+        self.cache: Any = EncoderDecoderCache(DynamicCache(), DynamicCache())
 
     def read(self, tokens: Tensor) -> Tensor:
         with probing(self.probe, len(tokens)):

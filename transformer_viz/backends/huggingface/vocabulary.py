@@ -15,12 +15,12 @@ class Vocabulary:
         self._family = settings["model_type"]
         self.size = len(tokenizer)
         self.pad_id, self.eos_id = tokenizer.pad_token_id, tokenizer.eos_token_id
-        self.start_id = settings.get("decoder_start_token_id")
+        self.start_id: int = settings.get("decoder_start_token_id", -1)
         if None in (self.pad_id, self.eos_id) or self.pad_id == self.eos_id:
             raise InputError(f"{name} needs a padding token and an end-of-sentence token that differ.")
         if self.start_id not in range(self.size):
             raise InputError(f"{name} lacks a valid decoder_start_token_id.")
-        forced = settings.get("forced_bos_token_id")
+        forced = settings.get("forced_bos_token_id", -1)
         self.opening_ids: tuple[int, ...] = (forced,) if forced in range(self.size) else ()
         self._special_ids = {self.pad_id, self.eos_id, tokenizer.bos_token_id} - {tokenizer.unk_token_id}
 
