@@ -14,7 +14,7 @@ _TERMS = {"embedding": "Embedding", "position": "+ Position", "sum": "= Their su
 
 
 def terms_chart(terms: Mapping[str, Tensor], tokens: Sequence[str], title: str) -> go.Figure:
-    """`input_terms`, side by side on one scale."""
+    """`input_terms`, side by side on one scale, which a few outliers may exceed."""
     titles = [_TERMS[name] for name in terms]
     figure = make_subplots(
         cols=len(terms), subplot_titles=titles, shared_yaxes=True, horizontal_spacing=0.025
@@ -26,7 +26,9 @@ def terms_chart(terms: Mapping[str, Tensor], tokens: Sequence[str], title: str) 
         )
     figure.update_xaxes(title="Dimension", showgrid=False, zeroline=False)
     figure.update_yaxes(_token_axis(tokens, "", autorange="reversed"))
-    return styled(figure, height=_height(tokens), yaxis_title=escape(title), coloraxis=signed_scale("Value"))
+    top = terms["sum"].abs().quantile(0.97).item()
+    scale = signed_scale("Value") | {"cmin": -top, "cmax": top}
+    return styled(figure, height=_height(tokens), yaxis_title=escape(title), coloraxis=scale)
 
 
 def sentence_bias_chart(bias: Tensor, tokens: Sequence[str], title: str) -> go.Figure:
@@ -84,4 +86,4 @@ def _token_axis(tokens: Sequence[str], title: str, **axis: object) -> dict[str, 
 
 
 def _height(tokens: Sequence[str]) -> int:
-    return min(max(130 + 24 * len(tokens), 260), 900)
+    return min(max(130 + 30 * len(tokens), 260), max(560, 12 * len(tokens)))

@@ -25,7 +25,7 @@ def sweep_chart(sweep: pd.DataFrame, measure: str) -> go.Figure:
         figure.add_scatter(
             x=rows["d_k"],
             y=rows[measure],
-            name=divided_by(divisor),
+            name=divisor,
             line_color=colour,
             marker={"symbol": _SYMBOLS[divisor], "size": 7},
             mode="lines+markers",
@@ -33,7 +33,8 @@ def sweep_chart(sweep: pd.DataFrame, measure: str) -> go.Figure:
         )
     return styled(
         figure,
-        height=380,
+        height=400,
+        legend={"title": {"text": "Divide by", "side": "top"}},
         hovermode="x unified",
         xaxis={"title": "d_k", "type": "log", "tickvals": [4**power for power in range(6)]},
         yaxis={"title": metric.label}

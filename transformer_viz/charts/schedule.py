@@ -1,12 +1,14 @@
-"""The learning rate's formula, with a run's logged rate and loss over it."""
+"""The learning rate: its formula with a logged run over it, and twins with and without warmup."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
 from transformer_viz.analysis.schedule import Schedule, schedule_curves
+from transformer_viz.charts.curves import curve_traces, metric_axis
 from transformer_viz.charts.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, SKY, styled
 
 CURVE_COLOURS = (BLUE, GREEN, PINK, GOLD, SKY)
@@ -48,6 +50,22 @@ def schedule_chart(
         },
         yaxis={"title": "Learning rate", "type": scale, "rangemode": "tozero", "exponentformat": "none"},
     )
+
+
+def warmup_chart(pairs: Mapping[str, pd.DataFrame], metric: str) -> go.Figure:
+    """Tables of curves side by side on one scale, each of a twin with warmup and then one without."""
+    figure = make_subplots(
+        cols=len(pairs), subplot_titles=list(pairs), shared_yaxes=True, horizontal_spacing=0.04
+    )
+    lines = {"With warmup": BLUE, "Without warmup": ORANGE}
+    for column, table in enumerate(pairs.values(), start=1):
+        for (_, points), (name, colour) in zip(
+            table.groupby("run", observed=False), lines.items(), strict=True
+        ):
+            for trace in curve_traces(points, name, colour):
+                figure.add_trace(trace.update(showlegend=False) if column > 1 else trace, row=1, col=column)
+    figure.update_xaxes(title="Step").update_yaxes(metric_axis(metric, pd.concat(pairs.values())))
+    return styled(figure, height=420, hovermode="x unified", yaxis2_title=None, legend_y=1.08)
 
 
 def _peak(schedule: Schedule, colour: str) -> go.Scatter:

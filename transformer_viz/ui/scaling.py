@@ -115,7 +115,9 @@ def show_switch(view: View) -> None:
         # This view sets the scale itself, so a scale edit that is already active must not count twice.
         as_trained = replace(view, edits=tuple(e for e in view.edits if not isinstance(e, ScaleScores)))
         switched = replace(view, edits=(*as_trained.edits, rescale(info, divisor)))
-        st.button("Keep it on every page", type="tertiary", on_click=write_edits, args=(switched.edits,))
+        st.button(
+            "Keep it on every page", icon=":material/keep:", on_click=write_edits, args=(switched.edits,)
+        )
 
     titles = (f"{divided_by(trained)}, as trained", divided_by(divisor))
     _show_translations(dict(zip(titles, (as_trained, switched), strict=True)))
@@ -165,7 +167,8 @@ def show_sweep() -> None:
 def _how_it_was_trained(info: ModelInfo) -> str:
     if info.family == "t5":
         return (
-            "T5 has no √d_k: it starts its query weights that much smaller instead. Here it is switched on."
+            "T5 has no √d_k: its query weights start that much smaller instead. Here you switch it on, "
+            "for the whole score, position bias included."
         )
     divisor = trained_divisor(info)
     if divisor == "nothing":

@@ -13,14 +13,14 @@ from transformer_viz.analysis.schedule import (
     schedule_curves,
 )
 from transformer_viz.backends.translator import Translator
-from transformer_viz.charts.schedule import CURVE_COLOURS, schedule_chart
+from transformer_viz.charts.schedule import CURVE_COLOURS, schedule_chart, warmup_chart
 from transformer_viz.config import BIG
 from transformer_viz.runs import is_run
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.frame import contained_errors, look_at
 from transformer_viz.ui.markdown import literal
-from transformer_viz.ui.trained_twins import show_budget, show_curves, show_verdict
+from transformer_viz.ui.trained_twins import show_budget, show_verdict, twin_curves
 
 _FORMULA = (
     r"\mathit{rate} = \mathit{factor} \cdot d_\text{model}^{-0.5} \cdot "
@@ -108,9 +108,9 @@ def show_warmup_twins() -> None:
         "Post-norm, as in the paper": ("baseline", "no-warmup"),
         "Pre-norm": ("pre-norm", "pre-norm-no-warmup"),
     }
-    for column, (title, (warm, cold)) in zip(st.columns(2, gap="large"), pairs.items(), strict=True):
+    tables = {title: twin_curves(pair, metric) for title, pair in pairs.items()}
+    show_figure(warmup_chart(tables, metric), f"warmup-{metric}", pd.concat(tables.values()))
+    for column, (warm, cold) in zip(st.columns(2, gap="large"), pairs.values(), strict=True):
         with column:
-            st.markdown(f"**{title}**")
-            show_curves((warm, cold), metric, height=360)
             show_verdict(cold, warm)
     show_budget()

@@ -23,7 +23,7 @@ def shipped_twins() -> Twins:
 
 
 @cached(megabytes=4)
-def _curves(variants: tuple[str, ...], metric: str) -> pd.DataFrame:
+def twin_curves(variants: tuple[str, ...], metric: str) -> pd.DataFrame:
     return shipped_twins().curves(variants, metric)
 
 
@@ -40,7 +40,7 @@ def show_verdict(variant: str, reference: str) -> None:
 
 
 def show_curves(variants: tuple[str, ...], metric: str, **layout: Any) -> None:
-    table = _curves(variants, metric)
+    table = twin_curves(variants, metric)
     show_figure(curve_chart(table, metric, **layout), f"{variants[-1]}-{metric}", table)
 
 

@@ -50,7 +50,9 @@ def show_encoding(model: Translator) -> None:
     elif info.positions == "learned":
         look_at("This model has no sinusoids: it learned one vector for each position, a column of this map.")
     else:
-        look_at("Each column is one position's vector. Each row is a wave, slower than the one above it.")
+        look_at(
+            "Each column is one position's vector. Each row is a wave: fast at the top, then ever slower."
+        )
 
     with st.container(horizontal=True, gap="large"):
         longest = min(len(table), _LONGEST)
@@ -92,9 +94,8 @@ def _show_relative_bias(table: Tensor) -> None:
 def show_offsets(model: Translator) -> None:
     info = model.info
     look_at(
-        "The paper's encoding is **absolute**: each position has its own vector. But **one rotation takes "
-        "PE(p) to PE(p + k) for every p**. Move p: the hands turn, and the angles between them stay. "
-        + _INSTEAD.get(info.positions, "")
+        "The sinusoids are **absolute**, but **one rotation takes PE(p) to PE(p + k) for every p**. "
+        "Move p: the hands turn, and the angles between them stay. " + _INSTEAD.get(info.positions, "")
     )
     with st.container(horizontal=True, gap="large"):
         position = widgets.slider("Position p", "p", 0, 100, 5, width=320)
@@ -113,7 +114,7 @@ def show_offsets(model: Translator) -> None:
             f"{rotation_error(offset, d_model, 200):.0e}, which is rounding."
         )
     with right:
-        similarity = similarity_by_offset(table, (position, position + 40, position + 120), reach=30)
+        similarity = similarity_by_offset(table, (position, position + 50, position + 100), reach=30)
         show_figure(offset_chart(similarity, offset), "similarity-by-offset", similarity)
         st.caption(
             "So the dot product depends on the offset alone, and three positions draw one curve. It is "

@@ -45,7 +45,10 @@ def show_sentence(view: View) -> None:
         return _with_tokens(pd.concat(tables), trace)
 
     show_figure(terms_chart(terms, trace.source_tokens, _axis_title(view.model)), "input", table_of_terms)
-    st.caption(f"The embeddings are shown as the model uses them: multiplied by {info.embedding_scale:.3g}.")
+    st.caption(
+        f"The embeddings are shown as the model uses them: multiplied by {info.embedding_scale:.3g}. "
+        "The largest few values lie beyond the colour bar; hover for them."
+    )
 
 
 def _show_sentence_bias(table: Tensor, trace: Trace) -> None:
