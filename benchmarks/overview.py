@@ -6,7 +6,6 @@ it: its libraries inlined, and its weights rounded and sent once instead of twic
 """
 
 import itertools
-import time
 from statistics import median
 from typing import NamedTuple
 
@@ -16,18 +15,28 @@ from tests.browser.driver import Visitor, chromium, serve, visit
 ROUNDS = 3
 WORDS = "the little girl has given her dog a red ball and a man in a blue shirt is riding his bike"
 
-# Each is true once its view holds a sentence of this many tokens.
-OVERVIEW_DRAWN = """(tokens) => [...document.querySelectorAll(".st-key-head-grid *")].some(
-  (host) => host.shadowRoot?.querySelectorAll(".keys .word").length === tokens)"""
-BERTVIZ_DRAWN = """(tokens) => document.querySelector("iframe")?.contentDocument
-  ?.querySelector("#vis svg[viewBox] [source-index]")?.childElementCount === tokens"""
-# The second frame starts only when the first has been painted.
-NEXT_PAINT = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+# Each counts the tokens that a view has drawn.
+TILES = """[...document.querySelectorAll(".st-key-head-grid *")].find((host) => host.shadowRoot)
+  ?.shadowRoot.querySelectorAll(".keys .word").length"""
+OPEN_HEAD = """document.querySelectorAll(".st-key-figure-attention-head .ytick").length"""
+BERTVIZ = """document.querySelector("iframe")?.contentDocument
+  ?.querySelector("#vis svg[viewBox] [source-index]")?.childElementCount"""
+
+# A task queued while a frame is prepared runs once that frame is painted.
+STOPWATCH = """(tokens) => {
+  window.seconds = new Promise((resolve) => addEventListener("pointerup", resolve, { once: true })).then(
+    (click) => Promise.all([COUNTERS].map(async (drawn) => {
+      do await new Promise(requestAnimationFrame); while (drawn() !== tokens);
+      await scheduler.postTask(() => {}, { priority: "user-blocking" });
+      return (performance.now() - click.timeStamp) / 1000;
+    })));
+}"""
 
 
 class Click(NamedTuple):
     seconds: float  # until every head is painted
-    kilobytes: float  # all that the click brings, the overview's open head included
+    settled: float  # until the head that opens beside the overview is painted too
+    kilobytes: float
 
 
 def sentence(model: tv.Translator, tokens: int) -> str:
@@ -42,16 +51,13 @@ def click_to_paint(visitor: Visitor, tab: str, text: str, tokens: int) -> Click:
     frames: list[int] = []
     visitor.page.once("websocket", lambda socket: socket.on("framereceived", lambda f: frames.append(len(f))))
     page = visitor.open("attention", tab=tab, bertviz="model", kind="decoder", text=text, target="Hund")
-    page.get_by_text("Encoder", exact=True).hover()
-    page.mouse.down()
+    counters = [BERTVIZ] if tab == "bertviz" else [TILES, OPEN_HEAD]
+    page.evaluate(STOPWATCH.replace("COUNTERS", ", ".join(f"() => {each}" for each in counters)), tokens)
     frames.clear()
-    start = time.perf_counter()
-    page.mouse.up()
-    page.wait_for_function(BERTVIZ_DRAWN if tab == "bertviz" else OVERVIEW_DRAWN, arg=tokens)
-    page.evaluate(NEXT_PAINT)
-    seconds = time.perf_counter() - start
+    page.get_by_text("Encoder", exact=True).click(no_wait_after=True)
+    seconds = page.evaluate("window.seconds")
     visitor.wait()
-    return Click(seconds, sum(frames) / 1000)
+    return Click(seconds[0], max(seconds), sum(frames) / 1000)
 
 
 def middle(clicks: list[Click]) -> Click:
@@ -61,20 +67,19 @@ def middle(clicks: list[Click]) -> Click:
 def main() -> None:
     model = tv.load()
     with serve() as server, chromium() as browser, visit(browser, server) as visitor:
-        print("| Tokens | Overview | BertViz's model view | Times faster |\n|---|---|---|---|")
-        for tokens in (15, 50):
-            text, clicks = sentence(model, tokens), {"overview": [], "bertviz": []}
-            for _, tab in itertools.product(range(ROUNDS), clicks):
+        print("| Tokens | Overview | With its open head | BertViz's model view | Times faster | Sent |")
+        print("|---|---|---|---|---|---|")
+        for tokens, tabs in {50: ["overview", "bertviz"], 100: ["overview"]}.items():
+            text, clicks = sentence(model, tokens), {tab: [] for tab in tabs}
+            for _, tab in itertools.product(range(ROUNDS), tabs):
                 clicks[tab].append(click_to_paint(visitor, tab, text, tokens))
-            ours, theirs = map(middle, clicks.values())
-            ratio = theirs.seconds / ours.seconds
-            print(f"| {tokens} × {tokens} | {cell(ours)} | {cell(theirs)} | {ratio:.1f} |")
-        longest = click_to_paint(visitor, "overview", sentence(model, 100), 100)
-        print(f"| 100 × 100 | {cell(longest)} | too long to draw | |")
+            print(row(tokens, *map(middle, clicks.values())))
 
 
-def cell(click: Click) -> str:
-    return f"{click.seconds:.2f} s, {click.kilobytes:,.0f} kB"
+def row(tokens: int, ours: Click, theirs: Click | None = None) -> str:
+    peer = f"{theirs.seconds:.2f} s | {theirs.seconds / ours.seconds:.1f}" if theirs else "too long to draw |"
+    times = f"{ours.seconds:.2f} s | {ours.settled:.2f} s"
+    return f"| {tokens} × {tokens} | {times} | {peer} | {ours.kilobytes:,.0f} kB |"
 
 
 if __name__ == "__main__":

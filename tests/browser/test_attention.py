@@ -39,7 +39,7 @@ def test_which_head_aligns_words_best(visitor, en_de):
     expect(page.get_by_text("aligns words best")).to_contain_text(names[0])
 
     page.get_by_role("combobox", name="Order").click()
-    page.get_by_role("option", name="Order by aligns (predicted)").click()
+    page.get_by_role("option", name="Order: aligns (predicted)").click()
     expect(page.locator(".tile").first).to_contain_text(f"{agreement.max():.2f}")
     assert page.locator(".tile").evaluate_all("(tiles) => tiles.map((tile) => tile.ariaLabel)") == names
     opened(page, names[0])
@@ -61,6 +61,8 @@ def test_does_the_model_need_this_head(visitor, en_de):
     tile(page, 0, 0).click()
     expect(page.locator(".tile.off")).to_have_count(2)
     assert visitor.parameters["edits"] == "cross.4.3,cross.0.0"
+    page.get_by_role("button", name="layer 4", exact=True).click()
+    expect(page.locator(".tile.off")).to_have_count(1 + 8)
     page.get_by_role("button", name="Clear").click()
     expect(page.locator(".tile.off")).to_have_count(0)
 

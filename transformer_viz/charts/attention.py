@@ -39,13 +39,13 @@ def heatmap(maps: Maps, *, numbers: bool = False, height: int | None = None) -> 
             ygap=int(len(shown.queries.labels) <= 48),
             hovertemplate=f"%{{y}} → %{{x}}<br>{shown.measure} <b>%{{z:.4f}}</b><extra></extra>",
         )
-        if numbers and shown.weights.shape[-1] * len(titled) <= 16 and shown.weights.shape[-2] <= 20:
-            text = [[f"{weight:.2f}" if weight >= 0.05 else "" for weight in row] for row in cells.z]
-            cells.update(text=text, texttemplate="%{text}", textfont={"size": 11})
-        slant = -45 if len(shown.keys.labels) <= 20 else -90
         figure.add_trace(cells, row=1, col=column)
-        figure.update_xaxes(_axis(shown.keys, "Key", tickangle=slant), row=1, col=column)
-        figure.update_yaxes(_axis(shown.queries, "Query", autorange="reversed"), row=1, col=column)
+        queries, keys = shown.weights.shape
+        if numbers and keys * len(titled) <= 16 and queries <= 20:
+            figure.add_traces(_numbers(shown, scale_top(titled)), rows=1, cols=column)
+        across = _axis(shown.keys, "Key", range=[-0.5, keys - 0.5], tickangle=-45 if keys <= 20 else -90)
+        figure.update_xaxes(across, row=1, col=column)
+        figure.update_yaxes(_axis(shown.queries, "Query", range=[queries - 0.5, -0.5]), row=1, col=column)
     rows = max(len(shown.queries.labels) for shown in titled.values())
     return _finished(figure, titled, height or int(np.clip(150 + 28 * rows, 260, 150 + max(400, 11 * rows))))
 
@@ -97,7 +97,7 @@ def _titled(maps: Maps) -> Mapping[str, AttentionMap]:
 
 
 def _axis(axis: Axis, part: str, **settings: Any) -> dict[str, Any]:
-    return token_axis(axis_labels(axis), axis_title(axis, part), ticks="", **settings)
+    return token_axis(axis_labels(axis), axis_title(axis, part), ticks="", ticklabelstandoff=4, **settings)
 
 
 def _panels(titled: Mapping[str, AttentionMap], **settings: Any) -> go.Figure:
@@ -111,6 +111,23 @@ def _finished(figure: go.Figure, titled: Mapping[str, AttentionMap], height: int
     measure = next(iter(titled.values())).measure
     scale = {"colorscale": WEIGHT_SCALE, "cmin": 0, "cmax": scale_top(titled), "colorbar": {"title": measure}}
     return styled(figure, coloraxis=scale, height=height, showlegend=False, margin_t=32 if any(titled) else 8)
+
+
+def _numbers(shown: AttentionMap, top: float) -> list[go.Scatter]:
+    """White on strong cells, and the page's own colour on faint ones. The faintest are left blank."""
+    weights = shown.weights.numpy(force=True)
+    strong = weights >= 0.5 * top
+    return [
+        go.Scatter(
+            x=np.nonzero(cells)[1],
+            y=np.nonzero(cells)[0],
+            text=[f"{weight:.2f}".removeprefix("0") for weight in weights[cells]],
+            mode="text",
+            textfont={"size": 12, "color": colour},
+            hoverinfo="skip",
+        )
+        for cells, colour in ((strong, "white"), (~strong & (weights >= 0.05 * top), None))
+    ]
 
 
 def _line_traces(shown: AttentionMap, top: float) -> list[go.Scatter]:

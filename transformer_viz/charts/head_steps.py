@@ -35,7 +35,8 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
     figure = go.Figure()
     keys_axis = token_axis(axis_labels(steps.key_axis), axis_title(steps.key_axis, "Key"))
     figure.update_layout(
-        yaxis=keys_axis | {"domain": key_rows, "range": [rows - 0.5, -0.5], "ticks": ""},
+        yaxis=keys_axis
+        | {"domain": key_rows, "range": [rows - 0.5, -0.5], "ticks": "", "ticklabelstandoff": 4},
         yaxis2={"domain": query_row, "visible": False},
         yaxis3=token_axis(["before", "now"] if before else [""], domain=output_row, autorange="reversed"),
         yaxis3_ticks="",

@@ -2,7 +2,7 @@
 
 const MOST_PIXELS = 56; // along a tile's side; a longer sentence shows the strongest weight of each block
 const KEY_DELAY_MS = 150; // arrow keys tell Python only where they come to rest
-const DIMMED = 0.22;
+const DIMMED = 0.25;
 
 function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -33,13 +33,15 @@ function paint(canvas, maps, tile, { colour, opacities }, litQuery) {
   const down = Math.ceil(maps.queries / MOST_PIXELS);
   const across = Math.ceil(maps.keys / MOST_PIXELS);
   const image = new ImageData(Math.ceil(maps.keys / across), Math.ceil(maps.queries / down));
-  for (let pixel = 0; pixel < image.data.length; pixel += 4) image.data.set(colour, pixel);
+  const { data: pixels, width } = image;
+  new Uint32Array(pixels.buffer).fill(new Uint32Array(Uint8Array.of(...colour, 0).buffer)[0]);
   for (let query = 0; query < maps.queries; query++) {
     const row = maps.row(tile, query);
     const strength = litQuery === null || litQuery === query ? 1 : DIMMED;
-    for (let key = 0; key < maps.keys; key++) {
-      const alpha = 4 * (Math.floor(query / down) * image.width + Math.floor(key / across)) + 3;
-      image.data[alpha] = Math.max(image.data[alpha], opacities[row[key]] * strength);
+    const line = Math.floor(query / down) * width;
+    for (let key = 0; key < row.length; key++) {
+      const alpha = 4 * (line + Math.floor(key / across)) + 3;
+      pixels[alpha] = Math.max(pixels[alpha], opacities[row[key]] * strength);
     }
   }
   Object.assign(canvas, { width: image.width, height: image.height });
@@ -118,9 +120,8 @@ class Grid {
   }
 
   buildLayerHeading(layer) {
-    if (!this.data.opens) return element("span", "heading", `layer ${layer}`);
     const button = element("button", "heading", `layer ${layer}`);
-    button.title = "Open the mean of this layer's heads";
+    button.title = this.data.opens ? "Open the mean of this layer's heads" : "Switch this whole layer off or on";
     button.onclick = () => this.pick(layer, null);
     return (this.layerButtons[layer] = button);
   }

@@ -25,7 +25,7 @@ def head_grid(
     order: Sequence[int] | None = None,
     opens: bool = True,
 ) -> None:
-    """`on_pick(layer, head)` is a callback; `head` is None for a layer's mean.
+    """`on_pick(layer, head)` is a callback; `head` is None for a whole layer.
 
     `values`, `[layer, head]`, are printed under the tiles, and `order` lists its flat indices as they are
     to appear. Where a click `opens` a head, so do the arrow keys; otherwise they only move.

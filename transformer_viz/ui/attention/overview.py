@@ -21,13 +21,13 @@ from transformer_viz.ui.attention.focus import (
     telling_statistic,
 )
 from transformer_viz.ui.attention.grid import head_grid
-from transformer_viz.ui.attention.switch_off import toggle_head
+from transformer_viz.ui.attention.switch_off import toggle
 from transformer_viz.ui.downloads import show_figure
-from transformer_viz.ui.frame import look_at
+from transformer_viz.ui.frame import contained_errors, look_at
 from transformer_viz.ui.view import View
 
 _IN_PLACE = "place"
-_HINT = "Hover a query word to see what each head gives it. Click a head to open it, or use the arrow keys."
+_HINT = "Hover a query word to see where each head sends it. Click a head, or use the arrow keys."
 _BEST_AT = {
     "agreement": "aligns words best in this sentence",
     "agreement_read": "aligns words best in this sentence, counting the token that each row reads",
@@ -36,6 +36,8 @@ _BEST_AT = {
 }
 
 
+@st.fragment  # nothing outside it changes, so a click redraws the heads alone
+@contained_errors()
 def show_overview(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         kind = pick_kind()
@@ -65,8 +67,8 @@ def show_overview(view: View) -> None:
 
 
 def _pick_order(kind: Kind) -> tuple[str | None, bool]:
-    orders = {_IN_PLACE: "Order by layer and head"}
-    orders |= {name: f"Order by {each.title.lower()}" for name, each in statistics_of(kind).items()}
+    orders = {_IN_PLACE: "Order: layer and head"}
+    orders |= {name: f"Order: {each.title.lower()}" for name, each in statistics_of(kind).items()}
     resets = ("layer", "head")  # so that the first in the new order opens
     order = widgets.select(
         "Order", "order", orders, resets=(*resets, "rows", "lowest"), label_visibility="collapsed", width=250
@@ -85,13 +87,10 @@ def _show_head(focus: Focus, display: Display) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{focus.name}**" + " :orange-badge[off]" * focus.is_off, width="stretch")
         drawing = pick_drawing()
-        if focus.head is not None:
-            st.button(
-                "Switch on" if focus.is_off else "Switch off",
-                help="Does the model need this head?",
-                on_click=toggle_head,
-                args=(focus, focus.layer, focus.head),
-            )
+        label = "Switch on" if focus.is_off else "Switch off"
+        if focus.head is not None and st.button(label, help="Does the model need this head?"):
+            toggle(focus, focus.layer, focus.head)
+            st.rerun()
     figure = heatmap(shown, numbers=True) if drawing == "heatmap" else lines(shown)
     show_figure(figure, "attention-head", shown.frame)
     if display.hide_special:

@@ -13,47 +13,38 @@ from transformer_viz.backends.translator import Translation, Translator
 from transformer_viz.charts.ablation import change_by_token
 from transformer_viz.probe import AblateHead, Kind
 from transformer_viz.ui import cache, url
-from transformer_viz.ui.attention.focus import Display, Focus, pick_kind, read_focus, read_rows
+from transformer_viz.ui.attention.focus import MEAN, Display, Focus, pick_kind, read_focus, read_rows
 from transformer_viz.ui.attention.grid import head_grid
 from transformer_viz.ui.cache import cached, model_turn
 from transformer_viz.ui.downloads import show_figure
-from transformer_viz.ui.edits import spell_edits, toggled, write_edits
+from transformer_viz.ui.edits import spell_edits
 from transformer_viz.ui.frame import look_at, page_link
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View
 
-_HINT = "Click a head to switch it off or on. Under each: the change in log-probability with it alone off."
+_HINT = "Click a head or a layer. Under each head: the change in log-probability without it alone."
 
 
 def show_switch_off(view: View) -> None:
-    controls = st.container(horizontal=True, vertical_alignment="center")
-    with controls:
-        kind = pick_kind()
-    focus, before = read_focus(view, kind), replace(view, edits=()).translation()
-    if focus.head is not None:
-        layer = [AblateHead(kind, focus.layer, head) for head in range(view.model.info.heads)]
-        with controls:
-            st.button(
-                f"Switch off all of layer {focus.layer}",
-                on_click=write_edits,
-                args=(dict.fromkeys([*view.edits, *layer]),),
-                disabled=set(layer) <= set(view.edits),
-            )
-    summary, (everything, result) = st.container(), st.columns([6, 5], gap="medium")
-    with result:
+    kind, before = pick_kind(), replace(view, edits=()).translation()
+    summary, (everything, result) = st.empty(), st.columns([6, 5], gap="medium")
+    with result:  # first, since the tiles' figures take a pass of the model each
         _show_effect(view, before)
     with everything:
         changes = _single_head_changes(view.model, view.text, before, kind)
-        stack = Display(read_rows(kind)).map(view, kind)
-        head_grid(focus, stack, partial(toggle_head, focus), hint=_HINT, values=changes, opens=False)
+        focus, stack = read_focus(view, kind, -changes), Display(read_rows(kind)).map(view, kind)
+        head_grid(focus, stack, partial(toggle, focus), hint=_HINT, values=changes, opens=False)
     with summary:
         look_at(_most_needed(changes))
 
 
-def toggle_head(focus: Focus, layer: int, head: int | None) -> None:
-    """A callback: switch one head off or on again, and show what that does."""
-    edits = toggled(focus.view.edits, AblateHead(focus.kind, layer, head or 0))
-    url.write(edits=spell_edits(edits) or None, layer=layer, head=head, tab="off")
+def toggle(focus: Focus, layer: int, head: int | None) -> None:
+    """Switch a head, or without one a whole layer, off or on, and go to the tab that shows the effect."""
+    heads = range(focus.view.model.info.heads) if head is None else [head]
+    chosen = [AblateHead(focus.kind, layer, each) for each in heads]
+    others = [edit for edit in focus.view.edits if edit not in chosen]
+    edits = others if set(chosen) <= set(focus.view.edits) else [*others, *chosen]
+    url.write(edits=spell_edits(edits) or None, layer=layer, head=MEAN if head is None else head, tab="off")
 
 
 def _most_needed(changes: Tensor) -> str:
@@ -69,8 +60,7 @@ def _most_needed(changes: Tensor) -> str:
 
 def _show_effect(view: View, before: Translation) -> None:
     if not view.edits:
-        st.caption("With every head on")
-        st.markdown(f"#### {literal(before.text)}", anchors=False)
+        st.container(border=True).markdown(f":gray[Every head on:] {literal(before.text)}")
         st.info("Click a head to translate again without it.", icon=":material/ads_click:")
         return
     edited = cache.trace(view.model, view.text, before, view.edits)
@@ -80,9 +70,9 @@ def _show_effect(view: View, before: Translation) -> None:
         st.markdown(f":gray[Every head on:] {_marked(old, 'blue')}")
         st.markdown(f":gray[With the edits:] {_marked(new, 'orange')}")
     with st.container(horizontal=True):
-        st.metric("Translation", "Unchanged" if before.text == effect.after.text else "Changed")
+        st.metric("Translation", "Unchanged" if before.text == effect.after.text else "Changed", width=150)
         st.metric(
-            "Log-probability of the old one",
+            "Change in the old one's log-probability",
             f"{effect.log_prob_change:+.2f} nats".replace("-", "−"),
             help=f"From {sum(before.log_probs):.2f} to {sum(effect.edited_log_probs):.2f}. "
             "A change of −0.69 halves its probability.",
