@@ -85,8 +85,17 @@ def test_each_planted_fault_draws_its_own_warning_alone(tmp_path, rows, record, 
         (log({"loss": 3}, {"loss": 6}, {"loss": 2.9}), {}),
         (log({"nll": 3, "valid_nll": 3}, {"nll": 3.3, "valid_nll": 3.3}), {}),
         (FALLING, {"warmup": 4000, "ramp": False}),
+        (log({"saturation": blocks(saturated=0.9), "valid_accuracy": 1.0}), {}),
     ],
-    ids=["healthy", "just begun", "saturation passed", "spike passed", "both losses rose", "no ramp"],
+    ids=[
+        "healthy",
+        "just begun",
+        "saturation passed",
+        "spike passed",
+        "both losses rose",
+        "no ramp",
+        "solved",
+    ],
 )
 def test_near_misses_draw_no_warning(tmp_path, rows, record):
     assert run_warnings(load_run(plant_run(tmp_path, rows, **record))) == {}

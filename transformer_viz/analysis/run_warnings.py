@@ -14,21 +14,25 @@ UNIFORM_ENTROPY = 0.97
 DIVERGED_RISE = 1.0  # nats
 OVERFIT_RISE = 0.1  # nats
 WARMUP_SHARE = 0.5
+SOLVED_ACCURACY = 0.99  # then heads that are sharp, or idle, are what the task needs
 
 
 def _saturated(run: Run) -> str | None:
     blocks = _latest_blocks(run).query(f"saturated >= {SATURATED_SHARE}")
-    if blocks.empty:
+    if blocks.empty or _solved(run):
         return None
+    unscaled = run.settings.get("score_scale") == "none"
+    advice = "Scale the scores by √d_k." if unscaled else "If the loss has stalled, lower the rate."
     return (
         f"In {_name(blocks)}, up to {blocks['saturated'].max():.0%} of the rows give one key nearly all "
-        "their weight, so little gradient passes the softmax. Scale the scores by √d_k, or lower the rate."
+        f"their weight, so little gradient passes the softmax. {advice}"
     )
 
 
 def _uniform(run: Run) -> str | None:
     blocks = _latest_blocks(run).query(f"entropy >= {UNIFORM_ENTROPY}")
-    if blocks.empty or run.step < run.settings.get("steps", 0) / 2:  # heads start out nearly uniform
+    too_early = run.step < run.settings.get("steps", 0) / 2  # heads can start out nearly uniform
+    if blocks.empty or too_early or _solved(run):
         return None
     return (
         f"In {_name(blocks)}, the heads weigh every key alike (entropy {blocks['entropy'].min():.2f} or "
@@ -78,12 +82,13 @@ RULES = {
         f"The loss is not finite, or has risen {DIVERGED_RISE:g} nat above its lowest.", _diverged
     ),
     "Saturated heads": Rule(
-        f"In one layer, {SATURATED_SHARE:.0%} of the heads' rows give one key {SATURATED_WEIGHT} or more.",
+        f"In one layer, {SATURATED_SHARE:.0%} of the heads' rows give one key {SATURATED_WEIGHT} or more, "
+        f"and token accuracy is under {SOLVED_ACCURACY:.0%}.",
         _saturated,
     ),
     "Uniform heads": Rule(
         f"Past half of the run, one layer's heads have a mean entropy of {UNIFORM_ENTROPY} or more, "
-        "where 1 is uniform.",
+        f"where 1 is uniform, and token accuracy is under {SOLVED_ACCURACY:.0%}.",
         _uniform,
     ),
     "Overfitting": Rule(
@@ -97,6 +102,10 @@ RULES = {
 def run_warnings(run: Run) -> dict[str, str]:
     """A message for each of the RULES that the run's log meets as it stands."""
     return {name: message for name, rule in RULES.items() if (message := rule.check(run))}
+
+
+def _solved(run: Run) -> bool:
+    return (run.latest("valid_accuracy") or 0) >= SOLVED_ACCURACY
 
 
 def _latest_blocks(run: Run) -> pd.DataFrame:

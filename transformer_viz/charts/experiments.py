@@ -14,7 +14,6 @@ from transformer_viz.charts.theme import (
     GREEN,
     GREY,
     ORANGE,
-    WEIGHT_SCALE,
     escape,
     styled,
     token_axis,
@@ -23,6 +22,7 @@ from transformer_viz.charts.theme import (
 )
 
 _LAYER_COLOURS = {ATTENTION: BLUE, RECURRENT: ORANGE, CONVOLUTIONAL: GREEN}
+_PALE_SCALE = ["#E4EDFB", "#7FAAEE"]  # opaque, so that dark text reads on it on any page
 _MAX_POINTS = 1500  # in one scatter plot; more only overlap
 
 
@@ -52,8 +52,8 @@ def batch_chart(experiment: NormExperiment) -> go.Figure:
         z=experiment.divisors().numpy(),
         text=[[escape(token_label(token)) for token in tokens] for tokens in experiment.tokens],
         texttemplate="%{text}" if len(experiment.tokens[0]) <= 32 else "",
-        textfont={"size": 12 if len(experiment.tokens[0]) <= 24 else 9},
-        colorscale=WEIGHT_SCALE,
+        textfont={"size": 12 if len(experiment.tokens[0]) <= 24 else 9, "color": "#1B1F27"},
+        colorscale=_PALE_SCALE,
         colorbar={"title": "σ"},
         xgap=2,
         ygap=2,

@@ -13,7 +13,7 @@ from transformer_viz.charts.curves import curve_chart
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.cache import cached, model_turn
 from transformer_viz.ui.downloads import show_figure
-from transformer_viz.ui.examples import examples_for
+from transformer_viz.ui.examples import examples_for, input_language
 from transformer_viz.ui.experiments.twins import twins_on_offer
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View, check_length
@@ -59,7 +59,7 @@ def _pick_batch(view: View) -> tuple[tuple[str, ...], int]:
     def room(text: str) -> int:
         return view.model.info.max_positions - len(view.model.backend.encode_source(text))
 
-    examples = examples_for(view.model.info.source_language)
+    examples = examples_for(input_language(view.model))
     others = [example for example in examples if example != view.text and room(example) >= 0][:_MAX_MATES]
     left, right = st.columns(2, gap="large")
     with left:
@@ -132,7 +132,7 @@ def attention_or_recurrence() -> None:
     st.caption(
         "One untrained layer of each kind on one sequence, timed on the server's CPU: multi-head "
         "attention, an LSTM and a convolution. Real attention adds four projections, 4·n·d², that Table 1 "
-        "leaves out, and an LSTM has eight d × d matrices, so the lines cross later than n = d. A "
+        "leaves out, and an LSTM has eight d × d matrices, so the lines need not cross at n = d. A "
         "convolution sends no gradient past its kernel, and a trained LSTM can learn to forget more slowly."
     )
     work, farthest = table["work"].to_dict(), reach.iloc[-1]

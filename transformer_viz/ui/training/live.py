@@ -21,18 +21,9 @@ from transformer_viz.ui.training.processes import TRAINING_SECONDS, LiveRun, own
 _PRESET = PRESETS["reverse"]
 _SCORE_SCALES = {"sqrt_d_k": "√d_k", "none": "1", "d_k": "d_k"}
 _POSITIONS = {"sinusoidal": "Sinusoids", "learned": "Learned", "none": "None"}
-_SWITCHES = {
-    name: VARIANTS[name].title
-    for name in (
-        "no-warmup",
-        "pre-norm",
-        "no-smoothing",
-        "no-dropout",
-        "no-embedding-scale",
-        "one-head",
-        "small-d_k",
-    )
-} | {"small-queries": "Queries start √d_k smaller"}
+_SWITCHED = "no-warmup pre-norm no-smoothing no-dropout no-embedding-scale one-head small-d_k"
+_SWITCHES = {name: VARIANTS[name].title for name in _SWITCHED.split()}
+_SWITCHES["small-queries"] = "Queries start √d_k smaller"  # here the scale has a control of its own
 _CURVES = ("loss", "valid_accuracy", "top_weight")
 _MAP_HEIGHT = 340
 
@@ -106,7 +97,8 @@ def _watch(live: LiveRun, task: str) -> None:
         _right_alignment_alone(task)
         return
 
-    state = "Training" if live.running else "Finished" if run.status == "finished" else "Stopped"
+    endings = {"finished": "Finished", "stopped": "Stopped" if live.stopped else "Out of time"}
+    state = "Training" if live.running else endings.get(run.status, "Stopped")
     progress, scrubber = st.columns(2, gap="large", vertical_alignment="center")
     progress.progress(run.step / _PRESET.steps, f"{state}: step {run.step} of {_PRESET.steps}")
     with scrubber:
