@@ -42,7 +42,8 @@ def test_every_page_draws_a_small_checkpoint_and_text_stays_text(visitor, tiny_f
     page.keyboard.press("Escape")
 
     for name, main in walk(visitor):
-        assert main.locator(DRAWINGS).or_(main.get_by_role("button", name="Survey the heads")).count(), name
+        # With no sentences of its own for such languages, the Heads page asks for a file.
+        assert main.locator('[data-testid="stFileUploader"]' if name == "heads" else DRAWINGS).count(), name
         assert main.get_by_test_id("stAlertContentError").all_inner_texts() == [], name
         assert page.locator('img[src$="x"], img[src$="card.png"], a[href$="/l"], u, s').count() == 0, name
         assert "b" not in main.locator("strong").all_inner_texts(), name

@@ -9,7 +9,7 @@ from transformer_viz.charts.theme import BLUE, escape, styled, token_axis, trans
 
 FAINTEST = 0.1  # lighter weights get no ribbon
 
-_HEIGHTS = np.linspace(0, 1, 13, dtype=np.float32)
+_HEIGHTS = np.linspace(0, 1, 19, dtype=np.float32)
 _EASED = (1 - np.cos(np.pi * _HEIGHTS)) / 2
 
 
@@ -26,14 +26,14 @@ def ribbons(words: AttentionMap) -> go.Figure:
         "x": np.hstack([middles - half_widths, (middles + half_widths)[:, ::-1], gaps]).ravel().astype("f4"),
         "y": np.tile(np.r_[_HEIGHTS, _HEIGHTS[::-1], np.float32("nan")], len(rows)),
         "mode": "lines",
-        "line": {"width": 0},
+        "line": {"width": 0, "simplify": False},
         "fill": "toself",
         "fillcolor": translucent(BLUE, 0.5),
         "hoverinfo": "skip",
     }
     hover_points = {
-        "x": middles[:, 8],
-        "y": np.full(len(rows), _HEIGHTS[8]),
+        "x": middles[:, 12],
+        "y": np.full(len(rows), _HEIGHTS[12]),
         "xaxis": "x2",
         "mode": "markers",
         "opacity": 0,
@@ -45,8 +45,8 @@ def ribbons(words: AttentionMap) -> go.Figure:
     }
     size = 18 if max(len(sources), len(targets)) <= 16 else 13
     row = {"range": [0, 1], "tickfont": {"size": size}, "fixedrange": True}
-    source_title = f"Source: {language_name(words.keys.language, 'the')} words"
-    target_title = f"Translation: {language_name(words.queries.language, 'the')} words"
+    source_title = f"{language_name(words.keys.language)} source".strip()
+    target_title = f"{language_name(words.queries.language)} translation".strip()
     layout = {
         "xaxis": token_axis(targets, target_title, tickvals=target_at, **row),
         "xaxis2": token_axis(sources, source_title, tickvals=source_at, side="top", overlaying="x", **row),

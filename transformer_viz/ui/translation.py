@@ -63,15 +63,15 @@ def alignment(view: View) -> None:
 def alternatives(view: View) -> None:
     table = predictions.alternatives(view.translation())
     if len(table) > 1:
-        look_at("The other translations that the search finished, best first.")
+        look_at("The translations that the search finished, best first.")
     else:
         look_at("The search finished no other translation. A wider beam finds more.")
     columns = {
-        "translation": st.column_config.TextColumn("Translation"),
+        "translation": st.column_config.TextColumn("Translation", width=720),
         "score": st.column_config.NumberColumn(
-            "Score", format="%.2f", help="Log-probability over the length penalty"
+            "Score", alignment="right", format="%.2f", help="Log-probability over the length penalty"
         ),
-        "probability": st.column_config.NumberColumn("Probability", format="percent"),
+        "probability": st.column_config.NumberColumn("Probability", alignment="right", format="percent"),
     }
     show_table(table, "alternatives", column_config=columns)
     page_link("attention", "Next, look inside: every head that made this translation")
