@@ -10,6 +10,7 @@ from torch import Tensor
 BEAM = 4
 LENGTH_PENALTY = 0.6
 EXTRA_LENGTH = 50  # a translation is at most this much longer than its source
+LOOKAHEAD = 10  # the search ends when no hypothesis could win with this many more tokens for free
 
 
 class Decoder(Protocol):
@@ -19,7 +20,10 @@ class Decoder(Protocol):
         """Read each row's newest token (None at the start) and give logits `[row, vocabulary]`."""
 
     def select(self, rows: Tensor, same_sentences: bool) -> None:
-        """Go on from these rows. With `same_sentences`, each row still belongs to the sentence it did."""
+        """Go on from these rows: equally many for each sentence that remains, in the sentences' order.
+
+        With `same_sentences`, each row still belongs to the sentence it did.
+        """
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ def beam_search(
     """Each sentence's finished hypotheses, best first. `on_step` follows the first sentence.
 
     Every step keeps the `beam` likeliest continuations, and those that end leave the beam. A sentence is
-    done once it has `n_best` hypotheses and nothing left in its beam could still beat the best.
+    done once it has `n_best` hypotheses and nothing left in its beam could beat the best within `LOOKAHEAD`.
     """
     finished: list[list[Hypothesis]] = [[] for _ in max_lengths]
     sentences = list(range(len(max_lengths)))  # those still searching
@@ -65,10 +69,10 @@ def beam_search(
     ids = torch.zeros(len(sentences), 0, dtype=torch.long)  # [sentence × beam, length]
     log_probs = torch.zeros(len(sentences), 0)
 
-    def searching(sentence: int, best_total: float) -> bool:
+    def searching(sentence: int, best_total: float, length: int) -> bool:
         best = max((hypothesis.score for hypothesis in finished[sentence]), default=-torch.inf)
-        # A total only falls as it grows, so the longest length's penalty bounds its final score.
-        bound = best_total / penalty(max_lengths[sentence], alpha)
+        # A total only falls as it grows, so the penalty at a later length bounds its score there.
+        bound = best_total / penalty(min(length + LOOKAHEAD, max_lengths[sentence]), alpha)
         return bound > (best if len(finished[sentence]) >= n_best else -torch.inf)
 
     for length in range(1, max(max_lengths) + 1):
@@ -99,7 +103,7 @@ def beam_search(
             finished[sentences[row // totals.size(1)]].append(hypothesis)
         totals = totals.masked_fill(ended, -torch.inf)
 
-        going = [searching(*pair) for pair in zip(sentences, totals.amax(1).tolist(), strict=True)]
+        going = [searching(*pair, length) for pair in zip(sentences, totals.amax(1).tolist(), strict=True)]
         if not any(going):
             break
         if not all(going):

@@ -148,3 +148,9 @@ def test_the_branches_form_the_tree_that_was_searched(seed, beam):
         assert kept[0].total == pytest.approx(sum(log_probs_of(seed, kept[0].ids, 6)), abs=1e-4)
         parents = {branch.ids for branch in kept if branch.ids[-1] != EOS}
     assert tuple(best.ids) in {branch.ids for branch in steps[len(best.ids) - 1] if branch.kept}
+
+
+@given(seeds, st.integers(1, 4))
+def test_stopping_short_of_a_far_limit_loses_nothing_at_the_papers_penalty(seed, beam):
+    ((best, *_),) = beam_search(MadeUp([seed], 5), [40], EOS, beam, n_best=beam)
+    assert best.ids == plain_beam_search(seed, 5, 40, beam, 0.6)

@@ -7,9 +7,10 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from transformer_viz.backends.native_step import DecodingStep
+from transformer_viz.backends.plain_decoder import PlainDecoder, PlainLayer
 from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.decoding import Decoder
 from transformer_viz.model import Transformer
 from transformer_viz.model.attention import padding_mask
 from transformer_viz.model.cache import DecoderCache
@@ -21,8 +22,8 @@ class NativeBackend:
 
     def __init__(self, checkpoint: Checkpoint, folder: Path | None = None) -> None:
         self.model, self.tokenizer = checkpoint.model, checkpoint.tokenizer
-        self.plain_step = DecodingStep(self.model)
         config, about = self.model.config, checkpoint.about
+        self.plain_layers = [PlainLayer(layer, config) for layer in self.model.decoder]
         self.sites = site_names(config.encoder_layers, config.decoder_layers)
         self.pad_id, self.eos_id = self.tokenizer.pad_id, self.tokenizer.eos_id
         self.device = self.model.embeddings.tokens.weight.device
@@ -65,8 +66,10 @@ class NativeBackend:
     def unseen_characters(self, text: str) -> str:
         return self.tokenizer.unseen_characters(text)
 
-    def start_decoding(self, source: Tensor, probe: Probe) -> "CachedDecoder":
-        return CachedDecoder(self.model, source, probe, None if probe.active else self.plain_step)
+    def start_decoding(self, source: Tensor, probe: Probe) -> Decoder:
+        if probe.active:
+            return CachedDecoder(self.model, source, probe)
+        return PlainDecoder(self.model, self.plain_layers, source)
 
     def logits(self, source: Tensor, target: Tensor, probe: Probe) -> Tensor:
         return self.model(source, target, probe)
@@ -86,10 +89,8 @@ class NativeBackend:
 class CachedDecoder:
     """Encodes once, then decodes one position a step from cached keys and values."""
 
-    def __init__(
-        self, model: Transformer, source: Tensor, probe: Probe, plain_step: DecodingStep | None = None
-    ) -> None:
-        self.model, self.probe, self.plain_step = model, probe, plain_step
+    def __init__(self, model: Transformer, source: Tensor, probe: Probe) -> None:
+        self.model, self.probe = model, probe
         self.source_visible = padding_mask(source, model.config.pad_id)
         self.memory = model.encode(source, self.source_visible, probe)
         self.cache = DecoderCache(model.config.decoder_layers)
@@ -97,10 +98,8 @@ class CachedDecoder:
     def step(self, tokens: Tensor | None) -> Tensor:
         if tokens is None:
             tokens = torch.full((len(self.memory),), self.model.config.pad_id)
-        tokens = tokens.to(self.memory.device)
-        if self.plain_step:
-            return self.plain_step(tokens, self.memory, self.source_visible, self.cache)
-        states = self.model.decode(tokens[:, None], self.memory, self.source_visible, self.probe, self.cache)
+        newest = tokens.to(self.memory.device)[:, None]
+        states = self.model.decode(newest, self.memory, self.source_visible, self.probe, self.cache)
         return self.model.embeddings.logits(states[:, 0])
 
     def select(self, rows: Tensor, same_sentences: bool) -> None:

@@ -60,7 +60,7 @@ class Translator:
         probe, source = self._probe(edits), self.source_ids(text)
         if not source:
             return _blank()
-        (found,) = self._search([source], probe, beam, length_penalty, beam, prefix, on_step)
+        (found,) = self._search([source], probe, beam, length_penalty, prefix, on_step)
         best, *others = (self._translation(hypothesis) for hypothesis in found[:beam])
         return replace(best, alternatives=tuple(others))
 
@@ -183,14 +183,13 @@ class Translator:
         probe: Probe,
         beam: int,
         alpha: float,
-        n_best: int = 1,
         prefix: Sequence[int] = (),
         on_step: Callable[[list[Branch]], None] | None = None,
     ) -> list[list[Hypothesis]]:
         limits = [min(len(source) + EXTRA_LENGTH, self.info.max_positions) for source in sources]
         decoder = self.backend.start_decoding(self._pad(sources), probe)
         prefix = prefix or self.backend.opening_ids
-        found = beam_search(decoder, limits, self.backend.eos_id, beam, alpha, n_best, prefix, on_step)
+        found = beam_search(decoder, limits, self.backend.eos_id, beam, alpha, beam, prefix, on_step)
         if not all(found):
             raise InputError("The model's output is not a finite number. Check its weights and any hooks.")
         return found
