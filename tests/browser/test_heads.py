@@ -30,7 +30,7 @@ def test_which_head_aligns_best_is_one_click_away_and_opens_in_attention(visitor
     best = survey.heads.nlargest(1, "agreement").iloc[0]
     page = visitor.open("heads")
     page.get_by_text("Aligns (predicted)", exact=True).first.click()
-    expect(page.get_by_role("heading", name=head_name(best))).to_contain_text("aligning")
+    page.get_by_text(f"Best aligner of the token predicted: {head_name(best)}").wait_for()
     visitor.wait().get_by_role("link", name="Open in Attention").click()
     page.wait_for_url("**/attention?*")
     visitor.wait()
@@ -49,7 +49,7 @@ def test_clicking_a_head_says_whether_the_model_needs_it(visitor, survey):
             table.click(position={"x": 30, "y": 80}, delay=100)
         else:
             click_bar(visitor, "head-map", tile)
-        page.get_by_role("heading", name=head_name(head)).wait_for(timeout=20_000)
+        page.get_by_role("heading", name=head_name(head)).wait_for()
         expect(visitor.wait().get_by_text(f"loss by {head['importance']:+.3f}")).to_be_visible()
         assert visitor.parameters.items() >= place(head).items()
 

@@ -15,7 +15,7 @@ _ABOUT = {  # role: title, the paper's section, what it does
     "positions": ("Positions", "3.5", "Adds each token's place, since attention by itself ignores order."),
     "encoder": ("Self-attention", "3.2", "Every source token gathers from every source token."),
     "decoder": ("Masked self-attention", "3.2.3", "Every target token gathers from itself and those before."),
-    "cross": ("Cross-attention", "3.2.3", "Queries come from the decoder; keys and values from the encoder."),
+    "cross": ("Cross-attention", "3.2.3", "Keys and values come from m, the encoder's output."),
     "feed_forward": ("Feed-forward", "3.3", "The same two-layer network, applied to each token alone."),
     "add_norm": (
         "Add & Norm",

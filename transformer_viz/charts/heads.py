@@ -91,7 +91,7 @@ def _tiles(table: pd.DataFrame, column: str, chosen: pd.Series | None) -> go.Bar
 def _scale(values: pd.Series) -> dict[str, object]:
     if values.name == "importance":  # removing a head can also help
         return {"colorscale": DIVERGING_SCALE, "cmid": 0}
-    return {"colorscale": WEIGHT_SCALE, "cmin": 0, "cmax": values.max() if values.name == "distance" else 1}
+    return {"colorscale": WEIGHT_SCALE, "cmin": 0, "cmax": values.max() or 1}
 
 
 def _short(value: float) -> str:
