@@ -78,6 +78,13 @@ def test_the_twins_take_an_example_in_place_of_a_sentence_too_long_for_them(tiny
     assert charts(app)
 
 
+@pytest.mark.parametrize("parameters", [{"one_head": 1}, {"tab": "related", "question": "narrow"}])
+def test_the_twins_other_views_draw_and_state_their_budget(parameters):
+    app = run_page("scaling", text="Hello", **parameters)
+    assert "steps of" in words(app)
+    assert not app.error
+
+
 def test_one_word_cannot_be_shuffled():
     assert "two different words" in words(run_page("positions", tab="shuffle", text="Hello."))
 

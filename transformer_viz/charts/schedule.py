@@ -26,7 +26,7 @@ def schedule_chart(
             x=curve["step"], y=curve["lr"], name=schedule.label, line=line, hovertemplate="%{y:.3e}"
         )
         if schedule.warmup <= last_step:
-            figure.add_trace(_peak(schedule, colour))
+            figure.add_trace(_peak(schedule, colour, "top" if schedule is schedules[0] else "bottom"))
     if logged is not None:
         figure.add_traces(_logged(logged))
         figure.update_layout(
@@ -38,6 +38,8 @@ def schedule_chart(
                 "tickmode": "auto",
             }
         )
+    if log_axes:
+        figure.update_layout(xaxis_dtick=1, yaxis_dtick=1)
     return styled(
         figure,
         height=440,
@@ -68,13 +70,13 @@ def warmup_chart(pairs: Mapping[str, pd.DataFrame], metric: str) -> go.Figure:
     return styled(figure, height=420, hovermode="x unified", yaxis2_title=None, legend_y=1.08)
 
 
-def _peak(schedule: Schedule, colour: str) -> go.Scatter:
+def _peak(schedule: Schedule, colour: str, side: str) -> go.Scatter:
     return go.Scatter(
         x=[schedule.warmup],
         y=[schedule.peak],
         text=[f" peak {schedule.peak:.3g}"],
         mode="markers+text",
-        textposition="top right",
+        textposition=f"{side} right",
         textfont_color=colour,
         marker={"color": colour, "size": 10, "symbol": "diamond"},
         cliponaxis=False,
@@ -89,7 +91,7 @@ def _logged(metrics: pd.DataFrame) -> list[go.Scatter]:
         y=metrics["lr"],
         name="Logged rate",
         mode="markers",
-        marker={"color": ORANGE, "size": 4},
+        marker={"color": ORANGE, "size": 5.5},
         hovertemplate="%{y:.3e}",
     )
     loss = go.Scatter(
@@ -97,7 +99,7 @@ def _logged(metrics: pd.DataFrame) -> list[go.Scatter]:
         y=metrics["loss"],
         name="Logged loss (right axis)",
         yaxis="y2",
-        line={"color": GREY, "width": 1.8, "dash": "dot"},
+        line={"color": GREY, "width": 1.5},
         hovertemplate="%{y:.3f}",
     )
     return [rate, loss]

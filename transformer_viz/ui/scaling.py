@@ -55,22 +55,27 @@ def show_trained_pair(view: View) -> None:
     for column, metric in zip(st.columns(3), ("loss", "top_weight", "qk_grad_norm"), strict=True):
         with column:
             show_curves(("baseline", "unscaled"), metric, height=290)
-            st.caption(f"At the end, without against with. {verdict('unscaled', metric)}")
+            st.caption(f"No √d_k, at the end. {verdict('unscaled', metric)}")
     show_budget()
+    _show_twins_maps(twins)
 
+
+def _show_twins_maps(twins: Mapping[str, View]) -> None:
     st.subheader("Where each one looks", anchor=False)
     look_at("A saturated head gives one key all the weight in every row, and so can hardly learn to move it.")
-    kind = widgets.segmented("Attention", "kind", _KINDS, label_visibility="collapsed")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = widgets.segmented("Attention", "kind", _KINDS)
+        one_head = widgets.segmented("Show", "one_head", {False: "Every head", True: "One head, with words"})
+        place = _pick_head(next(iter(twins.values())).model.info, kind) if one_head else None
+    if place:
+        _show_maps({title: twin.trace() for title, twin in twins.items()}, kind, *place)
+        return
     for column, (title, twin) in zip(st.columns(2), twins.items(), strict=True):
         with column:
             trace = twin.trace()
             st.markdown(f"**{title}**: mean top weight {trace.saturation(kind)['top_weight'].mean():.2f}")
             stack = attention_map(trace, kind)
             show_figure(overview(stack, height=400), f"{twin.model.name}-heads", stack.frame)
-    with st.expander("One head, with its words"):
-        with st.container(horizontal=True):
-            layer, head = _pick_head(twin.model.info, kind)
-        _show_maps({title: twin.trace() for title, twin in twins.items()}, kind, layer, head)
 
 
 def show_related_twins() -> None:

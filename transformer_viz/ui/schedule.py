@@ -59,9 +59,7 @@ def show_formula(model: Translator) -> None:
         show_figure(schedule_chart(schedules, last_step, logged, log_axes), "schedule", table)
     if run:
         bends = "".join(f" It {departure}." for departure in departures(run))
-        st.caption(
-            f"The dots are what {literal(model.name)} logged as it trained, with {start.label}.{bends}"
-        )
+        st.caption(f"The dots are the rate that {literal(model.name)} logged, with {start.label}.{bends}")
     else:
         st.caption(f"{literal(model.name)} comes with no training log, so only the formula is drawn.")
 
@@ -94,7 +92,7 @@ def _pick_others(own: Schedule) -> list[Schedule]:
 
 def show_warmup_twins() -> None:
     look_at(
-        "Without warmup, a twin starts at the peak rate. The paper's post-norm is known to need warmup more "
+        "Without warmup, a twin starts at the peak rate. The paper's post-norm is said to need warmup more "
         "than pre-norm, which normalises before each sub-layer. Compare the gap in each pair."
     )
     metrics = {

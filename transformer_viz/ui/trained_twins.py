@@ -41,6 +41,8 @@ def show_verdict(variant: str, reference: str) -> None:
 
 def show_curves(variants: tuple[str, ...], metric: str, **layout: Any) -> None:
     table = twin_curves(variants, metric)
+    if metric == "top_weight":  # on its whole range, a small gap looks small
+        layout["yaxis_range"] = [0, 1]
     show_figure(curve_chart(table, metric, **layout), f"{variants[-1]}-{metric}", table)
 
 

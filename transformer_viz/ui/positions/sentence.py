@@ -106,9 +106,10 @@ def show_shuffle(view: View) -> None:
 
     top = max(max(result.change) for result in results)
     panels = {"Trained with positions": BLUE, "Trained without": ORANGE}
+    for column, result, title in zip(st.columns(2, border=True), results, panels, strict=True):
+        column.markdown(_both_translations(title, result))
     for column, twin, result, title in zip(st.columns(2), twins, results, panels, strict=True):
         with column:
-            _show_both_translations(title, result)
             figure = shuffle_chart(result.tokens, result.change, top, panels[title], _axis_title(twin.model))
             table = pd.DataFrame({"token": result.tokens, "change": result.change})
             show_figure(figure, f"{twin.model.name}-shuffle", table)
@@ -122,9 +123,9 @@ def _shuffle(model: Translator, text: str, seed: int) -> Shuffle:
         return shuffle_experiment(model, text, seed)
 
 
-def _show_both_translations(title: str, result: Shuffle) -> None:
+def _both_translations(title: str, result: Shuffle) -> str:
     outcome = "the same translation" if result.translation == result.shuffled_translation else "it changes"
-    st.container(border=True).markdown(
+    return (
         f"**{title}**: {outcome}  \n"
         f":gray[In order:] {literal(result.translation)}  \n"
         f":gray[Shuffled:] {literal(result.shuffled_translation)}"
