@@ -11,6 +11,8 @@ pytestmark = pytest.mark.browser
 
 PAGES = [name for part in COURSE.values() for name in part]
 DRAWINGS = '.js-plotly-plot, [data-testid="stBidiComponentIsolated"], [data-testid="stDataFrame"], iframe'
+# For a model with no survey sentences and no logs, these pages ask for some.
+INVITATIONS = {"heads": '[data-testid="stFileUploader"]', "training": '[data-testid="stMultiSelect"]'}
 MARKUP = "<img src=x onerror=document.title=7> **b** $x$ :smile: :red[r] [l](/l) www.a.example a -> b %{x}"
 
 
@@ -42,8 +44,7 @@ def test_every_page_draws_a_small_checkpoint_and_text_stays_text(visitor, tiny_f
     page.keyboard.press("Escape")
 
     for name, main in walk(visitor):
-        # With no sentences of its own for such languages, the Heads page asks for a file.
-        assert main.locator('[data-testid="stFileUploader"]' if name == "heads" else DRAWINGS).count(), name
+        assert main.locator(INVITATIONS.get(name, DRAWINGS)).count(), name
         assert main.get_by_test_id("stAlertContentError").all_inner_texts() == [], name
         assert page.locator('img[src$="x"], img[src$="card.png"], a[href$="/l"], u, s').count() == 0, name
         assert "b" not in main.locator("strong").all_inner_texts(), name

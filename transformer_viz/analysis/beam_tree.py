@@ -45,4 +45,4 @@ def first_step_behind(tree: pd.DataFrame) -> int | None:
     """The first step at which another branch led the winner, if one ever did."""
     winner = tree[tree.fate == "winner"].set_index("step").total
     behind = winner < tree.groupby("step").total.max()[winner.index]
-    return int(behind.idxmax()) if behind.any() else None
+    return int(winner.index[behind][0]) if behind.any() else None

@@ -64,7 +64,8 @@ def _read_out(trace: Trace, backend: Backend, layer: int) -> Tensor:
 
 
 def _table(trace: Trace, backend: Backend, column: str, ids: Tensor, probabilities: Tensor) -> pd.DataFrame:
-    table = pd.MultiIndex.from_product(map(range, ids.shape), names=["step", column]).to_frame(index=False)
+    axes = [range(size) for size in ids.shape]
+    table = pd.MultiIndex.from_product(axes, names=["step", column]).to_frame(index=False)
     return table.assign(
         id=ids.flatten().numpy(),
         token=backend.tokens(ids.flatten().tolist()),

@@ -31,14 +31,14 @@ def cached(megabytes: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """
     budget = megabytes * 2**20
     store: Any = cachetools.LRUCache(budget, getsizeof=lambda value: min(budget, 1024 + size_of(value)))
-    return cachetools.cached(store, key=_key, condition=threading.Condition())  # type: ignore[return-value]
+    return cachetools.cached(store, key=_key, condition=threading.Condition())
 
 
 def _key(*arguments: object, **keywords: object) -> Hashable:
     def light(value: object) -> Hashable:
         if isinstance(value, Translator | Trace):
             return weakref.ref(value)  # a key must not keep alive what another cache has dropped
-        return tuple(value.ids) if isinstance(value, Translation) else value  # type: ignore[return-value]
+        return tuple(value.ids) if isinstance(value, Translation) else value
 
     return tuple(map(light, arguments)), tuple((name, light(value)) for name, value in keywords.items())
 

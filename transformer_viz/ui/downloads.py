@@ -35,7 +35,8 @@ def show_figure(figure: go.Figure, name: str, table: Table, **extra: Any) -> Any
 def show_table(table: pd.DataFrame, name: str, **extra: Any) -> Any:
     """Draw `table` with its CSV. Other keywords go to `st.dataframe`, whose result is returned."""
     with st.container(key=f"table-{name}", gap=None):
-        result = st.dataframe(table, **{"hide_index": True} | extra)
+        extra.setdefault("hide_index", True)
+        result = st.dataframe(table, **extra)
         with _download_row(name):
             csv_button(table, name)
     return result

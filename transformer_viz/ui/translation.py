@@ -135,7 +135,7 @@ def own_translation(view: View) -> None:
     if view.target:
         tables["Yours"] = predictions.token_probabilities(view.trace())
         theirs, yours = (table.log_prob.sum() for table in tables.values())
-        surprise = tables["Yours"].token[tables["Yours"].log_prob.idxmin()].lstrip("▁")
+        surprise = tables["Yours"].sort_values("log_prob").token.iloc[0].lstrip("▁")
         look_at(
             f"Yours has a log-probability of **{yours:.2f}**, against the model's **{theirs:.2f}**; "
             f"“{literal(surprise)}” surprised it most. Every page now shows your translation."
