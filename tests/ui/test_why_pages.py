@@ -72,8 +72,8 @@ def test_the_twins_take_an_example_in_place_of_chinese(page, tab):
     assert not app.error
 
 
-def test_the_twins_take_an_example_in_place_of_a_sentence_too_long_for_them(tiny_folder):
-    app = run_page("scaling", model=tiny_folder, text="cat " * 165)
+def test_the_twins_take_an_example_in_place_of_a_sentence_too_long_for_them(models):
+    app = run_page("scaling", model=models["t5"], text="cat " + "#" * 400)  # for T5, one unknown token
     assert "the app's limit is 160" in words(app)
     assert charts(app)
 
