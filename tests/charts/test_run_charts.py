@@ -2,6 +2,7 @@ from tests.planted_runs import plant_twins
 from transformer_viz.analysis.twin_table import twin_table
 from transformer_viz.analysis.twins import load_twins
 from transformer_viz.charts.curves import curve_chart
+from transformer_viz.charts.runs import curve_grid
 from transformer_viz.charts.theme import PALETTE
 from transformer_viz.charts.twins import twins_chart
 
@@ -39,3 +40,10 @@ def test_titles_stay_text(tmp_path):
     overview = twins_chart(twin_table(twins, "valid_bleu"), "valid_bleu")
     curve = curve_chart(twins.curves(["unscaled"], "loss"), "loss")
     assert overview.layout.yaxis.ticktext[2] == curve.data[0].name == "&lt;b&gt;&#36;x&#36;&lt;/b&gt;"
+
+
+def test_a_grid_names_each_run_once_and_says_what_is_not_logged(tmp_path):
+    twins = load_twins(plant_twins(tmp_path, SCORES))
+    figure = curve_grid({name: twins.curves(["baseline", "unscaled"], name) for name in ("lr", "loss")})
+    assert [trace.name for trace in figure.data if trace.showlegend] == ["Baseline", "Unscaled"]
+    assert (figure.data[0].text, figure.data[0].yaxis) == ("not logged yet", "y")

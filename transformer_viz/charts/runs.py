@@ -27,6 +27,19 @@ def curve_grid(tables: Mapping[str, pd.DataFrame], columns: int = 3) -> go.Figur
         for (name, points), colour in zip(table.groupby("run", observed=False), cycle(PALETTE)):
             for trace in curve_traces(points, str(name), colour):
                 figure.add_trace(trace.update(showlegend=False), row, column)
+        if table.empty:
+            figure.add_scatter(
+                x=[0],
+                y=[0],
+                text="not logged yet",
+                mode="text",
+                textposition="top right",
+                hoverinfo="skip",
+                showlegend=False,
+                row=row,
+                col=column,
+            )
+            figure.update_yaxes(showticklabels=False, row=row, col=column)
         figure.update_yaxes(metric_axis(metric, table) | {"title": None}, row=row, col=column)
     first_lines = {trace.name: trace for trace in reversed(figure.data) if trace.name}
     for line in first_lines.values():

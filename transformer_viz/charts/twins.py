@@ -51,7 +51,10 @@ def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:
         figure,
         height=110 + 26 * len(table),
         showlegend=True,
-        xaxis={"title": f"{shown.label}, a mark for each seed", "zeroline": False},
+        xaxis={
+            "title": f"{shown.label}, a mark for each seed; the band spans the baseline's",
+            "zeroline": False,
+        },
         yaxis=token_axis(table["title"].tolist(), range=span, showgrid=True),
         yaxis2=token_axis(changes, range=span, overlaying="y", side="right", automargin=True),
     )

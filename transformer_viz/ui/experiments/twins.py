@@ -39,7 +39,7 @@ def pick_twins() -> Twins:
 def all_twins(twins: Twins) -> None:
     measures = {metric: METRICS[metric].label for metric in twins.metrics or [twins.bleu]}
     with st.container(horizontal=True, vertical_alignment="center"):
-        look_at(f"**{headline(twins)}** The blue band is the baseline's range over its seeds.")
+        look_at(f"**{headline(twins)}**")
         metric = widgets.select("Measure", "measure", measures, label_visibility="collapsed", width=215)
     table = twin_table(twins, metric)
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
@@ -62,16 +62,16 @@ def _results_table(table: pd.DataFrame, digits: int) -> None:
     plain, signed = f"%.{digits}f", f"%+.{digits}f"
     number = st.column_config.NumberColumn
     columns: dict[str, Any] = {
-        "title": "Twin",
-        "mean": number("Mean", format=plain),
+        "title": st.column_config.TextColumn("Twin", width=230),
+        "mean": number("Mean", format=plain, width=60),
         "seeds": "Seeds",
         "reference": "Against",
-        "difference": number("Change", format=signed),
-        "spread": number("Spread", format=plain),
+        "difference": number("Change", format=signed, width=70),
+        "spread": number("Spread", format=plain, width=65),
         "outcome": "Verdict",
-        "paper_row": "Paper's row",
-        "paper": number("Paper", format=plain),
-        "paper_difference": number("Paper's change", format=signed),
+        "paper_row": st.column_config.TextColumn("Paper's row", width=140),
+        "paper": number("Paper", format=plain, width=60),
+        "paper_difference": number("Paper's change", format=signed, width=110),
     }
     seeds = [", ".join(plain % seed for seed in seeds) for seeds in table["seeds"]]
     shown = table.assign(seeds=seeds)[list(columns)]
