@@ -27,7 +27,7 @@ from transformer_viz.ui.frame import contained_errors, look_at
 from transformer_viz.ui.view import View
 
 _IN_PLACE = "place"
-_HINT = "Hover a query word to see where each head sends it. Click a head, or use the arrow keys."
+_HINT = "Hover a query word. Click a head or a layer, or use the arrow keys."
 _BEST_AT = {
     "agreement": "aligns words best in this sentence",
     "agreement_read": "aligns words best in this sentence, counting the token that each row reads",

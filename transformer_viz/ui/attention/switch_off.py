@@ -22,7 +22,7 @@ from transformer_viz.ui.frame import look_at, page_link
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View
 
-_HINT = "Click a head or a layer. Under each head: the change in log-probability without it alone."
+_HINT = "Click a head or a layer. Below each: the log-probability change without it."
 
 
 def show_switch_off(view: View) -> None:
