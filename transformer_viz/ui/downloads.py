@@ -24,8 +24,9 @@ def show_figure(figure: go.Figure, name: str, table: Table, **extra: Any) -> Any
     `on_select`, go to `st.plotly_chart`, whose result is returned.
     """
     with st.container(key=f"figure-{name}", gap=None):
-        settings = {"key": f"chart-{name}", "config": {"displayModeBar": False, "showTips": False}} | extra
-        result = st.plotly_chart(figure, theme=None, **settings)
+        extra.setdefault("key", f"chart-{name}")
+        extra.setdefault("config", {"displayModeBar": False, "showTips": False})
+        result = st.plotly_chart(figure, theme=None, **extra)
         with _download_row(name):
             st.html(_IMAGE_BUTTONS, width="content")
             csv_button(table, name)
