@@ -41,7 +41,7 @@ def test_a_run_in_progress_refreshes_itself(visitor, listed_folder, small_model)
 
 def test_play_replays_the_attention_from_step_0_to_the_chosen_step(visitor):
     page = visitor.open("training", tab="replay", model="twin-baseline")
-    title = page.locator(".annotation-text").first
+    title = page.locator(".annotation-text").last
     chosen = title.text_content()
     page.get_by_text("Play from the start").click(force=True)
     title.filter(has_not_text=chosen).wait_for()
