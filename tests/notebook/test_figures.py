@@ -33,9 +33,10 @@ def test_each_call_in_the_manual_draws(name, model, trace):
 
 
 def test_a_heatmap_holds_the_traces_weights(trace):
-    (cells,) = tv.figures.attention(trace, "decoder", layer=1, head=0).data
+    (cells,) = tv.figures.attention(trace, "decoder", layer=1, head=0).select_traces({"type": "heatmap"})
     np.testing.assert_array_equal(cells.z, trace.attention["decoder"][1, 0])
-    one, other = tv.figures.attention({"one": trace, "other": trace}, "encoder", layer=2).data
+    both = tv.figures.attention({"one": trace, "other": trace}, "encoder", layer=2)
+    one, other = both.select_traces({"type": "heatmap"})
     np.testing.assert_allclose(one.z, trace.attention["encoder"][2].mean(0))
     assert one.coloraxis == other.coloraxis
 
