@@ -41,7 +41,7 @@ def test_which_head_aligns_best_is_one_click_away_and_opens_in_attention(visitor
 def test_clicking_a_head_says_whether_the_model_needs_it(visitor, survey):
     page = visitor.open("heads")
     second = survey.heads.nlargest(2, "importance").iloc[1]
-    for tile in (57, None, 57, None):
+    for tile in (None, 57, 3):
         head = second if tile is None else survey.heads.iloc[tile]
         if tile is None:
             table = page.locator(".st-key-table-heads .dvn-scroller")

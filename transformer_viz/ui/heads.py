@@ -50,7 +50,8 @@ def show_ranking(ranked: pd.DataFrame, column: str, chosen: pd.Series) -> None:
 
     def choose() -> None:
         for row, _ in st.session_state[key].selection.cells:
-            _choose(ranked.iloc[row])
+            if ranked.index[row] != chosen.name:  # the table also reports the selection that it was given
+                _choose(ranked.iloc[row])
 
     numbers = {
         name: st.column_config.NumberColumn(
