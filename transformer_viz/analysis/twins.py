@@ -93,7 +93,7 @@ class Twins:
         return (
             f"{settings['encoder_layers']}+{settings['decoder_layers']} layers, "
             f"d_model {settings['d_model']}, {settings['steps']:,} steps of "
-            f"{settings['batch_tokens'] * settings.get('accumulate', 1):,} tokens, {count} each"
+            f"{settings['batch_tokens']:,} tokens, {count} each"
         )
 
     def has(self, *variants: str) -> bool:

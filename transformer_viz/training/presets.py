@@ -69,7 +69,7 @@ _translator = TrainSettings().changed(
     casual_share=0.1,
     vocab_size=8000,
     dropout=0.2,
-    steps=12_000,
+    steps=9000,
     batch_tokens=12_288,
     warmup=1000,
     lr_factor=1.5,
@@ -98,6 +98,7 @@ PRESETS = {
         train=("tatoeba",),
         valid=("tatoeba",),
         dropout=0.3,
+        steps=12_000,
         batch_tokens=4096,
     ),
     "twin": TrainSettings().changed(
