@@ -16,7 +16,7 @@ def attention(
     raw_scores = probe("raw_scores", q @ k.mT)  # [batch, head, query, key]
     scores = probe("scores", raw_scores / divisor)
     if visible is not None:
-        scores = scores.masked_fill(~visible, -torch.inf)
+        scores = scores + visible.to(scores.dtype).log()  # adds 0 to a visible key and −∞ to a hidden one
     weights = probe("weights", scores.softmax(dim=-1))
     return weights @ v
 
@@ -62,7 +62,7 @@ class MultiHeadAttention(nn.Module):
             if cache is not None:
                 k, v = cache.extend(k, v)
 
-        if probe.watches("raw_scores", "scores", "weights"):
+        if probe.watches("raw_scores", "scores", "weights") or _formula_is_faster(q, k):
             heads = attention(q, k, v, visible, self.divisor, probe)
         else:  # the same equation in one kernel, which keeps no map
             heads = F.scaled_dot_product_attention(q, k, v, visible, scale=1 / self.divisor)
@@ -71,3 +71,8 @@ class MultiHeadAttention(nn.Module):
     def split_heads(self, x: Tensor) -> Tensor:
         """`[batch, position, head × width]` to `[batch, head, position, width]`."""
         return x.view(x.size(0), x.size(1), self.heads, -1).transpose(1, 2)
+
+
+def _formula_is_faster(q: Tensor, k: Tensor) -> bool:
+    """On a CPU, the fused kernel spends more on setting up each head than a short sentence's products cost."""
+    return q.is_cpu and q.size(2) > 1 and k.size(2) <= 32
