@@ -95,7 +95,7 @@ class Hook:
         return fnmatchcase(site, self.pattern)
 
     def apply(self, value: Tensor, site: str) -> Tensor:
-        replacement = self.function(value, site)
+        replacement = self.function(value.clone(), site)  # `value` may be a view of the shared weights
         if replacement is None:
             return value
         if not isinstance(replacement, Tensor) or replacement.shape != value.shape:
