@@ -23,12 +23,6 @@ def write_edits(edits: Iterable[UrlEdit]) -> None:
     url.write(edits=spell_edits(edits) or None)
 
 
-def toggled(edits: Iterable[UrlEdit], edit: UrlEdit) -> tuple[UrlEdit, ...]:
-    """`edits` without `edit` if it is among them, and otherwise with it."""
-    edits = tuple(edits)
-    return tuple(other for other in edits if other != edit) if edit in edits else (*edits, edit)
-
-
 def spell_edits(edits: Iterable[UrlEdit]) -> str:
     return ",".join(
         f"{edit.kind}.{edit.layer}.{edit.head}" if isinstance(edit, AblateHead) else f"x{edit.factor}"

@@ -4,7 +4,7 @@ from transformer_viz.backends.translator import Translator
 
 EXAMPLES = {
     "en": {
-        "The little girl has given her dog a red ball.": "the verb moves",
+        "The little girl has bought a red ball for her dog.": "the verb moves",
         "The animal didn't cross the street because it was too tired.": "what is “it”?",
         "I know that he wants to buy a new car tomorrow.": "word order",
         "The cat saw the dog and the dog saw the cat.": "repeated words",
