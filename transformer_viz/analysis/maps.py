@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.cells import places
 from transformer_viz.analysis.words import spell, word_spans
 from transformer_viz.backends.protocol import Backend
 from transformer_viz.errors import InputError
@@ -108,8 +109,7 @@ class AttentionMap:
     def frame(self) -> pd.DataFrame:
         """One row per cell. Positions tell repeated words apart."""
         names = ["layer", "head", "query_position", "key_position"][-self.weights.dim() :]
-        cells = pd.MultiIndex.from_product([range(size) for size in self.weights.shape], names=names)
-        table = cells.to_frame(index=False)
+        table = places(self.weights.shape, *names)
         table.insert(len(names) - 1, "query", pd.Series(self.queries.labels)[table.query_position].to_numpy())
         table["key"] = pd.Series(self.keys.labels)[table.key_position].to_numpy()
         table["weight_times_norm" if self.norm_weighted else "weight"] = self.weights.flatten().numpy()

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from transformer_viz.analysis.cells import cells
 from transformer_viz.backends.translator import Translator
 from transformer_viz.errors import InputError
 from transformer_viz.probe import Edit, Hook, Probe
@@ -63,14 +64,12 @@ class NormExperiment:
 
     def table(self) -> pd.DataFrame:
         """A row for each norm, token and feature of the sentence."""
-        rows = pd.MultiIndex.from_product(
-            [range(size) for size in self.alone.shape[1:]], names=["position", "feature"]
-        )
-        by_norm = {
-            norm: pd.DataFrame(torch.stack(self.outputs(norm), -1).flatten(0, 1), rows, ["alone", "in_batch"])
-            for norm in NORMS
-        }
-        return pd.concat(by_norm, names=["norm"]).reset_index()
+        by_norm = {}
+        for norm in NORMS:
+            alone, in_batch = self.outputs(norm)
+            table = cells(alone, "position", "feature", "alone")
+            by_norm[norm] = table.assign(in_batch=in_batch.flatten().numpy())
+        return pd.concat(by_norm, names=["norm"]).reset_index("norm").reset_index(drop=True)
 
 
 def norm_experiment(

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from transformer_viz.analysis.cells import cells
 from transformer_viz.analysis.twins import Twins
 from transformer_viz.checkpoint import load_tensors
 from transformer_viz.model.embeddings import sinusoids
@@ -87,9 +88,3 @@ def bias_by_offset(table: Tensor, reach: int) -> pd.DataFrame:
     bias = cells(table, "head", "offset", "bias")
     bias["offset"] -= table.size(1) // 2
     return bias[bias["offset"].abs() <= reach]
-
-
-def cells(values: Tensor, *names: str) -> pd.DataFrame:
-    """A tensor with a row for each cell. `names` are those of its axes, and then of its values."""
-    index = pd.MultiIndex.from_product([range(size) for size in values.shape], names=names[:-1])
-    return pd.Series(values.flatten().numpy(), index, name=names[-1]).reset_index()

@@ -6,6 +6,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.cells import cells
 from transformer_viz.backends.protocol import Backend
 from transformer_viz.backends.translator import Translation
 from transformer_viz.trace import Trace
@@ -64,10 +65,7 @@ def _read_out(trace: Trace, backend: Backend, layer: int) -> Tensor:
 
 
 def _table(trace: Trace, backend: Backend, column: str, ids: Tensor, probabilities: Tensor) -> pd.DataFrame:
-    axes = [range(size) for size in ids.shape]
-    table = pd.MultiIndex.from_product(axes, names=["step", column]).to_frame(index=False)
-    return table.assign(
-        id=ids.flatten().numpy(),
+    return cells(ids, "step", column, "id").assign(
         token=backend.tokens(ids.flatten().tolist()),
         probability=probabilities.flatten().numpy(),
         taken=(ids == torch.tensor(trace.target_ids)[:, None]).flatten().numpy(),
