@@ -1,7 +1,7 @@
 import pytest
 
 from tests.planted_runs import blocks, plant_run
-from transformer_viz.analysis.run_warnings import run_warnings
+from transformer_viz.analysis.run_warnings import run_warnings, saturation_note
 from transformer_viz.analysis.runs import curves, find_runs, load_run
 from transformer_viz.errors import InputError
 
@@ -99,3 +99,21 @@ def test_each_planted_fault_draws_its_own_warning_alone(tmp_path, rows, record, 
 )
 def test_near_misses_draw_no_warning(tmp_path, rows, record):
     assert run_warnings(load_run(plant_run(tmp_path, rows, **record))) == {}
+
+
+@pytest.mark.parametrize(
+    ("saturated", "warned"),
+    [
+        ([("encoder", 0)], False),
+        ([("encoder", 0), ("decoder", 0)], True),
+        ([("encoder", 1)], True),
+        ([("cross", 0)], True),
+    ],
+)
+def test_saturation_gets_a_warning_or_when_confined_to_the_input_a_note(tmp_path, saturated, warned):
+    figures = blocks()
+    for kind, layer in saturated:
+        figures[kind]["saturated"][layer] = 0.9
+    run = load_run(plant_run(tmp_path, log({"saturation": figures})))
+    assert ("Saturated heads" in run_warnings(run)) == warned
+    assert (saturation_note(run) is None) == warned

@@ -1,7 +1,7 @@
 import pytest
 
 from transformer_viz.analysis.replay import load_replays
-from transformer_viz.analysis.run_warnings import run_warnings
+from transformer_viz.analysis.run_warnings import run_warnings, saturation_note
 from transformer_viz.analysis.runs import load_run
 from transformer_viz.analysis.twins import load_twins
 from transformer_viz.files import SHIPPED_CHECKPOINTS
@@ -25,3 +25,9 @@ def test_every_variant_is_shipped_with_its_logs():
     twins = load_twins()
     assert twins.variants == list(VARIANTS)
     assert all(len(twins.runs(variant)) == len(twins.seeds(variant)) for variant in VARIANTS)
+
+
+@pytest.mark.parametrize("name", ["en-de", "en-fr", "zh-en"])
+def test_the_translators_saturated_first_layers_are_noted(name):
+    note = saturation_note(load_run(SHIPPED_CHECKPOINTS / name))
+    assert "encoder attention (layer 0) and decoder attention (layer 0)" in note

@@ -18,15 +18,12 @@ SOLVED_ACCURACY = 0.99  # then heads that are sharp, or idle, are what the task 
 
 
 def _saturated(run: Run) -> str | None:
-    blocks = _latest_blocks(run).query(f"saturated >= {SATURATED_SHARE}")
-    if blocks.empty or _solved(run):
+    blocks = _saturated_blocks(run)
+    if blocks.empty or _only_at_the_input(blocks, run) or _solved(run):
         return None
     unscaled = run.settings.get("score_scale") == "none"
     advice = "Scale the scores by √d_k." if unscaled else "If the loss has stalled, lower the rate."
-    return (
-        f"In {_name(blocks)}, up to {blocks['saturated'].max():.0%} of the rows give one key nearly all "
-        f"their weight, so little gradient passes the softmax. {advice}"
-    )
+    return f"{_describe_saturated(blocks)}, so those rows pass little gradient through the softmax. {advice}"
 
 
 def _uniform(run: Run) -> str | None:
@@ -83,7 +80,8 @@ RULES = {
     ),
     "Saturated heads": Rule(
         f"In one layer, {SATURATED_SHARE:.0%} of the heads' rows give one key {SATURATED_WEIGHT} or more, "
-        f"and token accuracy is under {SOLVED_ACCURACY:.0%}.",
+        f"and token accuracy is under {SOLVED_ACCURACY:.0%}. Self-attention in layer 0 counts by itself only "
+        "when it makes up a third of the model's attention blocks.",
         _saturated,
     ),
     "Uniform heads": Rule(
@@ -102,6 +100,28 @@ RULES = {
 def run_warnings(run: Run) -> dict[str, str]:
     """A message for each of the RULES that the run's log meets as it stands."""
     return {name: message for name, rule in RULES.items() if (message := rule.check(run))}
+
+
+def saturation_note(run: Run) -> str | None:
+    """Saturation that is too confined for a warning: models that translate well can have it too."""
+    blocks = _saturated_blocks(run)
+    if blocks.empty or not _only_at_the_input(blocks, run):
+        return None
+    return f"{_describe_saturated(blocks)}. Layer 0 reads the embeddings. No later layer is saturated."
+
+
+def _saturated_blocks(run: Run) -> pd.DataFrame:
+    return _latest_blocks(run).query(f"saturated >= {SATURATED_SHARE}")
+
+
+def _only_at_the_input(blocks: pd.DataFrame, run: Run) -> bool:
+    first = blocks.query("layer == 0 and kind != 'cross'")
+    return len(first) == len(blocks) < len(_latest_blocks(run)) / 3
+
+
+def _describe_saturated(blocks: pd.DataFrame) -> str:
+    share = blocks["saturated"].max()
+    return f"In {_name(blocks)}, up to {share:.0%} of the rows give one key nearly all their weight"
 
 
 def _solved(run: Run) -> bool:
