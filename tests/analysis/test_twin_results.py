@@ -1,6 +1,6 @@
 import pytest
 
-from tests.planted_runs import plant_twins
+from tests.planted_runs import plant_run, plant_twins
 from transformer_viz.analysis.twin_table import headline, twin_table
 from transformer_viz.analysis.twins import find_twins, load_twins
 from transformer_viz.errors import InputError
@@ -59,3 +59,29 @@ def test_damaged_results_are_a_message(tmp_path, content):
     (tmp_path / "twins.json").write_text(content)
     with pytest.raises(InputError, match="damaged"):
         load_twins(tmp_path)
+
+
+def test_seeds_that_disagree_are_stated_and_not_passed_off_as_no_difference(tmp_path):
+    scores = {"baseline": [32, 33], "cold": [20, 31.5], "broken": [2, 20], "steady": [18, 20]}
+    twins = load_twins(plant_twins(tmp_path, scores))
+    assert twins.compare("cold").verdict.endswith(
+        "too erratic to call, inside the seeds' spread of 11.5. "
+        "Its seeds range from 20.0 to 31.5, against 32.0 to 33.0."
+    )
+    verdicts = twin_table(twins, "valid_bleu")["verdict"].dropna().tolist()
+    assert verdicts == ["too erratic to call", "lower, erratic", "lower"]
+
+
+def test_a_logged_metric_does_not_rest_on_its_last_step(tmp_path):
+    plant_twins(tmp_path, {"baseline": [30]})
+    norms = {70: 100, 80: 1, 90: 1, 100: 4}
+    plant_run(tmp_path / "baseline-seed1", [{"step": step, "grad_norm": n} for step, n in norms.items()])
+    assert load_twins(tmp_path).values("baseline", "grad_norm").tolist() == [2]
+
+
+@pytest.mark.parametrize(("mended", "beaten"), [([27, 28], False), ([40, 41], True)])
+def test_the_headline_tells_a_recovery_from_a_gain_on_the_baseline(tmp_path, mended, beaten):
+    scores = {"baseline": [32, 33], "broken": [18, 19], "mended": mended}
+    said = headline(load_twins(plant_twins(tmp_path, scores, {"mended": "broken"})))
+    assert "1 raised BLEU" in said
+    assert ("None beat the baseline" not in said) == beaten

@@ -70,6 +70,10 @@ class Run:
         logged = self.metrics[metric].dropna()
         return float(logged.iloc[-1]) if len(logged) else None
 
+    def late_mean(self, metric: str) -> float:
+        """The mean over the last quarter of the steps, since one step's figure is one batch's. Or NaN."""
+        return float(self.metrics[metric][self.metrics.index > 0.75 * self.step].mean())
+
 
 def load_run(folder: Path) -> Run:
     record, rows = read_record(folder), read_metrics(folder)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from transformer_viz.analysis.cells import places
 from transformer_viz.analysis.twins import BASELINE, Twins
 from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.probe import Kind, ScaleScores
@@ -73,9 +74,9 @@ def saturation_by_head(traces: Mapping[str, Trace], kind: Kind) -> pd.DataFrame:
     """One row per divisor, layer and head, with a column for each measure of saturation."""
     tables = []
     for name, trace in traces.items():
-        layer, head = np.indices(trace.attention[kind].shape[:2]).reshape(2, -1)
+        heads = places(trace.attention[kind].shape[:2], "layer", "head")
         measures = {measure: values.flatten().numpy() for measure, values in trace.saturation(kind).items()}
-        tables.append(pd.DataFrame({"divisor": name, "layer": layer, "head": head, **measures}))
+        tables.append(pd.DataFrame({"divisor": name, **heads, **measures}))
     return pd.concat(tables)
 
 
@@ -89,5 +90,12 @@ def scale_or_start(twins: Twins) -> str:
         return "In these runs it is only the start: the smaller start wins back all that was lost."
     if regained.outcome == "higher":
         share = regained.difference / -lost.difference
-        return f"In these runs it is both: the smaller start wins back {share:.0%} of the BLEU lost."
+        sharpness = twins.compare("small-queries", "top_weight", BASELINE)
+        both = f"In these runs it is both: the smaller start wins back {share:.0%} of the BLEU lost"
+        if sharpness.outcome != "higher":
+            return f"{both}."
+        return (
+            f"{both}, but its top weight still climbs to {sharpness.value:.2f}, "
+            f"against the baseline's {sharpness.reference_value:.2f}."
+        )
     return "In these runs the smaller start does not replace the scale."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from transformer_viz.analysis.twins import BASELINE, Twins
+from transformer_viz.analysis.twins import BASELINE, Comparison, Twins
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ TABLE_3 = {
     "learned-positions": PaperRow("E: learned positions", 4.92, 25.7),
 }
 _PAPER_MEASURES = {"test_bleu": "bleu", "valid_bleu": "bleu", "valid_perplexity": "perplexity"}
+_COLUMNS = [
+    *("title", "mean", "seeds"),
+    *("reference", "difference", "spread", "outcome", "verdict", "diverged"),
+    *("paper_row", "paper", "paper_difference"),
+]
 
 
 def twin_table(twins: Twins, metric: str) -> pd.DataFrame:
@@ -40,6 +45,7 @@ def twin_table(twins: Twins, metric: str) -> pd.DataFrame:
                 "difference": comparison.difference,
                 "spread": comparison.spread,
                 "outcome": comparison.outcome,
+                "verdict": _in_brief(comparison),
                 "diverged": comparison.diverged,
             }
         if variant in TABLE_3 and metric in _PAPER_MEASURES:
@@ -47,9 +53,14 @@ def twin_table(twins: Twins, metric: str) -> pd.DataFrame:
             row |= {"paper_row": TABLE_3[variant].name, "paper": theirs}
             row["paper_difference"] = theirs - base if reference else None
         rows[variant] = row
-    columns = "title mean seeds reference difference spread outcome diverged paper_row paper paper_difference"
+    return pd.DataFrame.from_dict(rows, orient="index").reindex(columns=_COLUMNS).rename_axis("variant")
+
+
+def _in_brief(comparison: Comparison) -> str:
+    if not comparison.erratic:
+        return comparison.outcome
     return (
-        pd.DataFrame.from_dict(rows, orient="index").reindex(columns=columns.split()).rename_axis("variant")
+        "too erratic to call" if comparison.outcome == "no difference" else f"{comparison.outcome}, erratic"
     )
 
 
@@ -68,4 +79,8 @@ def headline(twins: Twins) -> str:
     findings = [f"{counts[outcome]} {wording}" for outcome, wording in wordings.items() if outcome in counts]
     if not findings:
         return "There is no variant to compare yet."
-    return f"Of {len(table)} one-setting change{'s' * (len(table) > 1)}, {', '.join(findings)}."
+    summary = f"Of {len(table)} one-setting change{'s' * (len(table) > 1)}, {', '.join(findings)}."
+    # A twin can gain on its own reference and still trail the baseline.
+    against_baseline = {twins.compare(variant, reference=BASELINE).outcome for variant in table.index}
+    only_recovered = "higher" in counts and twins.has(BASELINE) and "higher" not in against_baseline
+    return f"{summary} None beat the baseline." if only_recovered else summary

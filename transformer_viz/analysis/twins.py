@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from transformer_viz.runs import TWINS_FILE, is_run, read_twins
 SHIPPED_TWINS = SHIPPED_CHECKPOINTS / "twins"
 BASELINE = "baseline"
 RESULTS = ("test_bleu", "valid_bleu", "valid_perplexity", "valid_nll", "valid_accuracy", "valid_confidence")
+_ERRATIC = 5  # seeds this many times further apart than the reference's do not tell one story
 
 Outcome = Literal["higher", "lower", "no difference", "too few seeds", "diverged", "no result"]
 
@@ -25,11 +27,27 @@ class Comparison:
     """A variant's mean over seeds against its reference's."""
 
     metric: str
-    value: float
-    reference_value: float
+    values: tuple[float, ...]  # one for each seed
+    reference_values: tuple[float, ...]
     spread: float  # the widest range between seeds of the two and of the baseline; NaN with one seed each
     diverged: int  # of the variant's seeds
     seeds: int
+
+    @property
+    def value(self) -> float:
+        return fmean(self.values) if self.values else np.nan
+
+    @property
+    def reference_value(self) -> float:
+        return fmean(self.reference_values) if self.reference_values else np.nan
+
+    @property
+    def erratic(self) -> bool:
+        """Whether the variant's seeds lie so far apart that their mean describes none of them."""
+        if min(len(self.values), len(self.reference_values)) < 2:
+            return False
+        usual = max(np.ptp(self.reference_values), abs(self.reference_value) / 50)  # seeds can tie by luck
+        return bool(np.ptp(self.values) > _ERRATIC * usual)
 
     @property
     def difference(self) -> float:
@@ -51,6 +69,8 @@ class Comparison:
     def verdict(self) -> str:
         """Such as "Test BLEU 20.6 against 25.2: 4.6 lower, beyond the seeds' spread of 0.5." """
         label, digits = METRICS[self.metric].label, METRICS[self.metric].digits
+        if self.metric not in RESULTS:
+            label += " over the last quarter of the steps,"
         if self.outcome == "diverged":
             return "Training diverged" + (f" with all {self.seeds} seeds." if self.seeds > 1 else ".")
         if self.outcome == "no result":
@@ -58,10 +78,20 @@ class Comparison:
         spread = f"the seeds' spread of {self.spread:.{digits}f}"
         finding = {
             "too few seeds": "one seed each cannot tell a difference from chance",
-            "no difference": f"no difference, inside {spread}",
+            "no difference": f"{'too erratic to call' if self.erratic else 'no difference'}, inside {spread}",
         }.get(self.outcome, f"{abs(self.difference):.{digits}f} {self.outcome}, beyond {spread}")
         lost = f" {self.diverged} of {self.seeds} seeds diverged and are left out." if self.diverged else ""
-        return f"{label} {self.value:.{digits}f} against {self.reference_value:.{digits}f}: {finding}.{lost}"
+        means = f"{self.value:.{digits}f} against {self.reference_value:.{digits}f}"
+        return f"{label} {means}: {finding}.{self._seeds_apart(digits)}{lost}"
+
+    def _seeds_apart(self, digits: int) -> str:
+        if not self.erratic:
+            return ""
+        own, theirs = (
+            f"{min(seeds):.{digits}f} to {max(seeds):.{digits}f}"
+            for seeds in (self.values, self.reference_values)
+        )
+        return f" Its seeds range from {own}, against {theirs}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,10 +151,10 @@ class Twins:
         return curves({self.title(variant): self.runs(variant) for variant in variants}, metric)
 
     def values(self, variant: str, metric: str) -> pd.Series:
-        """One final figure for each seed that has one: of RESULTS, or else the last in its log."""
+        """One final figure for each seed that has one: of RESULTS, or else its log's late mean."""
         if metric in RESULTS:
             return self.seeds(variant)[metric].dropna()
-        logged = [run.latest(metric) for run in self.runs(variant) if run.status != "diverged"]
+        logged = [run.late_mean(metric) for run in self.runs(variant) if run.status != "diverged"]
         return pd.Series(logged, dtype=float).dropna()
 
     def compare(self, variant: str, metric: str | None = None, reference: str | None = None) -> Comparison:
@@ -135,8 +165,8 @@ class Twins:
         statuses = self.seeds(variant)["status"]
         return Comparison(
             metric,
-            value=float(values[variant].mean()),
-            reference_value=float(values[reference].mean()),
+            values=tuple(values[variant]),
+            reference_values=tuple(values[reference]),
             spread=float(max(ranges, default=np.nan)),
             diverged=int((statuses == "diverged").sum()),
             seeds=len(statuses),
