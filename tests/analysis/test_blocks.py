@@ -112,3 +112,12 @@ def test_base_and_big_stand_beside_the_papers_figures():
     rule_of_thumb = 6 * BASE.parameters * 25_000 * 100_000
     assert table.flops_computed["base"] == pytest.approx(rule_of_thumb, rel=0.05)
     assert training_flops(replace(BASE, d_ff=4096), 30, 100_000) > table.flops_computed["base"]
+
+
+@pytest.mark.parametrize("model", ["t5"], indirect=True)
+@pytest.mark.parametrize("stack", ["encoder", "decoder"])
+def test_the_relative_bias_is_what_the_scores_gain_whatever_the_edits(model, stack):
+    plain, scaled = (model.trace("the cat", "the dog", edits=edits) for edits in ([], [tv.ScaleScores(8.0)]))
+    gained = plain.sites[f"{stack}.0.self.scores"] - plain.sites[f"{stack}.0.self.raw_scores"]
+    shown = block_values(model, scaled, blocks(model.info)[f"{stack}.positions"])["B"]
+    torch.testing.assert_close(shown.tensor, gained)

@@ -81,17 +81,13 @@ class Source:
 
 def weights(model: Translator, block: Block) -> pd.DataFrame:
     """The block's learned tensors: name, shape, parameters, and whether another block shares them."""
-    fixed = (
-        block.role == "positions" and model.info.positions == "sinusoidal"
-    )  # Marian stores them as weights
+    # Marian stores its sinusoids as weights.
+    fixed = block.role == "positions" and model.info.positions == "sinusoidal"
     paths = [] if fixed else _paths(model, block)
     named = list(_network(model).named_parameters(remove_duplicate=False))
     uses = Counter(id(tensor) for _, tensor in named)
-    ours_and_tied = model.info.family == "transformer-viz" and block.role in (
-        "embedding",
-        "positions",
-        "linear",
-    )
+    ours = model.info.family == "transformer-viz"
+    ours_and_tied = ours and block.role in ("embedding", "positions", "linear")
     rows = [
         (name, " × ".join(map(str, tensor.shape)), tensor.numel(), ours_and_tied or uses[id(tensor)] > 1)
         for name, tensor in named
@@ -121,21 +117,31 @@ def normalised(model: Translator, norm: Block, x: Tensor) -> Tensor:
     return getattr(module, "norm", module)(x.to(model.backend.device)).cpu()
 
 
+@torch.no_grad()
+def position_bias(model: Translator, block: Block, length: int) -> Tensor:
+    """T5's `[head, query, key]` bias, which no hook site holds either."""
+    return _owner(model, block).compute_bias(length, length)[0].cpu()
+
+
 def _hugging_face_code(model: Translator, block: Block) -> list[Any]:
     from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
     from transformer_viz.backends.huggingface.sites import probed_attention
 
     if block.role == "linear":
         return [HuggingFaceBackend.project]
-    path = _paths(model, block)[0]
-    module = _network(model).get_submodule(path)
+    module = _network(model).get_submodule(_paths(model, block)[0])
     if block.role == "positions" and model.info.positions == "relative":
-        return [type(_network(model).get_submodule(path.rpartition(".")[0])).compute_bias]  # type: ignore[attr-defined]
+        return [type(_owner(model, block)).compute_bias]
     if block.kind:
         return [probed_attention, type(module).forward]
     if type(module).__module__.startswith("torch."):  # a bare nn.Linear or the like: show what calls it
-        return [type(_network(model).get_submodule(path.rpartition(".")[0])).forward]
+        return [type(_owner(model, block)).forward]
     return [type(module)]
+
+
+def _owner(model: Translator, block: Block) -> Any:
+    """The module that holds the block's own."""
+    return _network(model).get_submodule(_paths(model, block)[0].rpartition(".")[0])
 
 
 def _paths(model: Translator, block: Block) -> list[str]:

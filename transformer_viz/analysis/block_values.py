@@ -6,7 +6,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.analysis.block_code import normalised
+from transformer_viz.analysis.block_code import normalised, position_bias
 from transformer_viz.analysis.blocks import SUBLAYERS, Block, Stack
 from transformer_viz.analysis.maps import Axis, attention_map
 from transformer_viz.backends.translator import Translator
@@ -54,9 +54,7 @@ def block_values(model: Translator, trace: Trace, block: Block) -> dict[str, Val
     if block.role == "embedding":
         return {"e": states(f"{block.stack}.embeddings")}
     if block.role == "positions" and model.info.positions == "relative":
-        first = f"{block.stack}.0.self"
-        bias = trace.sites[f"{first}.scores"] - trace.sites[f"{first}.raw_scores"]
-        return {"B": Values(bias, own, "key", own)}
+        return {"B": Values(position_bias(model, block, len(own.labels)), own, "key", own)}
     if block.role == "positions":
         e, p = states(f"{block.stack}.embeddings"), states(f"{block.stack}.positions")
         name = "PE" if model.info.positions == "sinusoidal" else "P"
