@@ -48,3 +48,9 @@ def test_a_wrong_choice_lists_the_right_ones(model, trace):
         tv.figures.activations(model, trace, "nowhere")
     with pytest.raises(tv.InputError, match="layer from 0 to 1"):
         tv.figures.attention(trace, "cross", layer=2)
+    with pytest.raises(tv.InputError, match="one of baseline, unscaled"):
+        tv.figures.twin_curves("no-scale")
+    with pytest.raises(tv.InputError, match="one of encoder"):
+        tv.figures.score_histograms(model, TEXT, "self")
+    with pytest.raises(tv.InputError, match=f"from 0 to {model.info.d_model - 1}"):
+        tv.figures.position_waves(model, [9999])

@@ -10,5 +10,7 @@ T = TypeVar("T")
 
 def one_of(choices: Collection[T], value: T, name: str) -> T:
     if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}.")
+        listed = ", ".join(map(str, choices))
+        allowed = f"from {choices[0]} to {choices[-1]}" if isinstance(choices, range) else f"one of {listed}"
+        raise InputError(f"{name} must be {allowed}, not {value!r}.")
     return value

@@ -13,6 +13,7 @@ from transformer_viz.charts import positions as charts
 from transformer_viz.charts.inputs import norms_chart, sentence_bias_chart, shuffle_chart, terms_chart
 from transformer_viz.charts.theme import BLUE
 from transformer_viz.errors import InputError
+from transformer_viz.figures.choices import one_of
 from transformer_viz.trace import Trace
 
 
@@ -26,7 +27,8 @@ def positions(model: Translator, length: int = 64) -> Figure:
 
 def position_waves(model: Translator, dimensions: Sequence[int] = (0, 4, 8), length: int = 64) -> Figure:
     """Single dimensions of the table, along the positions."""
-    return charts.waves_chart(_table(model)[:length], dimensions)
+    chosen = [one_of(range(model.info.d_model), dimension, "A dimension") for dimension in dimensions]
+    return charts.waves_chart(_table(model)[:length], chosen)
 
 
 def position_similarity(*models: Translator, length: int = 40) -> Figure:
@@ -52,6 +54,7 @@ def inputs(model: Translator, trace: Trace, head: int = 0) -> Figure:
     """The sentence's embeddings, positions and their sum or, for T5, one head's bias on its scores."""
     table, title = model.backend.position_table(), _title(model)
     if table is not None and model.info.positions == "relative":
+        one_of(range(model.info.heads), head, "head")
         bias = analysis.relative_bias(table.cpu(), len(trace.source_tokens))[head]
         return sentence_bias_chart(bias, trace.source_tokens, title)
     return terms_chart(analysis.input_terms(trace), trace.source_tokens, title)

@@ -70,9 +70,9 @@ def twins(metric: str | None = None, folder: Folder = SHIPPED_TWINS) -> Figure:
 
 def twin_curves(*variants: str, metric: str = "loss", folder: Folder = SHIPPED_TWINS) -> Figure:
     """The curves of twins such as "baseline" and "unscaled", with their seeds' range as a band."""
-    return curve_chart(
-        load_twins(Path(folder)).curves(variants, one_of(runs.METRICS, metric, "metric")), metric
-    )
+    found = load_twins(Path(folder))
+    chosen = [one_of(found.variants, variant, "A variant") for variant in variants]
+    return curve_chart(found.curves(chosen, one_of(runs.METRICS, metric, "metric")), metric)
 
 
 def costs(model: Translator | None = None, length: int = 25) -> Figure:

@@ -13,7 +13,7 @@ from transformer_viz.charts import experiments
 from transformer_viz.charts.scaling import histogram_chart, saturation_chart, sweep_chart
 from transformer_viz.config import BASE
 from transformer_viz.figures.choices import one_of
-from transformer_viz.probe import Kind
+from transformer_viz.probe import KINDS, Kind
 from transformer_viz.trace import Trace
 
 
@@ -24,6 +24,7 @@ def scale_sweep(measure: str = "top_weight", keys: int = 20) -> Figure:
 
 def score_histograms(model: Translator, text: str, kind: Kind = "cross") -> Figure:
     """The sentence's scores with and without √d_k."""
+    one_of(KINDS, kind, "kind")
     return histogram_chart(scaling.score_histograms(_scale_on_and_off(model, text), kind))
 
 
@@ -31,7 +32,7 @@ def head_saturation(
     model: Translator, text: str, kind: Kind = "cross", measure: str = "top_weight"
 ) -> Figure:
     """Each head's saturation with and without √d_k."""
-    by_head = scaling.saturation_by_head(_scale_on_and_off(model, text), kind)
+    by_head = scaling.saturation_by_head(_scale_on_and_off(model, text), one_of(KINDS, kind, "kind"))
     return saturation_chart(by_head, one_of(SATURATION_MEASURES, measure, "measure"))
 
 
