@@ -4,19 +4,14 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from transformer_viz.data import cache
 from transformer_viz.data.cache import KEPT_FOLDERS, built_once
-
-needs_locks = pytest.mark.skipif(sys.platform == "win32", reason="Windows lacks flock")
 
 
 def fill(folder):
     (folder / "ids").write_text("whole")
 
 
-@needs_locks
 def test_of_several_that_start_at_once_one_builds_and_all_find_it_whole(tmp_path):
     builds = []
 
@@ -30,7 +25,6 @@ def test_of_several_that_start_at_once_one_builds_and_all_find_it_whole(tmp_path
     assert (found, len(builds)) == (["whole"] * 4, 1)
 
 
-@needs_locks
 def test_a_killed_build_leaves_nothing_in_the_way(tmp_path):
     script = (  # run by path, which spares importing torch
         "import os, pathlib, runpy, sys\n"

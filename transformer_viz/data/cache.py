@@ -2,11 +2,12 @@
 
 import os
 import shutil
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
 
 KEPT_FOLDERS = 16  # the most recently used
 
@@ -17,6 +18,8 @@ def built_once(folder: Path, build: Callable[[Path], None]) -> Path:
         if folder.exists():
             os.utime(folder)
             return folder
+        for left_by_a_killed_process in folder.parent.glob(f".{folder.name}-*"):
+            shutil.rmtree(left_by_a_killed_process)
         with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
             partial = Path(scratch, folder.name)
             partial.mkdir()
@@ -24,8 +27,7 @@ def built_once(folder: Path, build: Callable[[Path], None]) -> Path:
             for path in partial.iterdir():
                 with path.open("ab") as file:
                     os.fsync(file.fileno())
-            if not folder.exists():
-                partial.rename(folder)
+            partial.rename(folder)
             _move_out_oldest(folder.parent, Path(scratch))
     return folder
 
@@ -37,17 +39,7 @@ def _move_out_oldest(parent: Path, bin_: Path) -> None:
             old.rename(bin_ / old.name)
 
 
-@contextmanager
-def one_at_a_time(path: Path) -> Iterator[None]:
-    """Wait for whoever is making `path`. On Windows, which lacks these locks, each process does the work."""
+def one_at_a_time(path: Path) -> BaseFileLock:
+    """Waits for whoever is making `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    with path.with_name(f".{path.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        for left_by_a_killed_process in path.parent.glob(f".{path.name}-*"):
-            shutil.rmtree(left_by_a_killed_process)
-        yield
+    return FileLock(path.with_name(f".{path.name}.lock"))
