@@ -5,7 +5,7 @@ in a `Probe`, so one loaded model serves many threads.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal
@@ -84,8 +84,8 @@ class ScaleScores:
 class Hook:
     """Call `function(value, site)` at every site that matches `pattern`, such as `"decoder.*.cross.q"`.
 
-    The value's first axis is the batch. Return a tensor of the same shape to replace it, or None to
-    leave it. While decoding, decoder sites hold one position a call.
+    The value's first axis is the batch. Change it in place, or return a tensor of the same shape to
+    replace it. While decoding, decoder sites hold one position a call.
     """
 
     pattern: str
@@ -95,15 +95,25 @@ class Hook:
         return fnmatchcase(site, self.pattern)
 
     def apply(self, value: Tensor, site: str) -> Tensor:
-        replacement = self.function(value.clone(), site)  # `value` may be a view of the shared weights
+        value = value.clone()  # it may be a view of the shared weights, or another site's value too
+        replacement = self.function(value, site)
         if replacement is None:
             return value
         if not isinstance(replacement, Tensor) or replacement.shape != value.shape:
             raise InputError(f"The hook at {site} must return None or a tensor shaped {tuple(value.shape)}.")
-        return replacement
+        return replacement.to(value)
 
 
 Edit = AblateHead | ScaleScores | Hook
+
+
+def listed_edits(edits: Iterable[Edit]) -> list[Edit]:
+    """Edits that can be gone through more than once, even if they came from a generator."""
+    if isinstance(edits, Iterable):
+        edits = list(edits)
+        if all(isinstance(edit, Edit) for edit in edits):
+            return edits
+    raise InputError("edits takes a list of AblateHead, ScaleScores and Hook(pattern, function) values.")
 
 
 @dataclass(frozen=True)
@@ -124,7 +134,7 @@ class Probe:
     ) -> "Probe":
         """Bind edits to a model's sites. One that matches nothing raises."""
         by_site: dict[str, list[Edit]] = {}
-        for edit in edits:
+        for edit in listed_edits(edits):
             matched = [site for site in sites if edit.matches(site)]
             if not matched or (isinstance(edit, AblateHead) and edit.head not in range(heads)):
                 raise InputError(f"{edit} matches nothing in this model. Layers and heads count from 0.")

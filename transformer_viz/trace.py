@@ -78,7 +78,10 @@ class Trace:
         tensors = {"log_probs": about.pop("log_probs"), **self.sites}
         header = json.dumps(about | {"sites": list(self.sites), "format_version": FORMAT_VERSION})
         unshared = {name: tensor.contiguous().clone() for name, tensor in tensors.items()}
-        write_atomically(Path(path).expanduser(), safetensors.torch.save(unshared, {"trace": header}))
+        try:
+            write_atomically(Path(path).expanduser(), safetensors.torch.save(unshared, {"trace": header}))
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Trace":

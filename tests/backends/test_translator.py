@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -114,6 +115,39 @@ def test_a_hook_that_only_reads_sees_every_site_and_changes_nothing(copier):
     watch = tv.Hook("*", lambda value, site: seen.add(site))
     assert copier.translate(TEXT, edits=[watch]).ids == copier.translate(TEXT).ids
     assert seen == set(copier.backend.sites)
+
+
+@pytest.mark.parametrize("site", ["encoder.positions", "encoder.1.self.weights", "decoder.0.cross.k"])
+def test_a_hook_may_edit_in_place_and_the_model_stays_as_it_was(tiny, site):
+    def in_place(value, _site):
+        value[..., 0] = 0
+
+    def replacing(value, _site):  # in double precision, as NumPy gives it
+        return torch.cat([torch.zeros_like(value[..., :1]), value[..., 1:]], -1).double()
+
+    def log_probs(*functions):
+        return tiny.trace(TEXT, "der Hund", edits=[tv.Hook(site, each) for each in functions]).log_probs
+
+    before = log_probs()
+    torch.testing.assert_close(log_probs(in_place), log_probs(replacing))
+    assert not torch.allclose(log_probs(in_place), before)
+    assert torch.equal(log_probs(), before)
+
+
+def test_edits_from_a_generator_reach_the_traced_pass(tiny):
+    trace = tiny.trace(TEXT, beam=np.int64(2), edits=(tv.AblateHead("cross", 1, head) for head in range(2)))
+    assert not trace.sites["decoder.1.cross.heads"].any()
+
+
+@pytest.mark.parametrize("edits", [tv.ScaleScores(2.0), [lambda value, site: value], None])
+def test_what_is_not_a_list_of_edits_is_refused(tiny, edits):
+    with pytest.raises(tv.InputError, match="edits takes a list"):
+        tiny.translate(TEXT, edits=edits)
+
+
+def test_a_trace_that_cannot_be_saved_names_its_file(tiny, tmp_path):
+    with pytest.raises(tv.InputError, match=r"Cannot write .*absent.cat\.trace"):
+        tiny.trace("cat", "Hund").save(tmp_path / "absent" / "cat.trace")
 
 
 def test_writing_to_a_trace_leaves_the_model_alone(tiny_folder):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 
 import torch
 from torch import Tensor
@@ -11,7 +12,7 @@ from transformer_viz.backends.protocol import Backend
 from transformer_viz.decoding import BEAM, EXTRA_LENGTH, LENGTH_PENALTY, Branch, Hypothesis, beam_search
 from transformer_viz.errors import InputError
 from transformer_viz.limits import MAX_BEAM, MAX_LINE_BYTES, MAX_TOKENS
-from transformer_viz.probe import Edit, Probe
+from transformer_viz.probe import Edit, Probe, listed_edits
 from transformer_viz.trace import Trace
 
 _BATCH_TOKENS = 4096  # source tokens × beam
@@ -93,7 +94,7 @@ class Translator:
         edits: Sequence[Edit] = (),
     ) -> Trace:
         """Record one pass over `text` and `target`, by default the model's own translation."""
-        backend, source = self.backend, self.source_ids(text)
+        backend, source, edits = self.backend, self.source_ids(text), listed_edits(edits)
         if not source:
             raise InputError("There is no sentence to trace.")
         if target is None:
@@ -211,8 +212,8 @@ def _blank() -> Translation:
 
 
 def _check_search(beam: int, length_penalty: float) -> None:
-    if not isinstance(beam, int) or not 1 <= beam <= MAX_BEAM:
-        raise InputError(f"The beam must be a whole number from 1 to {MAX_BEAM}, not {beam}.")
+    if not isinstance(beam, Integral) or not 1 <= beam <= MAX_BEAM:
+        raise InputError(f"The beam must be a whole number from 1 to {MAX_BEAM}, not {beam!r}.")
     if not 0 <= length_penalty <= 5:
         raise InputError(f"The length penalty must be between 0 and 5, not {length_penalty}.")
 
