@@ -136,6 +136,10 @@ class DataConfig(Settings):
         if len(self.columns) not in (0, 2):
             raise InputError("columns must name the source and the target column, as in columns=2,1.")
 
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.source_language, self.target_language
+
 
 @dataclass(frozen=True)
 class About(Settings):

@@ -87,3 +87,10 @@ def test_files_that_cannot_be_scored_are_explained(evaluate, source, reference, 
 @pytest.mark.parametrize("arguments", ["", "--source a", "--source a --reference b --data c"])
 def test_the_test_set_is_named_one_way(evaluate, arguments):
     assert "either --source and --reference, or --data" in evaluate(arguments)
+
+
+def test_a_test_set_in_other_languages_gets_a_warning(tiny_folder, tmp_path, capsys, echoing):
+    for language, warns in (("de", False), ("fr", True)):
+        (tmp_path / "table").write_text(f"en\t{language}\nthe cat\tle chat\n")
+        assert main(["evaluate", "--model", str(tiny_folder), "--data", str(tmp_path / "table")]) == 0
+        assert ("is en-fr, but the model translates en-de" in capsys.readouterr().err) == warns

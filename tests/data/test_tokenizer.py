@@ -36,7 +36,7 @@ def test_spacing_a_bom_and_decomposed_accents_change_nothing(tokenizer, words, s
 
 
 def test_typographic_quotes_become_plain(tokenizer):
-    assert tokenizer.normalise("„it’s“ ‘a’ “cat”") == '"it\'s" \'a\' "cat"'
+    assert tokenizer.decode(tokenizer.encode("„it’s“ ‘a’ “cat”")) == '"it\'s" \'a\' "cat"'
 
 
 def test_unseen_characters_are_listed_once_in_order(tokenizer):

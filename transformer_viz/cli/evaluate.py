@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,7 +13,7 @@ from tqdm import tqdm
 from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.cli.translating import NumberedTranslator, add_model_arguments
 from transformer_viz.config import DataConfig
-from transformer_viz.data.corpora import Pair, read_aligned, read_pairs
+from transformer_viz.data.corpora import Pair, languages_of, read_aligned, read_pairs
 from transformer_viz.errors import InputError
 from transformer_viz.evaluation import score_corpus
 
@@ -71,6 +72,13 @@ def _test_pairs(arguments: Namespace, info: ModelInfo) -> list[Pair]:
             columns=tuple(arguments.columns.split(",")) if arguments.columns else (),
         )
         pairs = list(read_pairs(arguments.data, config, "test"))
+        languages = languages_of([arguments.data], config)
+        if all(languages + config.languages) and languages != config.languages:
+            print(
+                f"warning: {arguments.data} is {'-'.join(languages)}, "
+                f"but the model translates {'-'.join(config.languages)}.",
+                file=sys.stderr,
+            )
     else:
         pairs = list(read_aligned(arguments.source, arguments.reference))
     if not any(map(all, pairs)):

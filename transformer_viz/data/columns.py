@@ -41,6 +41,15 @@ def choose_columns(header: Sequence[str], width: int, config: DataConfig, where:
     raise InputError(f"{where}: it is unclear which two of {', '.join(header)} to read. {HOW_TO_CHOOSE}")
 
 
+def column_languages(header: Sequence[str], config: DataConfig, where: str) -> tuple[str, str] | None:
+    """The languages that head the source and the target column, if both do."""
+    languages = {place: label for label, place in _labels(header, config).items() if label not in _SIDES}
+    if len(languages) < 2:
+        return None
+    source, target = choose_columns(header, len(header), config, where)
+    return (languages[source], languages[target]) if {source, target} <= languages.keys() else None
+
+
 def _find(column: str, header: Sequence[str], width: int, where: str) -> int:
     names = [_plain(cell) for cell in header]
     if _plain(column) in names and not column.isdecimal():

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import compress, zip_longest
@@ -10,12 +10,15 @@ from pathlib import Path
 
 from transformer_viz.config import DataConfig
 from transformer_viz.data import downloads, splits, synthetic
-from transformer_viz.data.tables import read_table, table_format
+from transformer_viz.data.columns import column_languages
+from transformer_viz.data.languages import LANGUAGES
+from transformer_viz.data.tables import read_header, read_table, table_format
 from transformer_viz.data.text import file_lines
 from transformer_viz.errors import InputError
 
 Pair = tuple[str, str]
 _SPLITS = ("train", "valid", "test")
+_DOWNLOADED = ("multi30k", "tatoeba")
 _MAX_WEIGHT = 1000
 
 
@@ -42,21 +45,61 @@ def read_aligned(source_file: Path, target_file: Path) -> Iterator[Pair]:
 
 def find_corpus(spec: str, config: DataConfig, split: str = "train") -> Corpus:
     """Downloads a known corpus if the cache lacks it."""
+    name, option, own_split, weight = _parse(spec)
+    split = own_split or split
+    if name == "synthetic":
+        task = option or "reverse"
+        corpus = Corpus({}, f"synthetic {task} {split}", partial(synthetic.generate, task, split))
+    elif name in _DOWNLOADED:
+        corpus = (_multi30k if name == "multi30k" else _tatoeba)(*_languages(name, option, config), split)
+    else:
+        corpus = _files(name, config)
+    return replace(corpus, weight=weight)
+
+
+def languages_of(specs: Sequence[str], config: DataConfig) -> tuple[str, str]:
+    """The source and target language that the corpora state, or else those of `config`.
+
+    A side is "" where they differ, or have no language.
+    """
+    parsed = [_parse(spec)[:2] for spec in specs]
+    if stated := [found for name, option in parsed if (found := _stated_languages(name, option, config))]:
+        source, target = (side[0] if len(set(side)) == 1 else "" for side in zip(*stated, strict=True))
+        return source, target
+    downloaded = [name for name, _ in parsed if name in _DOWNLOADED]
+    return _languages(downloaded[0], "", config) if downloaded else config.languages
+
+
+def _parse(spec: str) -> tuple[str, str, str, float]:
+    """`NAME:OPTION:SPLIT@WEIGHT` in its parts. A file's name has no option and no split."""
+    weight = 1.0
     if (weighted := re.fullmatch(r"(.+)@(-?\d*\.?\d+)", spec)) and not _path(spec).exists():
         if not 0 < float(weighted[2]) <= _MAX_WEIGHT:
             raise InputError(f"The weight in {spec} must be above 0 and at most {_MAX_WEIGHT}.")
-        return replace(find_corpus(weighted[1], config, split), weight=float(weighted[2]))
-
+        spec, weight = weighted[1], float(weighted[2])
     name, *options = spec.split(":")
-    if name not in ("multi30k", "tatoeba", "synthetic"):
-        return _files(spec, config)
-    if options and options[-1] in _SPLITS:
-        split = options.pop()
+    if name not in (*_DOWNLOADED, "synthetic"):
+        return spec, "", "", weight
+    split = options.pop() if options and options[-1] in _SPLITS else ""
+    return name, ":".join(options), split, weight
+
+
+def _stated_languages(name: str, option: str, config: DataConfig) -> tuple[str, str] | None:
     if name == "synthetic":
-        task = ":".join(options) or "reverse"
-        return Corpus({}, f"synthetic {task} {split}", partial(synthetic.generate, task, split))
-    languages = _languages(spec, options, config)
-    return _multi30k(*languages, split) if name == "multi30k" else _tatoeba(*languages, split)
+        return "", ""
+    if name in _DOWNLOADED:
+        return _languages(name, option, config) if option else None
+    path, *second = _files(name, config).files.values()
+    if second:  # train.en,train.fr
+        source, target = (
+            next((part for part in reversed(file.name.split(".")[1:]) if part in LANGUAGES), "")
+            for file in (path, *second)
+        )
+        return (source, target) if source and target else None
+    if many_things := re.fullmatch(r"(\w{3})-eng\.zip", path.name):  # English is its first column
+        other = next((code for code, names in LANGUAGES.items() if names[0] == many_things[1]), "")
+        return (other, "en") if config.columns == ("2", "1") else ("en", other)
+    return column_languages(read_header(path, config), config, str(path))
 
 
 def _tidy(sentence: str) -> str:
@@ -99,14 +142,13 @@ def _line_pairs(source_file: Path, target_file: Path) -> Iterator[Pair]:
         )
 
 
-def _languages(spec: str, options: list[str], config: DataConfig) -> tuple[str, str]:
+def _languages(name: str, option: str, config: DataConfig) -> tuple[str, str]:
     source = config.source_language or ("de" if config.target_language == "en" else "en")
     target = config.target_language or ("de" if source == "en" else "en")
-    pair = re.fullmatch(r"(\w+)-(\w+)", ":".join(options) or f"{source}-{target}")
+    pair = re.fullmatch(r"(\w+)-(\w+)", option or f"{source}-{target}")
     if not pair or pair[1] == pair[2]:
-        name = spec.partition(":")[0]
         raise InputError(
-            f"{spec} needs two different languages and at most one of {', '.join(_SPLITS)}, "
+            f"{name} needs two different languages and at most one of {', '.join(_SPLITS)}, "
             f"as in {name}:en-fr or {name}:en-fr:test."
         )
     return pair[1], pair[2]

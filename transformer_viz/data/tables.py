@@ -28,7 +28,25 @@ def read_table(path: Path, config: DataConfig) -> Iterator[tuple[str, str]]:
     """Title rows, the header, blank rows and other columns are left out. A missing cell is empty."""
     if table_format(path) == "json":
         return _read_records(path, config)
-    return _read_rows((row for row in _rows(path) if any(map(str.strip, row[1]))), path, config)
+    return _read_rows(_filled_rows(path), path, config)
+
+
+def read_header(path: Path, config: DataConfig) -> list[str]:
+    """The columns' names; none for a table without a header."""
+    if table_format(path) == "json":
+        return next((list(record) for _, record in _records(path)), [])
+    sample = list(islice(dropwhile(_is_title, _filled_rows(path)), _TITLE_ROWS + 1))
+    place = _header_place(sample, config)
+    return [] if place is None else sample[place][1]
+
+
+def _filled_rows(path: Path) -> Iterator[Row]:
+    return (row for row in _rows(path) if any(map(str.strip, row[1])))
+
+
+def _header_place(sample: list[Row], config: DataConfig) -> int | None:
+    top = enumerate(sample[: _TITLE_ROWS + 1])
+    return max((place for place, (_, cells) in top if is_header(cells, config)), default=None)
 
 
 def _read_rows(rows: Iterator[Row], path: Path, config: DataConfig) -> Iterator[tuple[str, str]]:
@@ -41,9 +59,8 @@ def _read_rows(rows: Iterator[Row], path: Path, config: DataConfig) -> Iterator[
             "semicolons in a .csv file. For one file in each language, write SOURCE_FILE,TARGET_FILE."
         )
     sample = list(dropwhile(_is_title, sample))
-    headers = [place for place, row in enumerate(sample[: _TITLE_ROWS + 1]) if is_header(row[1], config)]
-    if headers:
-        (line, header), *sample = sample[headers[-1] :]
+    if (place := _header_place(sample, config)) is not None:
+        (line, header), *sample = sample[place:]
         width = len(header)
     else:
         line, header, width = sample[0][0], [], _usual_width(cells for _, cells in sample)[0]
@@ -116,16 +133,19 @@ def _saved_with_quoting(sample: Sequence[str]) -> bool:
 
 def _read_records(path: Path, config: DataConfig) -> Iterator[tuple[str, str]]:
     keys: list[str] = []
-    for number, line in enumerate(file_lines(path), 1):
-        if not line.strip():
-            continue
-        where = f"{path}, line {number}"
-        record = _record(line, where)
+    for where, record in _records(path):
         if not keys:
             names = list(record)
             keys = [names[place] for place in choose_columns(names, len(names), config, where)]
         source, target = (_text(record.get(key), f"{where}: {key}") for key in keys)
         yield source, target
+
+
+def _records(path: Path) -> Iterator[tuple[str, dict[str, object]]]:
+    for number, line in enumerate(file_lines(path), 1):
+        if line.strip():
+            where = f"{path}, line {number}"
+            yield where, _record(line, where)
 
 
 def _record(line: str, where: str) -> dict[str, object]:

@@ -69,10 +69,6 @@ class Tokenizer:
     def tokens(self, ids: Sequence[int]) -> list[str]:
         return self._pieces.id_to_piece(list(ids))
 
-    def normalise(self, text: str) -> str:
-        """`text` as the model sees it."""
-        return self.decode(self.encode(text))
-
     def unseen_characters(self, text: str) -> str:
         """Characters that the vocabulary's corpus lacked. They reach the model as raw bytes."""
         spelled_out = self.decode([id_ for id_ in self.encode(text) if self._pieces.is_byte(id_)])
