@@ -45,10 +45,7 @@ class Checkpoint:
     def open(cls, folder: Path) -> "Checkpoint":
         """The model comes in single precision, on the CPU, in evaluation mode."""
         config, about = read_config(folder)
-        try:
-            tokenizer = Tokenizer((folder / TOKENIZER_FILE).read_bytes())
-        except (OSError, RuntimeError, ValueError) as error:
-            raise InputError(f"{folder / TOKENIZER_FILE} is missing or damaged.") from error
+        tokenizer = open_tokenizer(folder)
         if tokenizer.vocab_size != config.vocab_size:
             raise InputError(f"{folder / TOKENIZER_FILE} is not the vocabulary that {CONFIG_FILE} describes.")
 
@@ -88,6 +85,13 @@ def read_config(folder: Path) -> tuple[ModelConfig, About]:
         raise InputError(f"{path} is damaged: it lacks {error}.") from error
     except (TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged: {error}") from error
+
+
+def open_tokenizer(folder: Path) -> Tokenizer:
+    try:
+        return Tokenizer((folder / TOKENIZER_FILE).read_bytes())
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{folder / TOKENIZER_FILE} is missing or damaged.") from error
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:

@@ -2,10 +2,12 @@
 
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -14,9 +16,12 @@ import transformer_viz as tv
 from transformer_viz import checkpoint
 from transformer_viz.checkpoint import load_tensors
 from transformer_viz.cli import main
+from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.runs import read_metrics, read_record, read_snapshots, read_twins
+from transformer_viz.training import start
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.processes import Processes
 from transformer_viz.training.settings import TrainSettings
 from transformer_viz.training.variants import VARIANTS, variant_changes
 
@@ -101,6 +106,56 @@ def test_a_full_disk_at_any_write_loses_nothing(undisturbed, tmp_path, monkeypat
     assert_same_run(tmp_path, undisturbed)
 
 
+def test_out_of_memory_before_the_first_save_restarts_as_advised(tmp_path, monkeypatch, capsys):
+    def too_large(*_, **__):
+        raise torch.OutOfMemoryError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Learner, "step", too_large)
+        patch.setattr(sys, "argv", ["", "the", "first"])
+        assert main(arguments(tmp_path, "--steps", "2")) == 1
+        assert "--resume --set accumulate=2. Nothing had been saved" in capsys.readouterr().err
+    assert main(["train", "--out", str(tmp_path), "--resume", "--set", "accumulate=2"]) == 0
+    record = read_record(tmp_path)
+    assert (record["command"], record["settings"]["steps"]) == ("transformer-viz the first", 2)
+
+
+def test_resuming_keeps_the_runs_own_vocabulary(undisturbed, tmp_path, monkeypatch, tokenizer):
+    run = shutil.copytree(undisturbed, tmp_path / "run")
+    monkeypatch.setenv("TRANSFORMER_VIZ_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr(Tokenizer, "train", lambda *_: tokenizer)
+    assert main(["train", "--out", str(run), "--resume", "--steps", "41"]) == 0
+    assert (run / "tokenizer.model").read_bytes() == (undisturbed / "tokenizer.model").read_bytes()
+
+
+def test_resuming_needs_no_checkpoint_that_the_run_started_from(tiny_folder, tmp_path):
+    origin = shutil.copytree(tiny_folder, tmp_path / "origin")
+    command = ["train", "--out", str(tmp_path / "run"), "--resume", "--steps"]
+    assert main([*command, "1", "--set", f"init_from={origin}", "--set", "valid_pairs=2"]) == 0
+    shutil.rmtree(origin)
+    assert main([*command, "2"]) == 0
+
+
+def test_an_extended_run_averages_as_a_longer_one_or_says_that_it_cannot(tmp_path, capsys):
+    def train(name, steps):
+        more = ("--resume", "--steps", str(steps))
+        assert main(arguments(tmp_path / name, *more, settings="cooldown=0 average_every=2")) == 0
+        return capsys.readouterr().out
+
+    train("extended", 5)
+    assert "the mean of" not in train("extended", 9) + train("whole", 9)
+    torch.testing.assert_close(weights(tmp_path / "extended"), weights(tmp_path / "whole"), atol=0, rtol=0)
+    assert "the mean of 1, not of average_last=3" in train("extended", 10)
+
+
+def test_machines_that_find_different_saves_do_not_train(undisturbed, monkeypatch, capsys):
+    beside_one_at_step_0 = nullcontext(Processes(torch.device("cpu"), count=2))
+    monkeypatch.setattr(start, "join_processes", lambda _: beside_one_at_step_0)
+    monkeypatch.setattr(torch.distributed, "all_reduce", lambda _: None)
+    assert main(arguments(undisturbed, "--resume", "--steps", "41")) == 1
+    assert "different saves" in capsys.readouterr().err
+
+
 def test_a_non_finite_loss_stops_at_the_last_good_checkpoint(tmp_path, monkeypatch, capsys):
     step = Learner.step
 
@@ -156,6 +211,7 @@ def test_nothing_is_overwritten_unasked(undisturbed, tiny_folder, capsys):
         (arguments(undisturbed, "--resume", "--seed", "2"), "seed=1"),
         (arguments(undisturbed, "--resume", "--steps", "5"), "already at step 40"),
         (arguments(tiny_folder, "--resume"), "holds no run"),
+        (arguments(undisturbed / "run.json"), "is a file"),
     ]:
         assert main(command) == 1
         assert message in capsys.readouterr().err
@@ -202,7 +258,7 @@ def test_a_mistake_is_one_message_and_leaves_no_folder(tmp_path, capsys, more, m
 
 
 def test_training_imports_none_of_the_apps_packages(tmp_path):
-    absent = "streamlit plotly bertviz transformers pandas cachetools".split()
+    absent = ["streamlit", "plotly", "bertviz", "transformers", "pandas", "cachetools"]
     program = f"import sys; sys.modules.update(dict.fromkeys({absent})); import transformer_viz.__main__"
     subprocess.run([sys.executable, "-c", program, *arguments(tmp_path, "--steps", "2")], check=True)
     assert read_record(tmp_path)["status"] == "finished"

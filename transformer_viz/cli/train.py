@@ -3,15 +3,13 @@
 import argparse
 import shlex
 import sys
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from transformer_viz.backends import find_checkpoint
-from transformer_viz.checkpoint import read_config
 from transformer_viz.errors import InputError
-from transformer_viz.runs import is_run, read_record
+from transformer_viz.runs import is_run
+from transformer_viz.training.folder import read_settings
 from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.recipe import adapt
 from transformer_viz.training.settings import TrainSettings, parse_assignments
 from transformer_viz.training.start import train
 
@@ -46,7 +44,7 @@ def add_recipe_arguments(parser: argparse.ArgumentParser, default_preset: str) -
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.resume and not arguments.preset and is_run(arguments.out):
-        start = TrainSettings.from_flat(read_record(arguments.out)["settings"])
+        start = read_settings(arguments.out)
     else:
         start = PRESETS[arguments.preset or "smoke"]
     record = train(
@@ -57,19 +55,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def settings_from(arguments: argparse.Namespace, start: TrainSettings) -> TrainSettings:
-    changes: dict[str, Any] = parse_assignments(arguments.set)
-    if arguments.train and tuple(arguments.train) != start.data.train:
-        changes["valid"] = ()  # a preset's validation data goes with its own training data
-    changes |= {
-        name: value
-        for name in ("train", "valid", "steps", "seed")
-        if (value := getattr(arguments, name)) is not None
-    }
-    if changes.get("init_from", start.init_from) != start.init_from:
-        config, about = read_config(find_checkpoint(changes["init_from"]))
-        languages = {"source_language": about.source_language, "target_language": about.target_language}
-        changes = asdict(config) | languages | changes
-    return start.changed(**changes)
+    flags = {name: getattr(arguments, name) for name in ("train", "valid", "steps", "seed")}
+    asked = parse_assignments(arguments.set) | {name: v for name, v in flags.items() if v is not None}
+    return adapt(start, asked)
 
 
 def command_line() -> str:

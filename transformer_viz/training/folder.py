@@ -9,7 +9,8 @@ from typing import Any
 
 from torch import Tensor
 
-from transformer_viz.checkpoint import WEIGHTS_FILE, Checkpoint, load_tensors, save_tensors
+from transformer_viz.checkpoint import WEIGHTS_FILE, Checkpoint, load_tensors, open_tokenizer, save_tensors
+from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.errors import InputError
 from transformer_viz.files import write_atomically
 from transformer_viz.runs import (
@@ -21,7 +22,7 @@ from transformer_viz.runs import (
     read_record,
     read_rows,
 )
-from transformer_viz.training.settings import RESUMABLE_CHANGES, TrainSettings
+from transformer_viz.training.settings import TrainSettings
 
 RESUME_FILE = "resume.safetensors"
 
@@ -33,6 +34,8 @@ class RunFolder:
 
     def check_usable(self, settings: TrainSettings, resume: bool) -> None:
         """Refuse whatever would overwrite something or mix two recipes."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Give --out a folder.")
         if not is_run(self.path):
             if any(not entry.name.startswith(".") for entry in self.path.glob("*")):
                 raise InputError(f"{self.path} is not empty and holds no run. Choose another --out.")
@@ -42,12 +45,16 @@ class RunFolder:
                 f"{self.path} already holds a run. Continue it with --resume, or choose another --out."
             )
         if (self.path / RESUME_FILE).is_file():
-            check_same_recipe(self.path, settings)
+            self._check_same_recipe(settings)
         elif (self.path / WEIGHTS_FILE).is_file():
-            raise InputError(
-                f"{self.path} has no {RESUME_FILE} to continue from. "
-                f"Start a new run from its weights with --set init_from={self.path}."
-            )
+            raise InputError(f"{self.path} has no {RESUME_FILE} to continue from. {self.how_to_start_over}")
+
+    @property
+    def how_to_start_over(self) -> str:
+        return f"To start a new run from its weights, choose another --out and --set init_from={self.path}."
+
+    def saved_tokenizer(self) -> Tokenizer | None:
+        return open_tokenizer(self.path) if (self.path / WEIGHTS_FILE).is_file() else None
 
     def saved_state(self) -> dict[str, Tensor]:
         return load_tensors(self.path / RESUME_FILE) if (self.path / RESUME_FILE).is_file() else {}
@@ -79,8 +86,8 @@ class RunFolder:
         self.recent.mkdir(exist_ok=True)
         save_tensors(self.recent / f"{step}.safetensors", checkpoint.model.state_dict())
 
-    def average_into(self, checkpoint: Checkpoint, steps: Iterable[int]) -> None:
-        """§6.1: replace the weights by their mean with those kept at `steps`."""
+    def average_into(self, checkpoint: Checkpoint, steps: Iterable[int]) -> int:
+        """§6.1: average the weights with those kept at `steps`, and count how many of those there were."""
         files = [path for step in steps if (path := self.recent / f"{step}.safetensors").is_file()]
         weights = checkpoint.model.state_dict()  # these share the model's memory
         for file in files:
@@ -88,18 +95,23 @@ class RunFolder:
                 weights[name] += tensor.to(weights[name].device)
         for tensor in weights.values():
             tensor.div_(len(files) + 1)
+        return len(files)
 
     def forget_recent(self) -> None:
         shutil.rmtree(self.recent, ignore_errors=True)
 
-
-def check_same_recipe(path: Path, settings: TrainSettings) -> None:
-    saved, asked = TrainSettings.from_flat(read_record(path)["settings"]).flat(), settings.flat()
-    for name in sorted(saved.keys() - RESUMABLE_CHANGES):
-        if saved[name] != asked[name]:
+    def _check_same_recipe(self, settings: TrainSettings) -> None:
+        saved = read_settings(self.path)
+        if names := saved.recipe_differences(settings):
+            was, asked = (each.flat()[names[0]] for each in (saved, settings))
             raise InputError(
-                f"{path} was started with {name}={saved[name]!r}, and cannot continue with {asked[name]!r}."
+                f"{self.path} was started with {names[0]}={was!r}, and cannot continue with {asked!r}. "
+                + self.how_to_start_over
             )
+
+
+def read_settings(path: Path) -> TrainSettings:
+    return TrainSettings.from_flat(read_record(path)["settings"])
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
@@ -113,7 +125,7 @@ def _lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
 
 
 def _rounded(value: Any) -> Any:
-    """Five digits keep logs small, except that the rate stays exact. JSON has null where a float has infinity."""
+    """Five digits keep logs small, but the rate stays exact. JSON has null for infinity."""
     if isinstance(value, Mapping):
         return {key: item if key == "lr" else _rounded(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -30,13 +30,8 @@ class Loop:
         folder: RunFolder,
         say: Callable[[str], None],
     ) -> None:
-        self.learner, self.checkpoint, self.pairs, self.folder, self.say = (
-            learner,
-            checkpoint,
-            data.train,
-            folder,
-            say,
-        )
+        self.learner, self.checkpoint, self.pairs = learner, checkpoint, data.train
+        self.folder, self.say = folder, say
         self.settings, self.processes = learner.settings, learner.processes
         self.monitor = Monitor(checkpoint, data.valid, self.settings)
         self.snapshot_steps = snapshot_steps(self.settings)
@@ -53,6 +48,8 @@ class Loop:
             self.folder.begin(record, self.step)
             if self.step == 0 and settings.snapshots:
                 self.folder.append(SNAPSHOTS_FILE, self.monitor.snapshots(0))
+            if self.step in self.averaged_steps:  # a run that is extended did not know to keep these
+                self.folder.keep_for_average(self.checkpoint, self.step)
         deadline = time.monotonic() + (settings.max_seconds or np.inf)
         status = "finished"
         hidden = not (show_progress and leads)
@@ -85,7 +82,7 @@ class Loop:
         return f"The last good checkpoint, from step {self.saved_step:,}, is in {self.folder.path}."
 
     def _batches_ahead(self) -> Iterator[tuple[list[Batch], int]]:
-        """This process's part of each step, prepared during the step before, with the whole step's token count."""
+        """This process's part of each step, prepared a step ahead, with the whole step's token count."""
         settings, processes, target_lengths = self.settings, self.processes, self.pairs.target.lengths
         plan = islice(shuffled_batches(self.pairs, settings.batch_tokens, settings.seed), self.step, None)
 
@@ -148,9 +145,8 @@ class Loop:
         if self._due(self.settings.valid_every):
             row |= self.monitor.validate()
             self.folder.keep_if_best(self.checkpoint, row["valid_bleu"])
-            self.say(
-                f"Step {self.step:,}: validation NLL {row['valid_nll']:.3f}, greedy BLEU {row['valid_bleu']:.1f}"
-            )
+            figures = f"NLL {row['valid_nll']:.3f}, greedy BLEU {row['valid_bleu']:.1f}"
+            self.say(f"Step {self.step:,}: validation {figures}")
         self.folder.append(METRICS_FILE, [row | {"saturation": self.monitor.saturation()}])
         bar.set_postfix_str(f"loss {loss:.3f}, {self.tokens / row['seconds']:,.0f} tokens/s", refresh=False)
 
@@ -168,12 +164,16 @@ class Loop:
         if not self.processes.leads:
             return record
         if record["status"] == "finished":
-            self.folder.average_into(self.checkpoint, self.averaged_steps)
+            found = self.folder.average_into(self.checkpoint, self.averaged_steps)
+            if found + 1 < self.settings.average_last:
+                self.say(
+                    f"Warning: the final weights are the mean of {found + 1}, not of average_last="
+                    f"{self.settings.average_last}: too few steps were trained towards this end."
+                )
             self.checkpoint.save(self.folder.path, half=self.settings.half)
             record["final"] = self.monitor.validate()
-            self.say(
-                f"Finished: greedy validation BLEU {record['final']['valid_bleu']:.1f}, saved in {self.folder.path}"
-            )
+            bleu = record["final"]["valid_bleu"]
+            self.say(f"Finished: greedy validation BLEU {bleu:.1f}, saved in {self.folder.path}")
         elif record["status"] == "stopped":
             self.say(f"Stopped and saved at step {self.step:,}. Continue with --resume.")
         else:

@@ -32,6 +32,10 @@ class Processes:
         """Agreed on the CPU, so that no GPU is waited for."""
         return bool(self.sum(torch.tensor(int(flag))))
 
+    def agree(self, number: int) -> bool:
+        """Whether all processes hold the same number."""
+        return not self.any(int(self.sum(torch.tensor(number))) != number * self.count)
+
 
 @contextmanager
 def join_processes(device_name: str) -> Iterator[Processes]:

@@ -85,6 +85,11 @@ class TrainSettings(Settings):
     def changed(self, **changes: Any) -> "TrainSettings":
         return self.from_flat(self.flat() | changes)
 
+    def recipe_differences(self, other: "TrainSettings") -> list[str]:
+        """The settings that keep one from resuming the other."""
+        theirs = other.flat()
+        return [n for n, value in self.flat().items() if value != theirs[n] and n not in RESUMABLE_CHANGES]
+
 
 _DEFAULTS = TrainSettings().flat()
 
@@ -110,7 +115,7 @@ def _convert(text: str, kind: type) -> Any:
     if kind is tuple:
         return tuple(item.strip() for item in text.split(",") if item.strip())
     try:
-        return kind(text)
+        return int(float(text)) if kind is int and float(text).is_integer() else kind(text)  # steps=1e5
     except ValueError:
         return text
 

@@ -18,10 +18,11 @@ from transformer_viz.backends import find_checkpoint
 from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.config import About
 from transformer_viz.data.prepare import PreparedData, prepare
+from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.errors import InputError
 from transformer_viz.model import Transformer
-from transformer_viz.runs import read_record
-from transformer_viz.training.folder import RunFolder
+from transformer_viz.runs import is_run, read_record
+from transformer_viz.training.folder import RunFolder, read_settings
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.loop import Loop
 from transformer_viz.training.processes import join_processes
@@ -46,20 +47,30 @@ def train(
                 tqdm.write(message)
 
         processes.any(False)  # every process has checked the folder before the first one writes to it
-        checkpoint, data = _model_and_data(settings)
+        checkpoint, data = _model_and_data(settings, folder.saved_tokenizer())
         if processes.leads:
             stack.enter_context(_sole_writer(out))
         state = folder.saved_state()
-        record = _resumed_record(out, settings, data, int(state["step"])) if state else {"command": command}
+        step = int(state["step"]) if state else 0
+        if not processes.agree(step):
+            raise InputError(
+                f"The processes find different saves in {out}. Give every machine the same copy."
+            )
+        record = (
+            _resumed_record(out, settings, data, step) if state else _first_record(out, settings, command)
+        )
         loop = Loop(Learner(checkpoint.model, settings, processes), checkpoint, data, folder, say)
         if state:
             loop.restore(state)
         if record.get("status") == "finished" and loop.step == settings.steps:
             say(f"Resuming at step {loop.step}: the run is already finished.")
+            folder.forget_recent()
             return record
 
         record = {"command": record["command"]} | _describe(loop.learner, data)
         say("Pairs: " + ", ".join(f"{count:,} {name}" for name, count in data.report.items()))
+        if any(settings.data.languages):
+            say("Languages: " + " to ".join(code or "unnamed" for code in settings.data.languages))
         say(f"Model: {record['parameters']:,} parameters, on {record['device']}")
         if settings.ramp and settings.warmup >= settings.steps:
             say(
@@ -72,14 +83,23 @@ def train(
             return loop.run(record, stack.enter_context(_stop_requests()), show_progress=not quiet)
         except OSError as error:
             raise InputError(f"Cannot write to {out}: {error.strerror}. {loop.last_save()}") from error
+        except torch.OutOfMemoryError as error:
+            raise InputError(
+                f"{processes.device} ran out of memory. Take each batch in smaller parts with "
+                f"--resume --set accumulate={2 * settings.accumulate}. {loop.last_save()}"
+            ) from error
 
 
-def _model_and_data(settings: TrainSettings) -> tuple[Checkpoint, PreparedData]:
-    if not settings.data.train:
-        raise InputError("This preset brings no data. Name some with --train.")
-    origin = Checkpoint.open(find_checkpoint(settings.init_from)) if settings.init_from else None
+def _model_and_data(settings: TrainSettings, saved: Tokenizer | None) -> tuple[Checkpoint, PreparedData]:
+    """A run that has `saved` its vocabulary keeps it, and no longer needs the checkpoint it started from."""
+    origin = (
+        Checkpoint.open(find_checkpoint(settings.init_from)) if settings.init_from and not saved else None
+    )
     fitting = replace(settings.data, max_tokens=min(settings.data.max_tokens, settings.model.max_positions))
-    data = prepare(fitting, settings.model.vocab_size, origin.tokenizer if origin else None)
+    inherited = origin.tokenizer if origin else saved if settings.init_from else None
+    data = prepare(fitting, settings.model.vocab_size, inherited)
+    if saved and saved.proto != data.tokenizer.proto:  # learnt again, as by another SentencePiece release
+        data = prepare(fitting, settings.model.vocab_size, saved)
 
     torch.manual_seed(settings.seed)
     model = Transformer(replace(settings.model, vocab_size=data.tokenizer.vocab_size))
@@ -91,8 +111,14 @@ def _model_and_data(settings: TrainSettings) -> tuple[Checkpoint, PreparedData]:
                 f"The weights of {settings.init_from} do not fit a model of these sizes."
             ) from error
     summary = settings.summary or f"Trained on {len(data.train):,} pairs, and good only at text like theirs."
-    about = About(settings.data.source_language, settings.data.target_language, summary)
+    about = About(*settings.data.languages, summary)
     return Checkpoint(model, data.tokenizer, about), data
+
+
+def _first_record(out: Path, settings: TrainSettings, command: str) -> dict[str, Any]:
+    """A run that starts again, having saved nothing, keeps the command that gave its recipe."""
+    again = is_run(out) and not read_settings(out).recipe_differences(settings)
+    return {"command": read_record(out)["command"] if again else command}
 
 
 def _resumed_record(out: Path, settings: TrainSettings, data: PreparedData, step: int) -> dict[str, Any]:
