@@ -234,6 +234,7 @@ def test_a_run_starts_from_a_checkpoints_weights_and_warns_of_a_long_warmup(tiny
     torch.testing.assert_close(weights(tmp_path), weights(tiny_folder))
     said = capsys.readouterr().out
     assert "Resuming at step 0" in said
+    assert "records no run, so this starts the smoke preset" in said
     assert "outlasts the run" in said
 
 
@@ -241,6 +242,8 @@ def test_a_run_starts_from_a_checkpoints_weights_and_warns_of_a_long_warmup(tiny
     ("more", "message"),
     [
         (["--set", "d_modle=8"], "Did you mean d_model"),
+        (["--set", "lr=0.1"], "Did you mean lr_factor"),
+        (["--set", "max_positions=2"], "max_positions"),
         (["--set", "heads"], "KEY=VALUE"),
         (["--set", "ramp=maybe"], "true or false"),
         (["--steps", "0"], "steps must be at least 1"),

@@ -47,6 +47,11 @@ def run(arguments: argparse.Namespace) -> None:
         start = read_settings(arguments.out)
     else:
         start = PRESETS[arguments.preset or "smoke"]
+        if arguments.resume and not (arguments.preset or arguments.train):
+            print(
+                f"{arguments.out} records no run, so this starts the smoke preset. "
+                "If a run ended before its first step, repeat its whole command."
+            )
     record = train(
         settings_from(arguments, start), arguments.out, arguments.device, arguments.resume, command_line()
     )

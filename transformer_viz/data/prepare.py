@@ -79,7 +79,8 @@ def _build(
     if not kept or not fitting:
         which = "validation" if kept else "training"
         raise InputError(
-            f"Every {which} pair is {too_long}. Raise max_tokens, or split the text into sentences."
+            f"Every {which} pair is {too_long}. Raise max_tokens, which max_positions limits too, "
+            "or split the text into sentences."
         )
     report[f"dropped: {too_long}"] = written - kept
     report[f"dropped from validation: {too_long}"] = len(selection.valid) - len(fitting)

@@ -179,7 +179,7 @@ class Loop:
         else:
             record["error"] = (
                 f"The loss stopped being a finite number by step {self.step:,}; "
-                f"try a lower lr_factor or a longer warmup. {self.last_save()}"
+                f"try a lower lr_factor or a longer warmup, with another --out. {self.last_save()}"
             )
         self.folder.write_record(record)
         if record["status"] == "finished":

@@ -123,6 +123,8 @@ def _convert(text: str, kind: type) -> Any:
 def _check_names(names: Iterable[str]) -> None:
     for name in names:
         if name not in _DEFAULTS:
-            similar = difflib.get_close_matches(name, _DEFAULTS)
+            similar = difflib.get_close_matches(name, _DEFAULTS) or [
+                n for n in _DEFAULTS if name in n.split("_")
+            ]
             hint = f"Did you mean {' or '.join(similar)}?" if similar else "train --help lists them."
             raise InputError(f"There is no setting {name!r}. {hint}")
