@@ -8,7 +8,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 import transformer_viz as tv
-from tests.backends.test_huggingface import bart_parts, marian_parts, save, t5_parts
+from tests.hugging_face_models import bart_parts, marian_parts, save, t5_parts
 from transformer_viz.analysis.block_code import sources, weights
 from transformer_viz.analysis.block_values import block_values
 from transformer_viz.analysis.blocks import blocks, equations

@@ -13,7 +13,7 @@ def test_a_visitor_starts_a_run_sees_it_progress_and_alone_can_stop_it(visitor, 
     page = visitor.open("training", tab="live", model=small_model)
     page.get_by_role("button", name="Start").click()
     page.get_by_text(re.compile(r"Training: step [1-9]\d+ of")).wait_for()
-    page.get_by_text("Cross-attention, head 1").wait_for()
+    page.get_by_text("Cross-attention, head 1").first.wait_for()
     page.get_by_role("button", name="Stop").wait_for()
 
     with window.new_page() as other_page:

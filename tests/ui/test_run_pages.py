@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.backends.test_huggingface import bart_parts, save, t5_parts
+from tests.hugging_face_models import bart_parts, save, t5_parts
 from tests.planted_runs import blocks, plant_run, plant_twins
 from tests.ui.headless import run_page
 from transformer_viz.training.presets import PRESETS

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.backends.test_huggingface import bart_parts, save, t5_parts
+from tests.hugging_face_models import bart_parts, save, t5_parts
 from tests.planted_runs import plant_run
 from tests.ui.headless import run_page
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from transformer_viz.analysis.maps import END_TOKEN, AttentionMap
+from transformer_viz.analysis.maps import END_TOKEN, AttentionMap, Rows
 from transformer_viz.analysis.runs import Run
 from transformer_viz.data import synthetic
 from transformer_viz.probe import Kind
@@ -27,14 +27,14 @@ class Replay:
         """The latest snapshot that is not past `step`."""
         return next((shot for shot in reversed(self.snapshots) if shot.step <= step), self.snapshots[0])
 
-    def maps(self, step: int, kind: Kind) -> AttentionMap:
+    def maps(self, step: int, kind: Kind, rows: Rows = "predicted") -> AttentionMap:
         """Every head of every layer."""
         shot = self.at(step)
         tokens, languages = (
             (shot.source_tokens, shot.target_tokens),
             (self.source_language, self.target_language),
         )
-        return AttentionMap.from_tokens(shot.attention[kind], kind, *tokens, *languages)
+        return AttentionMap.from_tokens(shot.attention[kind], kind, *tokens, *languages, rows)
 
     def right_alignment(self) -> AttentionMap | None:
         """None but on a synthetic task whose every letter is one token."""
@@ -62,6 +62,8 @@ class Replay:
             maps = self.maps(last.step, kind)
             words = torch.tensor([token != END_TOKEN for token in maps.keys.labels])
             scores = (maps.weights.amax(-2) * words).sum(-1)
+            if kind == "cross":  # early layers follow the token read, which looks one row off
+                scores[: (len(scores) - 1) // 2] = 0
         layer, head = divmod(int(scores.argmax()), scores.size(1))
         return layer, head
 

@@ -130,7 +130,9 @@ def beam_figure(tree: pd.DataFrame) -> go.Figure:
 
 def probability_bars(tables: Mapping[str, pd.DataFrame], language: str) -> go.Figure:
     """Each translation's tokens and their probabilities, side by side, by title."""
-    figure = make_subplots(cols=len(tables), subplot_titles=list(tables), horizontal_spacing=0.14)
+    figure = make_subplots(
+        cols=len(tables), subplot_titles=list(map(escape, tables)), horizontal_spacing=0.14
+    )
     steps = max(map(len, tables.values()))
     for column, table in enumerate(tables.values(), start=1):
         figure.add_bar(

@@ -9,7 +9,16 @@ from plotly.subplots import make_subplots
 from torch import Tensor
 
 from transformer_viz.analysis.positions import frequencies
-from transformer_viz.charts.theme import BLUE, DIVERGING_SCALE, GREEN, GREY, ORANGE, styled, translucent
+from transformer_viz.charts.theme import (
+    BLUE,
+    DIVERGING_SCALE,
+    GREEN,
+    GREY,
+    ORANGE,
+    escape,
+    styled,
+    translucent,
+)
 
 _PLAIN = {"showgrid": False, "zeroline": False}
 
@@ -122,7 +131,9 @@ def rotation_chart(d_model: int, pairs: Sequence[int], position: int, offset: in
 
 def similarity_maps(similarities: Mapping[str, Tensor]) -> go.Figure:
     """`[position, position]` cosine similarities, side by side."""
-    figure = make_subplots(cols=len(similarities), subplot_titles=list(similarities), shared_yaxes=True)
+    figure = make_subplots(
+        cols=len(similarities), subplot_titles=list(map(escape, similarities)), shared_yaxes=True
+    )
     for column, values in enumerate(similarities.values(), start=1):
         hover = "Positions %{y} and %{x}: %{z:.3f}<extra></extra>"
         figure.add_heatmap(z=values.numpy(), coloraxis="coloraxis", hovertemplate=hover, row=1, col=column)

@@ -110,7 +110,9 @@ def show_head(model: Translator, survey: Survey, head: pd.Series) -> None:
             beam=None if reference else 1,
         )
         off = spell_edits([AblateHead(kind, layer, index)])
-        page_link("attention", "Switch it off", ":material/power_settings_new:", **place, edits=off, tab="off")
+        page_link(
+            "attention", "Switch it off", ":material/power_settings_new:", **place, edits=off, tab="off"
+        )
 
 
 def show_rules() -> None:

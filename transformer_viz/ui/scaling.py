@@ -24,6 +24,7 @@ from transformer_viz.charts.scaling import divided_by, histogram_chart, saturati
 from transformer_viz.probe import Kind, ScaleScores
 from transformer_viz.trace import Trace
 from transformer_viz.ui import cache, widgets
+from transformer_viz.ui.attention.focus import KIND_NAMES
 from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.edits import write_edits
 from transformer_viz.ui.frame import look_at
@@ -38,7 +39,6 @@ from transformer_viz.ui.trained_twins import (
 )
 from transformer_viz.ui.view import View
 
-_KINDS: dict[Kind, str] = {"cross": "Cross", "encoder": "Encoder", "decoder": "Decoder"}
 _QUESTIONS = {
     "start": "Is it the scale, or only the start?",
     "d_k": "Why not divide by d_k?",
@@ -55,16 +55,29 @@ def show_trained_pair(view: View) -> None:
     for column, metric in zip(st.columns(3), ("loss", "top_weight", "qk_grad_norm"), strict=True):
         with column:
             show_curves(("baseline", "unscaled"), metric, height=290)
-            st.caption(f"No √d_k, at the end. {verdict('unscaled', metric)}")
+            st.caption(f"No √d_k, late in the run. {verdict('unscaled', metric)}")
+    st.markdown(_gradient_finding())
     show_budget()
     _show_twins_maps(twins)
 
 
+@cache.cached(megabytes=1)
+def _gradient_finding() -> str:
+    passed, reached = (
+        shipped_twins().compare("unscaled", name) for name in ("jacobian_norm", "qk_grad_norm")
+    )
+    return (
+        f"**Does the gradient vanish?** Without √d_k the softmax passes back "
+        f"{passed.value / passed.reference_value:.0%} as much. But what does pass is no longer divided, so "
+        f"the query and key weights get {reached.value / reached.reference_value:.1f} times the baseline's."
+    )
+
+
 def _show_twins_maps(twins: Mapping[str, View]) -> None:
     st.subheader("Where each one looks", anchor=False)
-    look_at("A saturated head gives one key all the weight in every row, and so can hardly learn to move it.")
+    look_at("A saturated row gives one key all the weight, and passes little gradient.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = widgets.segmented("Attention", "kind", _KINDS)
+        kind = widgets.segmented("Attention", "kind", KIND_NAMES, "cross")
         one_head = widgets.segmented("Show", "one_head", {False: "Every head", True: "One head, with words"})
         place = _pick_head(next(iter(twins.values())).model.info, kind) if one_head else None
     if place:
@@ -114,7 +127,7 @@ def show_switch(view: View) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         divisor = widgets.segmented("Divide instead by", "divisor", [d for d in DIVISORS if d != trained])
-        kind = widgets.segmented("Attention", "kind", _KINDS)
+        kind = widgets.segmented("Attention", "kind", KIND_NAMES, "cross")
         measures = {name: metric.label for name, metric in SATURATION_MEASURES.items()}
         measure = widgets.select("Saturation", "measure", measures, width=230)
         # This view sets the scale itself, so a scale edit that is already active must not count twice.

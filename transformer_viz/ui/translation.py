@@ -103,7 +103,7 @@ def search_tree(view: View) -> None:
     outcome = (
         "The winner led at every step."
         if behind is None
-        else f"The winner was behind at step {behind}, where a greedy search would have dropped it."
+        else f"The winner fell behind at step {behind}, and the beam kept it alive."
     )
     look_at(f"Each step keeps the likeliest {view.beam}; hover for their log-probabilities. {outcome}")
     show_figure(beam_figure(tree), "beam-search", tree)

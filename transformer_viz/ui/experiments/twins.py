@@ -68,7 +68,7 @@ def _results_table(table: pd.DataFrame, digits: int) -> None:
         "reference": "Against",
         "difference": number("Change", format=signed, width=70),
         "spread": number("Spread", format=plain, width=65),
-        "outcome": "Verdict",
+        "verdict": "Verdict",
         "paper_row": st.column_config.TextColumn("Paper's row", width=140),
         "paper": number("Paper", format=plain, width=60),
         "paper_difference": number("Paper's change", format=signed, width=110),

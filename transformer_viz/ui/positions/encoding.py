@@ -4,9 +4,9 @@ import pandas as pd
 import streamlit as st
 from torch import Tensor
 
+from transformer_viz.analysis.cells import cells
 from transformer_viz.analysis.positions import (
     bias_by_offset,
-    cells,
     cosine_similarities,
     learned_table,
     rotation_error,
@@ -124,8 +124,8 @@ def show_offsets(model: Translator) -> None:
 
 def show_learned() -> None:
     look_at(
-        "The paper found learned positions as good as sinusoids: 25.7 BLEU against 25.8. Bands along the "
-        "diagonal mean that neighbours have similar vectors, which sinusoids have from the start."
+        "Bands along the diagonal mean that neighbours have similar vectors, as sinusoids do from the start. "
+        "The paper found learned positions just as good, 25.7 BLEU against 25.8; our short runs are below."
     )
     learned = learned_table(shipped_twins())[:40]  # few of its training sentences are longer
     tables = {"Sinusoidal": sinusoids(*learned.shape), "Learned": learned}

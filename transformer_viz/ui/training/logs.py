@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.analysis.maps import AttentionMap
+from transformer_viz.analysis.maps import AttentionMap, Rows
 from transformer_viz.analysis.replay import Replay, load_replays
-from transformer_viz.analysis.run_warnings import RULES, run_warnings
+from transformer_viz.analysis.run_warnings import RULES, run_warnings, saturation_note
 from transformer_viz.analysis.runs import SATURATION_MEASURES, Run, curves, find_runs, load_run
 from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.runs import curve_grid, replay_chart, saturation_chart
@@ -17,6 +17,7 @@ from transformer_viz.files import SHIPPED_CHECKPOINTS
 from transformer_viz.probe import Kind
 from transformer_viz.runs import is_run, read_record
 from transformer_viz.ui import serving, url, widgets
+from transformer_viz.ui.attention.focus import KIND_NAMES
 from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.frame import contained_errors, look_at
 from transformer_viz.ui.markdown import literal
@@ -28,7 +29,7 @@ _MAX_RUNS = 4
 _REFRESH_SECONDS = 3
 _TRAINED_PAIR = ("twin-baseline", "twin-unscaled")
 _CURVES = ("loss", "valid_nll", "valid_bleu", "lr", "grad_norm", "qk_grad_norm")
-_KINDS: dict[Kind, str] = {"cross": "Cross", "encoder": "Encoder", "decoder": "Decoder"}
+_ROWS: tuple[Rows, ...] = ("predicted", "read")
 _PANEL_WIDTH = 620
 _CLEAREST = "clearest"
 
@@ -123,6 +124,9 @@ def saturation_tab(runs: Runs) -> None:
         measure = widgets.select("Measure", "measure", labels, label_visibility="collapsed", width=240)
     exported = pd.concat(tables, names=["run"]).reset_index("run")
     show_figure(saturation_chart(tables, measure), "saturation-by-layer", exported)
+    for name, run in runs.items():
+        if note := saturation_note(run):
+            st.info(f"{literal(name)} · {literal(note)}", icon=":material/info:")
 
 
 def replay_tab(runs: Runs) -> None:
@@ -132,20 +136,23 @@ def replay_tab(runs: Runs) -> None:
         st.info("These runs have kept no snapshots of their attention.")
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        sentence = widgets.select("Watched sentence", "watched", sentences, resets=("step",), width=300)
+        sentence = widgets.select("Watched sentence", "watched", sentences, resets=("step",), width=270)
         replays = {name: found[sentence] for name, found in by_run.items() if sentence in found}
-        kind = widgets.segmented("Attention", "kind", _KINDS)
+        kind = widgets.segmented("Attention", "kind", KIND_NAMES, "cross")
         heads = _pick_heads(replays, kind)
+        rows = widgets.segmented("Rows show the token", "rows", _ROWS) if kind != "encoder" else "predicted"
         steps = sorted({step for replay in replays.values() for step in replay.steps})
         step = widgets.select_slider("Step", "step", steps, steps[-1])
 
     def frame(step: int) -> dict[str, AttentionMap]:
-        right = next(iter(replays.values())).right_alignment() if kind == "cross" else None
+        right = (
+            next(iter(replays.values())).right_alignment() if (kind, rows) == ("cross", "predicted") else None
+        )
         maps = {"The right alignment": right} if right else {}
         for name, replay in replays.items():
             layer, head = heads[name]
             title = f"{name} · layer {layer}, head {head} · step {replay.at(step).step:,}"
-            maps[title] = replay.maps(step, kind).select(layer, head)
+            maps[title] = replay.maps(step, kind, rows).select(layer, head)
         return maps
 
     look_at("Move the step back, or press Play: see when each query finds its key.")

@@ -1,0 +1,76 @@
+"""What ships: the weights, their cards and recipes, and the wheel."""
+
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import transformer_viz as tv
+from transformer_viz.backends import shipped_models
+from transformer_viz.files import SHIPPED_CHECKPOINTS
+from transformer_viz.runs import read_record, read_twins
+from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.settings import TrainSettings
+from transformer_viz.training.variants import VARIANTS, variant_changes
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "translation"),
+    [
+        ("en-de", "Hello, how are you?", "Hallo, wie geht es dir?"),
+        ("en-de", "I love you", "Ich liebe dich."),
+        ("en-fr", "A dog runs.", "Un chien court."),
+        ("zh-en", "我昨天在图书馆看了一本书。", "I read a book at the library yesterday."),
+        ("twin-baseline", "A dog runs.", "Ein Hund rennt."),
+    ],
+)
+def test_a_shipped_model_translates(name, text, translation):
+    assert tv.load(name).translate(text).text == translation
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_a_preset_is_the_recipe_of_each_shipped_model(name):
+    variant = name.removeprefix("twin-")
+    preset = PRESETS.get(name) or PRESETS["twin"].changed(**variant_changes(variant, PRESETS["twin"]))
+    trained = TrainSettings.from_flat(read_record(SHIPPED_CHECKPOINTS / name)["settings"])
+    files = {key: getattr(trained.data, key) for key in ("train", "valid", "columns")}
+    assert preset.changed(**files) == trained
+    assert (
+        "Non-commercial" in (card := (SHIPPED_CHECKPOINTS / name / "README.md").read_text())
+        or "CC BY" in card
+    )
+
+
+def test_every_variant_ships_with_its_logs():
+    runs = read_twins(SHIPPED_CHECKPOINTS / "twins")["runs"]
+    variants = [run["variant"] for run in runs]
+    assert set(variants) == set(VARIANTS)
+    assert variants.count("baseline") == variants.count("unscaled") == 3
+    for run in runs:
+        assert (
+            read_record(SHIPPED_CHECKPOINTS / "twins" / run["folder"])["final"]["valid_bleu"]
+            == run["valid_bleu"]
+        )
+
+
+def test_the_wheel_translates_and_serves_from_another_folder(tmp_path):
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", str(tmp_path), str(ROOT)]
+    subprocess.run(build, check=True, capture_output=True)  # by way of the sdist, as pip would
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    program = """
+import sys; sys.path.insert(0, "site")
+from streamlit.testing.v1 import AppTest
+import transformer_viz as tv
+from transformer_viz.files import APP_ROOT
+assert APP_ROOT.name == "bundle" and (APP_ROOT / ".streamlit" / "config.toml").is_file()
+for page in ("attention", "heads", "scaling"):
+    app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=120).switch_page(f"pages/{page}.py").run()
+    assert app.title[0].value == page.title() and not app.exception and not app.error, page
+print(tv.load().translate("A dog runs.").text)
+"""
+    result = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert result.stdout == "Ein Hund rennt.\n", result.stderr
