@@ -1,5 +1,7 @@
 """Every head at a glance, and one of them open beside the rest."""
 
+import time
+
 import streamlit as st
 
 from transformer_viz.analysis.head_statistics import STATISTICS, statistics_of
@@ -27,6 +29,8 @@ from transformer_viz.ui.frame import contained_errors, look_at
 from transformer_viz.ui.view import View
 
 _IN_PLACE = "place"
+_MANY_LABELS = 30
+_PAINT_SECONDS = 0.15
 _HINT = "Hover a query word. Click a head or a layer, or use the arrow keys."
 _BEST_AT = {
     "agreement": "aligns words best in this sentence",
@@ -62,6 +66,7 @@ def show_overview(view: View) -> None:
         numbers = {"values": values, "order": ranked} if order else {}
         head_grid(focus, stack, _open, hint=_HINT, **numbers)
     with one:
+        _let_new_tiles_paint(stack, (view.model.name, view.text, kind, display, order))
         _show_head(focus, display)
     _offer_figure(stack, kind)
 
@@ -80,6 +85,13 @@ def _pick_order(kind: Kind) -> tuple[str | None, bool]:
 
 def _open(layer: int, head: int | None) -> None:
     url.write(layer=layer, head=MEAN if head is None else head)
+
+
+def _let_new_tiles_paint(stack: AttentionMap, content: object) -> None:
+    """The browser paints what arrives together at once, and plotly takes long to lay out many labels."""
+    is_new, st.session_state["tiles"] = st.session_state.get("tiles") != content, content
+    if is_new and max(stack.weights.shape[2:]) > _MANY_LABELS:
+        time.sleep(_PAINT_SECONDS)
 
 
 def _show_head(focus: Focus, display: Display) -> None:
