@@ -39,10 +39,7 @@ def test_a_preset_is_the_recipe_of_each_shipped_model(name):
     trained = TrainSettings.from_flat(read_record(SHIPPED_CHECKPOINTS / name)["settings"])
     files = {key: getattr(trained.data, key) for key in ("train", "valid", "columns")}
     assert preset.changed(**files) == trained
-    assert (
-        "Non-commercial" in (card := (SHIPPED_CHECKPOINTS / name / "README.md").read_text())
-        or "CC BY" in card
-    )
+    assert "apply to the weights" in (SHIPPED_CHECKPOINTS / name / "README.md").read_text("utf-8")
 
 
 def test_every_variant_ships_with_its_logs():

@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import nullcontext
 
+import psutil
 import pytest
 import torch
 
@@ -300,3 +301,19 @@ def test_twins_share_their_data_order_and_resume(tmp_path, capsys):
     assert baseline["tokens"] == unscaled["tokens"] != other_seed["tokens"]
     assert baseline["loss"] != unscaled["loss"]
     assert main([*command, "--set", "dropout=0.5"]) == 1
+
+
+def test_terminating_parallel_twins_leaves_no_worker_behind(tmp_path):
+    command = ["twins", *arguments(tmp_path, "--steps", "100000")[1:], "--preset", "smoke", "--jobs", "2"]
+    parent = psutil.Popen([sys.executable, "-m", "transformer_viz", *command])
+    while not read_metrics(tmp_path / "baseline-seed1") and parent.poll() is None:
+        time.sleep(0.05)
+    workers = parent.children()
+    parent.terminate()
+    try:
+        assert parent.wait(60) == 130
+        psutil.wait_procs(workers, timeout=5)
+        assert not [each for each in workers if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+    finally:
+        for each in filter(psutil.Process.is_running, workers):
+            each.kill()

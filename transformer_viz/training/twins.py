@@ -1,6 +1,7 @@
 """Training a baseline and its variants on the same data, order, seeds and budget, and collecting the results."""
 
 import multiprocessing
+import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -61,6 +62,7 @@ class Study:
         pool = ProcessPoolExecutor(
             jobs, multiprocessing.get_context("spawn"), torch.set_num_threads, (threads,)
         )
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # end the workers on that too
         try:
             futures = [pool.submit(self._train_one, variant, seed, quiet=True) for variant, seed in missing]
             yield from (future.result() for future in as_completed(futures))
@@ -70,6 +72,7 @@ class Study:
             raise
         finally:
             pool.shutdown(cancel_futures=True)
+            signal.signal(signal.SIGTERM, previous)
 
     def _train_one(self, name: str, seed: int, quiet: bool) -> dict[str, Any]:
         changes, folder = variant_changes(name, self.baseline), self.out / f"{name}-seed{seed}"

@@ -17,7 +17,7 @@ from transformer_viz.probe import Kind, Probe, attention_site, site_names
 
 _NEVER = -1e9  # a logit with no chance; finite, so that an entropy stays a number
 _SUMMARIES = {
-    "t5": "A T5 model from Hugging Face: pre-norm, a learned relative position bias and no √d_k.",
+    "t5": "A T5 from Hugging Face. The original ones handle general text, news included.",
     "marian": "A Marian model from Hugging Face: the paper's architecture.",
     "bart": "A BART model from Hugging Face: the paper's architecture with learned positions.",
 }
