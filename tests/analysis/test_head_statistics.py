@@ -72,6 +72,13 @@ def test_heads_that_are_all_sinks_or_uniform_agree_on_nothing():
     assert {head["agreement"] for head in measured("cross", SINK, SINK, UNIFORM, picks([0] * SIZE))} == {0}
 
 
+def test_a_word_for_word_head_beats_heads_that_give_a_whole_phrase_to_one_word():
+    by_phrase = picks([ALIGNED[2]] * 3 + [*ALIGNED[3:], END])
+    blurred = 0.7 * by_phrase + 0.3 * PREDICTED
+    *_, exact, phrasal = measured("cross", *[blurred] * 3, *[PREDICTED] * 3, by_phrase)
+    assert exact["agreement"] == 1 > phrasal["agreement"]
+
+
 def test_a_head_does_not_agree_with_itself():
     assert measured("cross", PREDICTED, SINK)[0]["agreement"] == 0
 

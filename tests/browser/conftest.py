@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.browser.driver import Visitor, chromium, serve, visit
+from tests.browser.driver import CHROMIUM, Visitor, chromium, serve, visit
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +25,8 @@ def server(listed_folder, small_model, tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def browser():
+    if not CHROMIUM:
+        pytest.skip("needs chromium on the PATH")
     with chromium() as browser:
         yield browser
 

@@ -15,6 +15,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from playwright.sync_api import Browser, Page, sync_playwright
 
 TIMEOUT_SECONDS = 90
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 # Idle, with nothing stale or still loading, for a few frames in a row: a click takes a moment to start a run.
 _DRAWN = """() => {
@@ -60,7 +61,7 @@ def chromium() -> Iterator[Browser]:
     """The Chromium on PATH, or else Playwright's own. It resolves no name, so nothing outside is reached."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+            executable_path=CHROMIUM,
             args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"],
         )
         try:

@@ -44,7 +44,9 @@ def agreement_by_token(trace: Trace) -> dict[Rows, Tensor]:
     weights = trace.attention["cross"]
     votes = (weights - weights.mean(-2, keepdim=True)).clamp(min=0) * ~torch.tensor(trace.source_special)
     votes = votes + _READ_VOTE * _by_token(votes, "read")
-    support, choice = (votes.sum((0, 1)) - votes).max(-1, keepdim=True)
+    others = votes.sum((0, 1)) - votes
+    # A verb or a noun draws votes from its whole phrase, so each row counts only by its share of them.
+    support, choice = (others * F.normalize(others, p=1, dim=-2)).max(-1, keepdim=True)
     special = torch.tensor(trace.target_special)
     chosen = {rows: _by_token(weights, rows).gather(-1, choice) * (support > _QUORUM) for rows in ROWS}
     return {rows: weight[..., 0].masked_fill(special, torch.nan) for rows, weight in chosen.items()}

@@ -55,7 +55,7 @@ def show_trained_pair(view: View) -> None:
     for column, metric in zip(st.columns(3), ("loss", "top_weight", "qk_grad_norm"), strict=True):
         with column:
             show_curves(("baseline", "unscaled"), metric, height=290)
-            st.caption(f"No √d_k, late in the run. {verdict('unscaled', metric)}")
+            st.caption(f"No √d_k. {verdict('unscaled', metric)}")
     st.markdown(_gradient_finding())
     show_budget()
     _show_twins_maps(twins)
