@@ -127,13 +127,11 @@ def main() -> None:
     }
     faster_peer = max(medians[name][0] for name in PEERS)
     print(f"{vars(options)}, torch {torch.__version__}, matmul {ceiling / 1e9:,.0f} GFLOP/s\n")
-    print(
-        "| | Target tokens/s | Against the faster peer | Share of the matmul rate | Peak MB |\n|---|---|---|---|---|"
-    )
+    print("| | Target tokens/s | Against the faster peer | Share of the matmul rate | Peak MB |")
+    print("|---|---|---|---|---|")
     for name, (speed, flops, memory) in medians.items():
-        print(
-            f"| {name} | {speed:,.0f} | {speed / faster_peer:.2f} | {flops / ceiling:.0%} | {memory / 1e6:,.0f} |"
-        )
+        ratios = f"{speed / faster_peer:.2f} | {flops / ceiling:.0%}"
+        print(f"| {name} | {speed:,.0f} | {ratios} | {memory / 1e6:,.0f} |")
 
 
 if __name__ == "__main__":

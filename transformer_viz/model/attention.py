@@ -74,5 +74,5 @@ class MultiHeadAttention(nn.Module):
 
 
 def _formula_is_faster(q: Tensor, k: Tensor) -> bool:
-    """On a CPU, the fused kernel spends more on setting up each head than a short sentence's products cost."""
+    """On a CPU, the fused kernel's setup for each head costs more than a short sentence's products."""
     return q.is_cpu and q.size(2) > 1 and k.size(2) <= 32

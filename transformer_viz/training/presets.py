@@ -33,7 +33,8 @@ _EN_FR = {
 _ZH_EN = {
     "source_language": "zh",
     "target_language": "en",
-    "watch": "我昨天买了三个红苹果。 => I bought three red apples yesterday. | 你的猫在哪里睡觉？ => Where does your cat sleep?",
+    "watch": "我昨天买了三个红苹果。 => I bought three red apples yesterday."
+    " | 你的猫在哪里睡觉？ => Where does your cat sleep?",
 }
 
 # The paper's batch came from 8 GPUs, and it saved every 10 minutes: 1,500 steps of base, 600 of big.

@@ -1,4 +1,4 @@
-"""Training a baseline and its variants on the same data, order, seeds and budget, and collecting the results."""
+"""Training a baseline and its variants on the same data, seeds and budget, and collecting the results."""
 
 import multiprocessing
 import signal
