@@ -56,9 +56,9 @@ def read_snapshots(folder: Path) -> list[Snapshot]:
 
     rows = read_rows(folder / SNAPSHOTS_FILE)
     try:
-        return [
-            Snapshot(**row | {"attention": {k: unpack(row["attention"][k]) for k in KINDS}}) for row in rows
-        ]
+        for row in rows:
+            row["attention"] = {kind: unpack(row["attention"][kind]) for kind in KINDS}
+        return [Snapshot(**row) for row in rows]
     except (KeyError, RuntimeError, TypeError, ValueError, zlib.error) as error:
         raise InputError(f"{folder / SNAPSHOTS_FILE} is damaged.") from error
 

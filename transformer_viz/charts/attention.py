@@ -140,7 +140,7 @@ def _line_traces(shown: AttentionMap, top: float) -> list[go.Scatter]:
         strength = float(step) / _LINE_STEPS
         traces.append(
             go.Scatter(
-                x=np.tile(np.float32([0, 1, np.nan]), len(keys)),
+                x=np.tile(np.array([0, 1, np.nan], np.float32), len(keys)),
                 y=np.column_stack([queries, keys, keys]).astype(np.float32).ravel(),
                 mode="lines",
                 line={"color": translucent(BLUE, opacity(strength)), "width": 1 + 3 * strength},

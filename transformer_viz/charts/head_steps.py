@@ -61,10 +61,10 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
 
     # The scores share one scale, so that the division shows.
     scores = torch.cat([column.numbers for column in columns if column.step != "softmax"])
-    span = scores.nan_to_num(neginf=0).aminmax()
+    least, most = map(float, scores.nan_to_num(neginf=0).aminmax())
     for index, column in enumerate(columns, start=2):
-        low, high = (0, 1) if column.step == "softmax" else (min(span.min, 0), max(span.max, 1e-6))
-        _bars(figure, column, f"x{index}", float(low), float(high))
+        low, high = (0, 1) if column.step == "softmax" else (min(least, 0), max(most, 1e-6))
+        _bars(figure, column, f"x{index}", low, high)
         _title(figure, column.title, f"x{index}", "y", framed=column.step == step)
     if before:
         figure.add_scatter(

@@ -63,8 +63,9 @@ def show_overview(view: View) -> None:
     everything, one = st.columns([6, 5], gap="medium")
     stack = display.map(view, kind)
     with everything:
-        numbers = {"values": values, "order": ranked} if order else {}
-        head_grid(focus, stack, _open, hint=_HINT, **numbers)
+        head_grid(
+            focus, stack, _open, hint=_HINT, values=values if order else None, order=ranked if order else None
+        )
     with one:
         _let_new_tiles_paint(stack, (view.model.name, view.text, kind, display, order))
         _show_head(focus, display)
