@@ -78,13 +78,34 @@ def test_the_reverse_preset_learns_its_task(tmp_path):
     assert tv.load(tmp_path).translate("d a c b e").text == "e b c a d"
 
 
-@pytest.mark.parametrize(("how", "rows"), [(signal.SIGKILL, 3), (signal.SIGTERM, 2), (signal.SIGINT, 4)])
-def test_an_interrupted_run_resumes_to_the_very_same_weights(undisturbed, tmp_path, capsys, how, rows):
-    process = subprocess.Popen([sys.executable, "-m", "transformer_viz", *arguments(tmp_path)])
-    while len(read_metrics(tmp_path)) < rows and process.poll() is None:
-        time.sleep(0.002)
-    process.send_signal(how)
-    process.wait(60)
+# The run signals itself: it is so short that a signal from outside could come after its end.
+SIGNALLED = """
+import itertools, os
+from transformer_viz.training.learner import Learner
+function, calls = {function}, itertools.count(1)
+def signalled(*arguments, **named):
+    if next(calls) == {call}:
+        os.kill(os.getpid(), {how})
+    return function(*arguments, **named)
+{function} = signalled
+import transformer_viz.__main__
+"""
+
+
+@pytest.mark.parametrize(
+    ("how", "function", "call"),
+    [
+        (signal.SIGKILL, "Learner.step", 9),
+        (signal.SIGKILL, "os.replace", 14),  # in the middle of a save
+        (signal.SIGTERM, "Learner.step", 5),
+        (signal.SIGINT, "Learner.step", 14),
+    ],
+)
+def test_an_interrupted_run_resumes_to_the_very_same_weights(
+    undisturbed, tmp_path, capsys, how, function, call
+):
+    program = SIGNALLED.format(how=how, function=function, call=call)
+    subprocess.run([sys.executable, "-c", program, *arguments(tmp_path)])
     assert read_record(tmp_path)["status"] == ("running" if how == signal.SIGKILL else "stopped")
     assert main(["train", "--out", str(tmp_path), "--resume", "--device", "cpu"]) == 0
     assert "Resuming at step 0" not in capsys.readouterr().out

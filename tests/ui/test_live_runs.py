@@ -2,10 +2,10 @@
 
 import os
 import sys
-import time
 
 import pytest
 
+from tests.waiting import eventually
 from transformer_viz.errors import InputError
 from transformer_viz.files import cache_folder
 from transformer_viz.ui.training import processes
@@ -16,14 +16,7 @@ def script(code):
     return [sys.executable, "-S", "-c", code]
 
 
-SLEEPER = script("import time; time.sleep(60)")
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return condition()
+SLEEPER = script("import time; time.sleep(600)")
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ def train_your_own() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         task, changes = _controls(disabled=running)
         if live and running:
-            st.button("Stop", icon=":material/stop:", on_click=live.stop, width=110)
+            st.button("Stop", icon=":material/stop:", on_click=live.stop, disabled=live.stopped, width=110)
         starts = not running and st.button("Start", icon=":material/play_arrow:", type="primary", width=110)
     if starts:
         with contained_errors():
@@ -97,10 +97,8 @@ def _watch(live: LiveRun, task: str) -> None:
         _right_alignment_alone(task)
         return
 
-    endings = {"finished": "Finished", "stopped": "Stopped" if live.stopped else "Out of time"}
-    state = "Training" if live.running else endings.get(run.status, "Stopped")
     progress, scrubber = st.columns(2, gap="large", vertical_alignment="center")
-    progress.progress(run.step / _PRESET.steps, f"{state}: step {run.step} of {_PRESET.steps}")
+    progress.progress(run.step / _PRESET.steps, f"{_state(live, run)}: step {run.step} of {_PRESET.steps}")
     with scrubber:
         step = replay.steps[-1]
         if not live.running:
@@ -110,6 +108,14 @@ def _watch(live: LiveRun, task: str) -> None:
     _forming_maps(replay, step)
     _curves(run)
     show_warnings("your live run", run)
+
+
+def _state(live: LiveRun, run: Run) -> str:
+    if live.running:
+        return "Stopping" if live.stopped else "Training"
+    if run.status == "finished":
+        return "Finished"
+    return "Out of time" if run.status == "stopped" and not live.stopped else "Stopped"
 
 
 def _forming_maps(replay: Replay, step: int) -> None:
