@@ -242,3 +242,9 @@ def test_the_plain_step_equals_the_modules(make_checkpoint, changes):
     plain, expected = (model.translate_many(["der", "der Hund"], 3, edits) for edits in ([], through_modules))
     for ours, theirs in zip(plain, expected, strict=True):
         assert ours.log_probs == pytest.approx(theirs.log_probs, abs=1e-4)
+
+
+def test_another_models_translation_is_read_by_its_text(tiny, en_de):
+    for reader, writer in ((tiny, en_de), (en_de, tiny)):
+        translation = writer.translate("A dog runs.", beam=1, prefix=writer.target_ids("der Hund")[:-1])
+        assert reader.trace("dog", translation).target_ids == reader.target_ids(translation.text)

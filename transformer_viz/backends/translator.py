@@ -126,7 +126,7 @@ class Translator:
         self, texts: Sequence[str], targets: Sequence[str | Translation], edits: Sequence[Edit] = ()
     ) -> list[float]:
         """The log-probability of each target given its text, in nats."""
-        if isinstance(texts, str) or len(texts) != len(targets):
+        if isinstance(texts, str) or isinstance(targets, str) or len(texts) != len(targets):
             raise InputError("score takes a list of texts and a list with one target for each.")
         sources, target_ids = [self.source_ids(text) for text in texts], [self.target_ids(t) for t in targets]
         if not all(sources):
@@ -144,10 +144,17 @@ class Translator:
         return [] if all(self.backend.special(ids, "source")) else ids
 
     def target_ids(self, target: str | Translation) -> list[int]:
-        # A translation keeps its decoded ids: tokenising its text again can give other pieces.
         if isinstance(target, Translation):
-            return target.ids or self.backend.encode_target("")
+            if self._can_read(target):
+                return target.ids  # tokenising its text again can give other pieces
+            target = target.text
         return self._encode(self.backend.encode_target, target)
+
+    def _can_read(self, translation: Translation) -> bool:
+        """Whether its ids mean the same here. It may come from another model."""
+        ids = translation.ids
+        fits = 0 < len(ids) <= self.info.max_positions and max(ids) < self.info.vocab_size
+        return fits and self.backend.tokens(ids) == translation.tokens
 
     def _encode(self, encode: Callable[[str], list[int]], text: str) -> list[int]:
         if not isinstance(text, str):
