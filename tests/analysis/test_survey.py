@@ -128,6 +128,29 @@ def test_uploaded_tables_give_pairs(name, text):
     assert read_upload(name, text.encode(), "en", "de") == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("saved.csv", 'A dog.\n"Go, now!"\nA cat.\n'),
+        ("typed.csv", "A dog.\nGo, now!\nA cat.\n"),
+        ("headed.tsv", "Sentence\nA dog.\nGo, now!\nA cat.\n"),
+    ],
+)
+def test_an_uploaded_column_gives_sentences(name, text):
+    assert read_upload(name, text.encode(), "en", "de") == Sentences(("A dog.", "Go, now!", "A cat."))
+
+
+def test_uploaded_accents_are_composed():
+    assert read_upload("a.txt", "Gro\u0308ße".encode(), "de", "en") == Sentences(("Größe",))
+    assert read_upload("a.tsv", "size\tGro\u0308ße".encode(), "en", "de").references == ("Größe",)
+
+
+@pytest.mark.parametrize("text", ["1,A dog.,Ein Hund.", "id,sentence\n1,A dog.", "fr,it,es\na,b,c"])
+def test_unclear_columns_get_advice_that_needs_no_command_line(text):
+    with pytest.raises(tv.InputError, match=r"^mine\.csv[^=]* Head the sentences “source”[^=]*$"):
+        read_upload("mine.csv", text.encode(), "en", "de")
+
+
 def test_uploaded_lines_give_sentences():
     content = "\ufeffA dog.\r\n\r\nGo, now!\t\r\n".encode()
     assert read_upload("lines.txt", content, "en", "de") == Sentences(("A dog.", "Go, now!"))

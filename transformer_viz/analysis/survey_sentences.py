@@ -8,8 +8,9 @@ from tempfile import TemporaryDirectory
 
 from transformer_viz.backends.translator import Translator
 from transformer_viz.config import DataConfig
-from transformer_viz.data.tables import read_table
-from transformer_viz.data.text import read_lines
+from transformer_viz.data.columns import UnclearColumns, holds_ids
+from transformer_viz.data.tables import read_single_column, read_table
+from transformer_viz.data.text import read_lines, tidy
 from transformer_viz.errors import InputError
 from transformer_viz.limits import MAX_APP_TOKENS, MAX_UPLOAD_BYTES
 
@@ -17,6 +18,7 @@ SURVEYS = Path(__file__).with_name("surveys")
 UPLOAD_TYPES = (".txt", ".tsv", ".csv", ".jsonl")
 MAX_SENTENCES = 500
 MAX_SOURCE_TOKENS = 10_000  # in all; a survey makes one pass over them for each head
+_WHICH_COLUMNS = "Head the sentences “source” and their translations “target”, or remove the other columns."
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,13 @@ def built_in(source_language: str, target_language: str) -> Sentences | None:
 
 
 def read_upload(name: str, content: bytes, source_language: str, target_language: str) -> Sentences:
-    """A `.txt` file with a sentence on each line, or any table of pairs that training reads."""
+    """A file with a sentence on each line, or any table of pairs that training reads."""
     if len(content) > MAX_UPLOAD_BYTES:
         raise InputError(f"{name} takes {len(content):,} bytes; the limit is {MAX_UPLOAD_BYTES:,}.")
     suffix = Path(name).suffix.lower()
     if suffix not in UPLOAD_TYPES:
         raise InputError(f"{name} must end in one of {', '.join(UPLOAD_TYPES)}.")
-    lines = tuple(filter(None, map(str.strip, read_lines(io.BytesIO(content), name))))
+    lines = tuple(filter(None, map(tidy, read_lines(io.BytesIO(content), name))))
     if suffix == ".txt" and not any("\t" in line for line in lines):
         return Sentences(lines)
 
@@ -73,9 +75,14 @@ def read_upload(name: str, content: bytes, source_language: str, target_language
         path = Path(folder, f"upload{suffix}")
         path.write_bytes(content)
         try:
-            pairs = [(source.strip(), target.strip()) for source, target in read_table(path, languages)]
+            if (column := read_single_column(path, languages)) is not None:
+                return Sentences(tuple(map(tidy, column)))
+            pairs = [(tidy(source), tidy(target)) for source, target in read_table(path, languages)]
+            if holds_ids([source for source, _ in pairs[1:] or pairs]):
+                raise UnclearColumns(f"{path}: column 1 holds numbers or ids, not sentences.")
         except InputError as error:
-            raise InputError(str(error).replace(str(path), name)) from error
+            message = f"{error.problem} {_WHICH_COLUMNS}" if isinstance(error, UnclearColumns) else str(error)
+            raise InputError(message.replace(str(path), name)) from error
     for number, pair in enumerate(pairs, start=1):
         if not all(pair):
             raise InputError(f"{name}, pair {number}: one side is empty. Fill it in or remove the row.")
