@@ -67,6 +67,15 @@ FORMS = {
     "export.csv": saved([("Made", "today"), (), ("English sentence", "German sentence"), *PAIRS]),
     "ids.csv": saved([("id", "en", "de", "source"), *((7, *pair, "web") for pair in PAIRS)]),
     "target-first.csv": saved([("target_text", "source_text"), *(pair[::-1] for pair in PAIRS)]),
+    "locales.csv": saved([("key", "en-US", "de-DE"), *(("k", *pair) for pair in PAIRS)]),
+    "locale-ids.csv": saved([("en_id", "en", "zh_Hant_TW"), *((7, *pair) for pair in PAIRS)]),
+    "sentence.csv": saved([("Sentence", "Translation"), *PAIRS]),
+    "text.csv": saved([("id", "Translation", "Text"), *((7, *pair[::-1]) for pair in PAIRS)]),
+    "translated.csv": saved([("Original text", "Translated text"), *PAIRS]),
+    "language.csv": saved([("Source language", "Target language"), *PAIRS]),
+    "codes.csv": saved(
+        [("source_language", "target_language", "src", "tgt"), *(("en", "de", *pair) for pair in PAIRS)]
+    ),
     "sides.jsonl": records(lambda a, b: {"id": 1, "tgt": b, "src": a}),
     "nested.jsonl.gz": records(lambda a, b: {"id": 1, "translation": {"en": a, "de": b}}),
     "two-keys.jsonl": records(lambda a, b: {"q": a, "a": b}),
@@ -87,6 +96,18 @@ def test_rows_that_only_look_quoted_or_like_a_header_stay(read, rows):
     assert read("corpus.tsv", plain(rows)) == rows
 
 
+@pytest.mark.parametrize("header", [[], [("en", "de")]])
+@pytest.mark.parametrize("settings", [{}, {"source_language": "en", "target_language": "de"}])
+def test_a_pair_of_words_that_are_also_codes_is_no_header(read, header, settings):
+    words = [("I", "ich"), ("you", "du"), ("he", "er"), ("she", "sie"), ("it", "es"), ("we", "wir")]
+    assert read("words.tsv", plain([*header, *words]), **settings) == words
+
+
+def test_a_word_that_is_also_a_columns_name_is_no_header(read):
+    words = [("cat", "chat"), ("of", "de")]
+    assert read("words.tsv", plain([("en", "de"), *words]), columns=("en", "de")) == words
+
+
 CELL = st.text('ab ,;"\n', max_size=8).map(lambda middle: f"x{middle}y")
 
 
@@ -104,6 +125,7 @@ def test_what_the_csv_module_writes_is_read_back(read, rows, separator):
         ("ids.csv", {"columns": ("DE", "en")}),
         ("two-keys.jsonl", {"columns": ("a", "q")}),
         ("export.csv", {"source_language": "de", "target_language": "en"}),
+        ("locales.csv", {"source_language": "de", "target_language": "en"}),
         ("nested.jsonl.gz", {"target_language": "en"}),
     ],
 )
@@ -124,6 +146,8 @@ def test_a_missing_cell_is_empty(read):
         ("comma.csv", "en,de\nHello, you.,Hallo\n", "line 2: 3 columns"),
         ("quote.csv", 'a,b\n"c,d\ne,f\n', "line 2: the quotation marks"),
         ("ids.tsv", "1\tHi.\tTag.\n2\tNo.\tNein.\n", "line 1: column 1 holds numbers"),
+        ("ids.tsv", "s1\tA dog.\tEin Hund.\n", "line 1: column 1 holds numbers or ids.* columns=2,3"),
+        ("keys.tsv", "menu.open\tOpen\tÖffnen\nmenu_quit\tQuit\tEnde\n", "line 1: column 1 holds"),
         ("three.csv", "en,de,fr\na,b,c\n", "line 1: it is unclear which two of en, de, fr"),
         ("cut.jsonl", '["a", "b"]\n["c", ', "line 2: not JSON"),
         ("text.jsonl", '"a"', "line 1: expected an object"),

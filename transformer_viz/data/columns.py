@@ -7,19 +7,52 @@ from transformer_viz.config import DataConfig
 from transformer_viz.data.languages import LANGUAGES
 from transformer_viz.errors import InputError
 
-HOW_TO_CHOOSE = "Name or number the source and the target column, as in columns=2,3."
 _SIDES = {
     "source": ("src", "input", "original"),
-    "target": ("tgt", "trg", "output", "translation", "reference"),
+    "target": ("tgt", "trg", "output", "translation", "translated", "reference"),
 }
 _MEANINGS = {name: meaning for meaning, names in (LANGUAGES | _SIDES).items() for name in (meaning, *names)}
 _FILLERS = {"text", "sentence", "sentences", "words", "phrase"}
+_LOCALE = re.compile(r"\b([a-z]{2,3})(?:[-_](?:hans|hant|latn|cyrl|[a-z]{2}|\d{3}))+(?![a-z\d])")
+_ID = re.compile(r"[\w#:/.-]*\w", re.ASCII)
 
 
-def is_header(cells: Sequence[str], config: DataConfig) -> bool:
-    """Whether the row holds the names that the user gave, or two well-known ones."""
+class UnclearColumns(InputError):
+    """`problem` leaves out the advice, for callers whose users have no `columns` setting."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.problem} Name or number the source and the target column, as in columns=2,3."
+
+
+def is_header(cells: Sequence[str], config: DataConfig, under_data: bool = False) -> bool:
+    """Whether the row holds the names that the user gave, or two well-known ones.
+
+    Under rows that could be data it must be plainly one, since "it" and "es" are also a pair of words.
+    """
     given = {_plain(column) for column in config.columns if not column.isdecimal()}
-    return bool(given & set(map(_plain, cells))) or len(_labels(cells, config)) > 1
+    found = given & set(map(_plain, cells))
+    if found and (found == given or not under_data):
+        return True
+    labels, asked_for = _labels(cells, config), set(map(_plain, config.languages))
+    if under_data and not labels.keys() <= asked_for:
+        return sum(len(cells[place].strip()) > 3 for place in labels.values()) > 1
+    return len(labels) > 1
+
+
+def is_name(cell: str, config: DataConfig) -> bool:
+    """Whether the cell alone looks like a column's name."""
+    return _plain(cell) in _FILLERS or bool(_labels([cell], config))
+
+
+def holds_ids(cells: Sequence[str]) -> bool:
+    """Whether a column holds the likes of 17, s17 or menu.open. Plain words may be a word list."""
+    cells = [cell.strip() for cell in cells if cell.strip()]
+    marked = sum(bool(re.search(r"[\d_.]", cell)) for cell in cells)
+    return all(cell.isdecimal() or _ID.fullmatch(cell) for cell in cells) and marked > len(cells) / 2
 
 
 def choose_columns(header: Sequence[str], width: int, config: DataConfig, where: str) -> tuple[int, int]:
@@ -38,7 +71,7 @@ def choose_columns(header: Sequence[str], width: int, config: DataConfig, where:
             first, second = candidates
             swapped = first in targets or second in sources
             return (labels[second], labels[first]) if swapped else (labels[first], labels[second])
-    raise InputError(f"{where}: it is unclear which two of {', '.join(header)} to read. {HOW_TO_CHOOSE}")
+    raise UnclearColumns(f"{where}: it is unclear which two of {', '.join(header)} to read.")
 
 
 def column_languages(header: Sequence[str], config: DataConfig, where: str) -> tuple[str, str] | None:
@@ -61,20 +94,24 @@ def _find(column: str, header: Sequence[str], width: int, where: str) -> int:
 
 
 def _labels(cells: Sequence[str], config: DataConfig) -> dict[str, int]:
-    """The place of each cell that names a language or a side: "DE", "English sentence", "source_text"."""
+    """The place of each cell that names a language or a side: "DE", "en-US", "English sentence", "src"."""
     meanings = {
         _plain(code): _plain(code) for code in (config.source_language, config.target_language) if code
     }
     meanings |= _MEANINGS
+    # In a wider table, "source language" heads a column of codes.
+    fillers = _FILLERS | {"language"} if len(cells) == 2 else _FILLERS
+    names = [_plain(cell) for cell in cells]
+    without_regions = [_LOCALE.sub(r"\1", name) for name in names]
     labels: dict[str, int] = {}
-    for place, cell in enumerate(map(_plain, cells)):
-        words = (
-            [cell]
-            if cell in meanings
-            else [w for w in re.split(r"[\s_()]+", cell) if w and w not in _FILLERS]
-        )
-        if words and all(word in meanings for word in words):
+    for place, name in (*enumerate(names), *enumerate(without_regions)):  # "en" wins over "en_id"
+        words = [name] if name in meanings else [w for w in re.split(r"[\s_()]+", name) if w]
+        words = [word for word in words if word not in fillers]
+        if words and all(word in meanings for word in words) and place not in labels.values():
             labels.setdefault(meanings[words[0]], place)
+    unnamed = [place for place, name in enumerate(names) if name in _FILLERS]
+    if unnamed and list(labels) == ["target"]:  # "Sentence" is the source only beside "Translation"
+        labels["source"] = unnamed[0]
     return labels
 
 

@@ -1,7 +1,6 @@
 """What `--train` and `--valid` name: a table, two line-aligned files or a known corpus."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -13,7 +12,7 @@ from transformer_viz.data import downloads, splits, synthetic
 from transformer_viz.data.columns import column_languages
 from transformer_viz.data.languages import LANGUAGES
 from transformer_viz.data.tables import read_header, read_table, table_format
-from transformer_viz.data.text import file_lines
+from transformer_viz.data.text import file_lines, tidy
 from transformer_viz.errors import InputError
 
 Pair = tuple[str, str]
@@ -30,7 +29,7 @@ class Corpus:
     weight: float = 1.0
 
     def read(self) -> Iterator[Pair]:
-        return ((_tidy(source), _tidy(target)) for source, target in self.raw_pairs())
+        return ((tidy(source), tidy(target)) for source, target in self.raw_pairs())
 
 
 def read_pairs(spec: str, config: DataConfig, split: str = "test") -> Iterator[Pair]:
@@ -100,10 +99,6 @@ def _stated_languages(name: str, option: str, config: DataConfig) -> tuple[str, 
         other = next((code for code, names in LANGUAGES.items() if names[0] == many_things[1]), "")
         return (other, "en") if config.columns == ("2", "1") else ("en", other)
     return column_languages(read_header(path, config), config, str(path))
-
-
-def _tidy(sentence: str) -> str:
-    return unicodedata.normalize("NFC", sentence).strip()
 
 
 def _path(name: str) -> Path:

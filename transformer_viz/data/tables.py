@@ -9,7 +9,7 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from transformer_viz.config import DataConfig
-from transformer_viz.data.columns import HOW_TO_CHOOSE, choose_columns, is_header
+from transformer_viz.data.columns import UnclearColumns, choose_columns, holds_ids, is_header, is_name
 from transformer_viz.data.text import file_lines
 from transformer_viz.errors import InputError
 
@@ -40,13 +40,33 @@ def read_header(path: Path, config: DataConfig) -> list[str]:
     return [] if place is None else sample[place][1]
 
 
+def read_single_column(path: Path, config: DataConfig) -> list[str] | None:
+    """The sentences of a table that has one column, without its header. None for any other table."""
+    if table_format(path) == "json":
+        return None
+    rows = list(_filled_rows(path))
+    if all(map(_is_title, rows)):
+        sentences = [cells[0] for _, cells in rows]
+    elif table_format(path) == "csv" and sum(len(cells) == 1 for _, cells in rows) > len(rows) / 2:
+        lines = list(file_lines(path))  # typed by hand, with commas and no quotes
+        sentences = [cells[0] if len(cells) == 1 else lines[line - 1] for line, cells in rows]
+    else:
+        return None
+    return sentences[1:] if sentences and is_name(sentences[0], config) else sentences
+
+
 def _filled_rows(path: Path) -> Iterator[Row]:
     return (row for row in _rows(path) if any(map(str.strip, row[1])))
 
 
 def _header_place(sample: list[Row], config: DataConfig) -> int | None:
-    top = enumerate(sample[: _TITLE_ROWS + 1])
-    return max((place for place, (_, cells) in top if is_header(cells, config)), default=None)
+    found, widest = None, 0
+    for place, (_, cells) in enumerate(sample[: _TITLE_ROWS + 1]):
+        filled = sum(bool(cell.strip()) for cell in cells)
+        if is_header(cells, config, under_data=widest >= filled):
+            found = place
+        widest = max(widest, filled)
+    return found
 
 
 def _read_rows(rows: Iterator[Row], path: Path, config: DataConfig) -> Iterator[tuple[str, str]]:
@@ -84,8 +104,8 @@ def _is_title(row: Row) -> bool:
 
 def _refuse_ids(sample: list[Row], where: str) -> None:
     for place in (0, 1):
-        if all(cells[place].strip().isdecimal() for _, cells in sample[1:] or sample if len(cells) > place):
-            raise InputError(f"{where}: column {place + 1} holds numbers, not sentences. {HOW_TO_CHOOSE}")
+        if holds_ids([cells[place] for _, cells in sample[1:] or sample if len(cells) > place]):
+            raise UnclearColumns(f"{where}: column {place + 1} holds numbers or ids, not sentences.")
 
 
 def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
@@ -118,7 +138,8 @@ def _rows(path: Path) -> Iterator[Row]:
 def _separator(sample: Sequence[str]) -> str:
     """The one that gives the most rows of one width. In a tie, the one that is rarest in prose."""
     outside_quotes = _QUOTED.sub("", "\n".join(sample)).split("\n")
-    return max("\t;,", key=lambda mark: _usual_width(line.split(mark) for line in outside_quotes)[1])
+    rows = {mark: _usual_width(line.split(mark) for line in outside_quotes)[1] for mark in "\t;,"}
+    return max(rows, key=rows.__getitem__) if any(rows.values()) else ","
 
 
 def _saved_with_quoting(sample: Sequence[str]) -> bool:

@@ -1,6 +1,7 @@
 """The one place where bytes become lines."""
 
 import gzip
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -51,6 +52,11 @@ def _decode(line: bytes, name: str, number: int) -> str:
         return line.decode("utf-8-sig" if number == 1 else "utf-8")
     except UnicodeDecodeError as error:
         raise InputError(f"{name}, line {number}: not UTF-8 text. Save the file as UTF-8.") from error
+
+
+def tidy(sentence: str) -> str:
+    """BLEU compares characters, so a reference must spell its accents as a model does."""
+    return unicodedata.normalize("NFC", sentence).strip()
 
 
 def file_lines(path: Path) -> Iterator[str]:
