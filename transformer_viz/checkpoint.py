@@ -13,7 +13,7 @@ from torch import Tensor
 from transformer_viz.config import About, ModelConfig
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.errors import InputError
-from transformer_viz.files import write_atomically
+from transformer_viz.files import is_file, write_atomically
 from transformer_viz.model import Transformer
 
 FORMAT_VERSION = 1
@@ -65,7 +65,7 @@ class Checkpoint:
 
 
 def is_checkpoint(folder: Path) -> bool:
-    return (folder / CONFIG_FILE).is_file() and (folder / WEIGHTS_FILE).is_file()
+    return is_file(folder / CONFIG_FILE) and is_file(folder / WEIGHTS_FILE)
 
 
 def read_config(folder: Path) -> tuple[ModelConfig, About]:

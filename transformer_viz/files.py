@@ -14,6 +14,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TRANSFORMER_VIZ_CACHE", "~/.cache/transformer-viz")).expanduser()
 
 
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, false inside a folder that may not be read, such as lost+found."""
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Whenever the process dies, `path` holds either its old content or all of the new."""
     partial = path.with_name(f".{path.name}.partial")

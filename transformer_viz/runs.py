@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from transformer_viz.errors import InputError
+from transformer_viz.files import is_file
 from transformer_viz.probe import KINDS, Kind
 from transformer_viz.trace import Trace
 
@@ -78,7 +79,7 @@ def read_twins(folder: Path) -> dict[str, Any]:
 
 
 def is_run(folder: Path) -> bool:
-    return (folder / RECORD_FILE).is_file()
+    return is_file(folder / RECORD_FILE)
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:

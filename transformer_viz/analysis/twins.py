@@ -11,7 +11,7 @@ import pandas as pd
 
 from transformer_viz.analysis.runs import METRICS, Run, curves, load_run, named_folders
 from transformer_viz.errors import InputError
-from transformer_viz.files import SHIPPED_CHECKPOINTS
+from transformer_viz.files import SHIPPED_CHECKPOINTS, is_file
 from transformer_viz.runs import TWINS_FILE, is_run, read_twins
 
 SHIPPED_TWINS = SHIPPED_CHECKPOINTS / "twins"
@@ -190,4 +190,4 @@ def load_twins(folder: Path = SHIPPED_TWINS) -> Twins:
 
 def find_twins(roots: Iterable[Path]) -> dict[str, Path]:
     """Folders that `transformer-viz twins` wrote, at the roots or up to two folders below."""
-    return {name: folder for name, folder in named_folders(roots).items() if (folder / TWINS_FILE).is_file()}
+    return {name: folder for name, folder in named_folders(roots).items() if is_file(folder / TWINS_FILE)}
