@@ -23,14 +23,15 @@ T = TypeVar("T")
 _turn = threading.RLock()
 
 
-def cached(megabytes: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def cached(megabytes: int, at_least: int = 1) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """Remember a function's latest results. Its arguments are hashable values, models or traces.
 
     Use it in a module: a page's own functions are defined anew on every run. Visitors who ask for the
-    same result wait for one computation.
+    same result wait for one computation. There is room for `at_least` results, however large.
     """
     budget = megabytes * 2**20
-    store: Any = cachetools.LRUCache(budget, getsizeof=lambda value: min(budget, 1024 + size_of(value)))
+    largest = budget // at_least
+    store: Any = cachetools.LRUCache(budget, getsizeof=lambda value: min(largest, 1024 + size_of(value)))
     return cachetools.cached(store, key=_key, condition=threading.Condition())
 
 

@@ -13,7 +13,7 @@ from transformer_viz.ui import serving, url, widgets
 from transformer_viz.ui.edits import describe_edit
 from transformer_viz.ui.examples import examples_for, input_language
 from transformer_viz.ui.markdown import literal
-from transformer_viz.ui.models import listed_models, may_open, open_model
+from transformer_viz.ui.models import into_language, listed_models, may_open, open_model
 from transformer_viz.ui.view import View, check_length
 
 MAX_SENTENCES = 12
@@ -80,7 +80,7 @@ def _pick_target_language(model: Translator) -> Translator:
         label_visibility="collapsed",
         width=150,
     )
-    return model if language == info.target_language else open_model(model.name, language)
+    return model if language == info.target_language else into_language(model, language)
 
 
 def _text(model: Translator, shown: bool) -> str:

@@ -1,32 +1,38 @@
 """The model list, and who may open what. One loaded model serves every visitor."""
 
 import os
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
+from weakref import WeakKeyDictionary
 
 import streamlit as st
 import torch
 
 from transformer_viz.analysis.languages import language_name
 from transformer_viz.backends import DEFAULT_MODEL, HUGGING_FACE_PREFIX, hub, load, shipped_models
+from transformer_viz.backends.hub_config import read_json
 from transformer_viz.backends.translator import Translator
-from transformer_viz.checkpoint import WEIGHTS_FILE, is_checkpoint
+from transformer_viz.checkpoint import CONFIG_FILE, WEIGHTS_FILE, is_checkpoint
 from transformer_viz.errors import InputError
 from transformer_viz.ui import serving
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.markdown import literal
 
+if TYPE_CHECKING:
+    from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
+
 GENERAL_PURPOSE_MODEL = "hf:google-t5/t5-small"
+
+# Results are cached by the translator's identity, so each is kept for as long as its model.
+_other_languages: WeakKeyDictionary[Translator, dict[str, Translator]] = WeakKeyDictionary()
 
 
 def listed_models() -> dict[str, str]:
     """Each model on offer, by name, with its label."""
     shipped = sorted(shipped_models(), key=lambda name: (name != DEFAULT_MODEL, name.startswith("twin")))
-    labels = {name: _shipped_label(name) for name in shipped}
-    for root in serving.checkpoint_folders():
-        found = (weights.parent for depth in range(3) for weights in root.glob("*/" * depth + WEIGHTS_FILE))
-        for folder in sorted(filter(is_checkpoint, found)):
-            name = f"./{folder}" if str(folder) in shipped else str(folder)
-            labels[name] = str(root.resolve().name / folder.relative_to(root))
+    labels = {name: _shipped_label(name) for name in shipped} | _listed_folders(shipped)
     for name in serving.allowed_models():
         labels.setdefault(name, name)
     if serving.on_loopback() or GENERAL_PURPOSE_MODEL in labels:
@@ -45,7 +51,7 @@ def may_open(name: str) -> bool:
     return own and serving.on_loopback()
 
 
-def open_model(name: str, target_language: str | None = None) -> Translator:
+def open_model(name: str) -> Translator:
     """The loaded model. One that must be downloaded first ends the page with a button that does so."""
     if not may_open(name):
         raise InputError(f"{name} is not one of the models on offer here.")
@@ -53,14 +59,21 @@ def open_model(name: str, target_language: str | None = None) -> Translator:
     if source != name and not hub.is_downloaded(source):
         _offer_download(source)
     with st.spinner(f"Opening {literal(name)}…"):
-        return _load(name, target_language, _saved_at(source))
+        return _load(name, _saved_at(source))
 
 
-@cached(megabytes=768)
-def _load(name: str, target_language: str | None, saved_at: int) -> Translator:
+def into_language(model: Translator, language: str) -> Translator:
+    """`model`, sharing its weights, for another of its `target_languages`."""
+    backend = cast("HuggingFaceBackend", model.backend)  # ours have one language
+    others = _other_languages.setdefault(model, {})
+    return others.setdefault(language, Translator(model.name, backend.into(language)))
+
+
+@cached(megabytes=768, at_least=2)  # a page opens the twins or a second model beside the visitor's
+def _load(name: str, saved_at: int) -> Translator:
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(1)  # every run is a new thread, which would start a pool of its own
-    return load(name, target_language=target_language)
+    return load(name)
 
 
 def _saved_at(folder: str) -> int:
@@ -85,6 +98,26 @@ def _offer_download(source: str) -> None:
             bar.empty()
         st.rerun()
     st.stop()
+
+
+def _listed_folders(shipped: list[str]) -> dict[str, str]:
+    """The models under the operator's folders, each once. Those whose labels clash go by their paths."""
+    found: dict[Path, tuple[str, str]] = {}
+    for root in serving.checkpoint_folders():
+        folders = (weights.parent for depth in range(3) for weights in root.glob("*/" * depth + WEIGHTS_FILE))
+        for folder in sorted(filter(is_checkpoint, folders)):
+            label = str(root.resolve().name / folder.relative_to(root))
+            found.setdefault(folder.resolve(), (_name_of(folder, shipped), label))
+    uses = Counter(label for _, label in found.values())
+    return {name: label if uses[label] == 1 else name for name, label in found.values()}
+
+
+def _name_of(folder: Path, shipped: list[str]) -> str:
+    """What `load` opens the folder by."""
+    with suppress(InputError):  # opening it will say what is damaged
+        if "model_type" in read_json(folder / CONFIG_FILE):
+            return f"{HUGGING_FACE_PREFIX}{folder}"
+    return f"./{folder}" if str(folder) in shipped else str(folder)
 
 
 def _shipped_label(name: str) -> str:

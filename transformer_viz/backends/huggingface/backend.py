@@ -1,7 +1,9 @@
 """A transformers encoder-decoder as a backend."""
 
+import copy
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import torch
@@ -58,6 +60,13 @@ class HuggingFaceBackend:
             norm="pre" if t5 else "post",
             max_positions=shape.max_positions,
         )
+
+    def into(self, language: str) -> "HuggingFaceBackend":
+        """The same weights, translating into another of `info.target_languages`."""
+        other = copy.copy(self)
+        other.vocabulary = self.vocabulary.into(language)
+        other.info = replace(self.info, target_language=language)
+        return other
 
     def encode_source(self, text: str) -> list[int]:
         return self.vocabulary.encode(text, "source")

@@ -1,5 +1,6 @@
 """A Hugging Face tokenizer, with the prefix that selects the target language."""
 
+import copy
 import re
 import threading
 from collections.abc import Sequence
@@ -30,7 +31,17 @@ class Vocabulary:
         if self.target_language not in prefixes:
             choices = f" Choose from {', '.join(prefixes)}." if self.target_languages else ""
             raise InputError(f"{name} does not translate into {language!r}.{choices}")
-        self._prefix = prefixes[self.target_language]
+        self._prefixes = prefixes
+
+    def into(self, language: str) -> "Vocabulary":
+        """The same tokenizer and lock, asking for another of `target_languages`."""
+        other = copy.copy(self)
+        other.target_language = language
+        return other
+
+    @property
+    def _prefix(self) -> list[int]:
+        return self._prefixes[self.target_language]
 
     def _languages(self, settings: dict[str, Any]) -> tuple[str, dict[str, list[int]]]:
         """The source language, and the ids that ask for each target language. "" is an unknown one."""
