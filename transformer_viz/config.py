@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, ClassVar, Literal, get_args, get_origin
 
 from transformer_viz.errors import InputError
 from transformer_viz.limits import MAX_LAYERS, MAX_PARAMETERS, MAX_POSITIONS
@@ -48,6 +48,8 @@ def _describe(annotation: Any) -> str:
 class ModelConfig(Settings):
     """The architecture of §3. `ModelConfig()` is the paper's base model."""
 
+    MAX_PARAMETERS: ClassVar[float] = MAX_PARAMETERS
+
     vocab_size: int = 37_000  # includes <pad>, the last id
     encoder_layers: int = 6
     decoder_layers: int = 6
@@ -74,7 +76,7 @@ class ModelConfig(Settings):
         self.require("dropout", 0, 0.9)
         if self.d_model % 2:
             raise InputError(f"d_model must be even, to pair each sine with a cosine, not {self.d_model}.")
-        if self.parameters > MAX_PARAMETERS:
+        if self.parameters > self.MAX_PARAMETERS:
             raise InputError(
                 f"This model has {self.parameters:,} parameters; the limit is {MAX_PARAMETERS:,}."
             )

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.ui.headless import run_page
+from transformer_viz.limits import MAX_PARAMETERS
 
 
 @pytest.mark.parametrize(
@@ -32,3 +33,17 @@ def test_an_impossible_setting_gets_a_message_and_keeps_its_controls(tiny_folder
     app = run_page("architecture", model=tiny_folder, tab="calculator", d_model=511)
     assert "must be even" in app.error[0].value
     assert app.number_input(key="url-d_model").value == 511
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        {"d_model": 12_288, "d_ff": 49_152, "heads": 96},
+        {"d_model": 65_536, "heads": 4096, "d_k": 4096, "d_v": 4096, "decoder_layers": 128, "length": 8192},
+    ],
+)
+def test_the_calculator_counts_models_too_large_to_build(tiny_folder, sizes):
+    app = run_page("architecture", model=tiny_folder, tab="calculator", **sizes)
+    assert not app.error
+    assert int(app.metric[0].value.replace(",", "")) > MAX_PARAMETERS
+    assert not app.metric[1].value.startswith("-")

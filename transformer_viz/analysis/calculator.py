@@ -1,5 +1,6 @@
 """Parameters and arithmetic of any setting, beside the figures that the paper prints."""
 
+import math
 from dataclasses import fields, replace
 
 import pandas as pd
@@ -31,10 +32,16 @@ _FLOP_PARTS = {
 }
 
 
+class CountedConfig(ModelConfig):
+    """A model that is only counted, never built, so it may be any size."""
+
+    MAX_PARAMETERS = math.inf
+
+
 def config_of(info: ModelInfo) -> ModelConfig:
     """Our architecture at a loaded model's sizes."""
     sizes = {field.name: getattr(info, field.name) for field in fields(ModelConfig) if field.type is int}
-    return ModelConfig(
+    return CountedConfig(
         **sizes, norm=info.norm, positions="none" if info.positions == "relative" else info.positions
     )
 
@@ -49,7 +56,8 @@ def costs(config: ModelConfig, length: int) -> pd.DataFrame:
     flops = [
         ("FLOPs", _FLOP_PARTS[part], count) for part, count in forward_flops(config, length, length).items()
     ]
-    return pd.DataFrame(parameters + flops, columns=["measure", "part", "count"])
+    table = pd.DataFrame(parameters + flops, columns=["measure", "part", "count"])
+    return table if sum(count for *_, count in flops) < 2**63 else table.astype({"count": float})
 
 
 def training_flops(config: ModelConfig, length: int, steps: int) -> float:

@@ -1,12 +1,13 @@
 """The parameter and FLOP calculator."""
 
-from dataclasses import replace
+from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
 
 from transformer_viz.analysis.calculator import (
     BATCH_TOKENS,
+    CountedConfig,
     beside_the_paper,
     config_of,
     costs,
@@ -52,7 +53,7 @@ def choose_setting(info: ModelInfo) -> tuple[ModelConfig, int, int]:
     with next(cells):
         usual = 300_000 if preset == "big" else 100_000
         steps = widgets.number_input("Training steps", "steps", 1, 100_000_000, usual, step=10_000)
-    return replace(start, **changes), length, steps
+    return CountedConfig(**asdict(start) | changes), length, steps
 
 
 def show_costs(config: ModelConfig, length: int, steps: int) -> None:
