@@ -44,6 +44,8 @@ class Trace:
     target_special: list[bool] = field(repr=False)
     log_probs: Tensor = field(repr=False)  # of each target token
     sites: dict[str, Tensor] = field(repr=False)  # without the batch axis
+    score_factor: float = field(default=1.0, repr=False)  # of all ScaleScores edits together
+    edited_sites: list[str] = field(default_factory=list, repr=False)  # where any other edit acted
 
     @property
     def read_tokens(self) -> list[str]:

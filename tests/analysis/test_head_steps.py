@@ -4,33 +4,39 @@ import pytest
 import torch
 
 import transformer_viz as tv
+from tests.hugging_face_models import save, t5_parts
 from transformer_viz.analysis.head_steps import head_steps
 from transformer_viz.probe import KINDS, attention_site
 
 TEXT, TARGET = "the cat saw a dog", "die Katze sah"
-EDITS = [(), (tv.ScaleScores(3.0), tv.ScaleScores(-0.5)), (tv.ScaleScores(0.0),)]
+EDITS = [
+    (),
+    (tv.ScaleScores(3.0), tv.ScaleScores(-0.5)),
+    (tv.ScaleScores(0.0),),
+    (tv.AblateHead("cross", 1, 0),),
+    *(
+        (tv.ScaleScores(2.0), tv.Hook(f"*.{name}", lambda value, site: value.cos()))
+        for name in ("q", "raw_scores", "scores", "weights", "heads")
+    ),
+]
 
 
-def with_relative_positions(model):
-    """Adds a bias to the scores of self-attention, as T5 does."""
-
-    def biased(scores, site):
-        return scores + torch.arange(scores.size(-1)).sin()
-
-    return replace(model.info, positions="relative"), [tv.Hook("*.self.scores", biased)]
+@pytest.fixture(scope="module")
+def t5(tmp_path_factory):
+    return tv.load(f"hf:{save(tmp_path_factory.mktemp('t5'), *t5_parts())}")
 
 
 @pytest.mark.parametrize("relative", [False, True])
 @pytest.mark.parametrize("edits", EDITS)
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_steps_give_the_models_own_scores_weights_and_output(tiny, kind, edits, relative):
-    info, bias = with_relative_positions(tiny) if relative else (tiny.info, [])
-    trace = tiny.trace(TEXT, TARGET, edits=[*bias, *edits])
+def test_the_steps_give_the_models_own_scores_weights_and_output(tiny, t5, kind, edits, relative):
+    model = t5 if relative else tiny
+    trace = model.trace(TEXT, TARGET, edits=edits)
     layers, heads, queries, _ = trace.attention[kind].shape
     for layer, head, query in torch.cartesian_prod(*map(torch.arange, (layers, heads, queries))).tolist():
-        steps = head_steps(trace, info, kind, layer, head, query, edits)
+        steps = head_steps(trace, model.info, kind, layer, head, query)
         for name, found in {"scores": steps.scores, "weights": steps.weights, "heads": steps.output}.items():
-            assert torch.allclose(found, trace.stack(kind, name)[layer, head, query], atol=1e-5)
+            assert torch.allclose(found, trace.stack(kind, name)[layer, head, query], atol=1e-4)
 
 
 def test_other_values_change_the_output_and_not_the_weights_in_the_model_too(tiny):

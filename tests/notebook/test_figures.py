@@ -54,3 +54,20 @@ def test_a_wrong_choice_lists_the_right_ones(model, trace):
         tv.figures.score_histograms(model, TEXT, "self")
     with pytest.raises(tv.InputError, match=f"from 0 to {model.info.d_model - 1}"):
         tv.figures.position_waves(model, [9999])
+
+
+@pytest.mark.parametrize(
+    ("edit", "title"),
+    [
+        (tv.ScaleScores(8), "× 8 (edit)"),
+        (tv.Hook("*.scores", lambda value, site: -value), "scores (hook)"),
+        (tv.Hook("*.weights", lambda value, site: value.flip(-1)), "softmax (hook)"),
+    ],
+)
+def test_inside_a_head_shows_an_edited_traces_own_weights(model, tmp_path, edit, title):
+    model.trace(TEXT, "die Katze", edits=[edit]).save(tmp_path / "trace")
+    trace = tv.Trace.load(tmp_path / "trace")
+    figure = tv.figures.inside_head(model, trace, "cross", layer=1, head=0, query=1)
+    *_, weights = figure.select_traces({"type": "bar"})
+    np.testing.assert_allclose(weights.x, trace.attention["cross"][1, 0, 1], atol=1e-5)
+    assert title in [annotation.text for annotation in figure.layout.annotations]

@@ -1,8 +1,6 @@
 """Equation 1 for one query of one head, one step at a time."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 import torch
@@ -10,7 +8,7 @@ from torch import Tensor
 
 from transformer_viz.analysis.maps import Axis, attention_map
 from transformer_viz.backends.protocol import ModelInfo
-from transformer_viz.probe import Edit, Kind, ScaleScores, attention_site
+from transformer_viz.probe import Kind, attention_site
 from transformer_viz.trace import Trace
 
 
@@ -27,10 +25,11 @@ class HeadSteps:
     bias: Tensor | None = None  # [key]: T5's relative positions
     factor: float = 1.0  # of any ScaleScores edits
     divide_late: bool = False  # divide the softmax's result instead of its input
+    edited: dict[str, Tensor] = field(default_factory=dict)  # by site: what stands in for a step's result
 
     @property
     def products(self) -> Tensor:
-        return self.keys @ self.q
+        return self.edited.get("raw_scores", self.keys @ self.q)
 
     @property
     def divided(self) -> Tensor:
@@ -38,7 +37,8 @@ class HeadSteps:
 
     @property
     def scores(self) -> Tensor:
-        return (self.divided if self.bias is None else self.divided + self.bias) * self.factor
+        biased = self.divided if self.bias is None else self.divided + self.bias
+        return self.edited.get("scores", biased * self.factor)
 
     @property
     def masked(self) -> Tensor:
@@ -46,11 +46,11 @@ class HeadSteps:
 
     @property
     def weights(self) -> Tensor:
-        return self.masked.softmax(-1) / (self.divisor if self.divide_late else 1)
+        return self.edited.get("weights", self.masked.softmax(-1) / (self.divisor if self.divide_late else 1))
 
     @property
     def output(self) -> Tensor:
-        return self.weights @ self.values
+        return self.edited.get("heads", self.weights @ self.values)
 
     def with_other_values(self) -> "HeadSteps":
         """The same head with random values of the same size."""
@@ -70,17 +70,22 @@ class HeadSteps:
         return pd.concat([query, by_key, output], ignore_index=True)[by_key.columns]
 
 
-def head_steps(
-    trace: Trace, info: ModelInfo, kind: Kind, layer: int, head: int, query: int, edits: Sequence[Edit] = ()
-) -> HeadSteps:
-    """`info` and `edits` are those of the model and the call that made `trace`."""
+def head_steps(trace: Trace, info: ModelInfo, kind: Kind, layer: int, head: int, query: int) -> HeadSteps:
+    """`info` is that of the model that made `trace`."""
 
     def site(name: str) -> Tensor:
         return trace.sites[attention_site(kind, layer, name)][head]
 
-    factor = math.prod(edit.factor for edit in edits if isinstance(edit, ScaleScores))
+    edited = {
+        name: site(name)[query]
+        for name in ("raw_scores", "scores", "weights", "heads")
+        if attention_site(kind, layer, name) in trace.edited_sites
+    }
+    # After a hook on the scores, the bias and the factor cannot be told from what the hook did.
+    factor = 1.0 if "scores" in edited else trace.score_factor
     bias = None
-    if info.positions == "relative" and kind != "cross" and factor:  # it has no site of its own
+    if info.positions == "relative" and kind != "cross" and factor and "scores" not in edited:
+        # The bias has no site of its own.
         bias = site("scores")[query] / factor - site("raw_scores")[query] / info.score_divisor
     return HeadSteps(
         key_axis=attention_map(trace, kind).keys,
@@ -91,6 +96,7 @@ def head_steps(
         divisor=info.score_divisor,
         bias=bias,
         factor=factor,
+        edited=edited,
     )
 
 

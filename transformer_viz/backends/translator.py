@@ -1,5 +1,6 @@
 """Translating, tracing and scoring text, on top of any backend."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -12,7 +13,7 @@ from transformer_viz.backends.protocol import Backend
 from transformer_viz.decoding import BEAM, EXTRA_LENGTH, LENGTH_PENALTY, Branch, Hypothesis, beam_search
 from transformer_viz.errors import InputError
 from transformer_viz.limits import MAX_BEAM, MAX_LINE_BYTES, MAX_TOKENS
-from transformer_viz.probe import Edit, Probe, listed_edits
+from transformer_viz.probe import Edit, Probe, ScaleScores, listed_edits
 from transformer_viz.trace import Trace
 
 _BATCH_TOKENS = 4096  # source tokens × beam
@@ -103,6 +104,7 @@ class Translator:
         sites: dict[str, Tensor] = {}
         with torch.no_grad():  # not inference mode: callers may change or differentiate what they get
             log_probs = self._log_probs([source], [target_ids], self._probe(edits, sites))
+        others = [edit for edit in edits if not isinstance(edit, ScaleScores)]
         for site in ("encoder.positions", "decoder.positions"):
             if site in sites:
                 sites[site] = sites[site].clone()  # it was a view of the model's own table
@@ -119,6 +121,8 @@ class Translator:
             target_special=backend.special(target_ids, "target"),
             log_probs=log_probs[0].cpu(),
             sites={site: value[0].detach().cpu() for site, value in sites.items()},
+            score_factor=math.prod(float(edit.factor) for edit in edits if isinstance(edit, ScaleScores)),
+            edited_sites=[site for site in sites if any(edit.matches(site) for edit in others)],
         )
 
     @torch.inference_mode()

@@ -46,11 +46,12 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
         figure.update_layout({f"xaxis{index}": {"domain": domain, "visible": False, "fixedrange": True}})
 
     last = f"x{len(across)}"
+    changed = not torch.allclose(steps.output, steps.weights @ steps.values, atol=1e-4)
     vectors: list[tuple[Step, str, Tensor, str, str]] = [
         ("query", "the query, q", steps.q[None], "x", "y2"),
         ("keys", "the keys, K", steps.keys, "x", "y"),
         ("values", "the values, V", steps.values, last, "y"),
-        ("output", "the output, weights × V", outputs, last, "y3"),
+        ("output", "the output, " + ("edited" if changed else "weights × V"), outputs, last, "y3"),
     ]
     for name, title, vector, x, y in vectors:
         hover = f"{title}<br>component %{{x}}: <b>%{{z:.4f}}</b><extra></extra>"
@@ -81,14 +82,17 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
 
 def _columns(steps: HeadSteps) -> list[_Column]:
     division = f"÷ {steps.divisor:.3g}"
-    columns = [_Column("products", "q · k", steps.products)]
+    columns = [_Column("products", "q · k" + " (hook)" * ("raw_scores" in steps.edited), steps.products)]
     if not steps.divide_late and steps.divisor != 1:
         columns.append(_Column("scale", division, steps.divided))
     if steps.bias is not None:
         columns.append(_Column("scale", "+ position bias", steps.divided + steps.bias))
     if steps.factor != 1:
         columns.append(_Column("scale", f"× {steps.factor:.3g} (edit)", steps.scores))
+    if "scores" in steps.edited:
+        columns.append(_Column("scale", "scores (hook)", steps.scores))
     softmax = f"softmax {division}" if steps.divide_late else "softmax"
+    softmax += " (hook)" * ("weights" in steps.edited)
     return [*columns, _Column("mask", "mask", steps.masked), _Column("softmax", softmax, steps.weights)]
 
 

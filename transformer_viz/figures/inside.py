@@ -60,12 +60,10 @@ def attention(
     return maps.lines(drawn) if lines else maps.heatmap(drawn, numbers=True)
 
 
-def inside_head(
-    model: Translator, trace: Trace, kind: Kind, layer: int, head: int, query: int, edits: Sequence[Edit] = ()
-) -> Figure:
-    """One query's numbers, from q and the keys to the output. `edits` are those that made `trace`."""
+def inside_head(model: Translator, trace: Trace, kind: Kind, layer: int, head: int, query: int) -> Figure:
+    """One query's numbers, from q and the keys to the output, with whatever edits made `trace`."""
     one_of(range(len(attention_map(trace, kind, layer, head).weights)), query, "query")
-    return steps_figure(head_steps(trace, model.info, kind, layer, head, query, edits))
+    return steps_figure(head_steps(trace, model.info, kind, layer, head, query))
 
 
 def ablation(model: Translator, text: str, edits: Sequence[Edit]) -> Figure:

@@ -45,7 +45,8 @@ def show_inside(view: View) -> None:
         step = widgets.segmented("Step", "step", _STEPS, resets=("whatif",), label_visibility="collapsed")
         st.markdown(r"$\operatorname{softmax}(qK^\top / \sqrt{d_k})\,V$")
 
-    real = head_steps(view.trace(), view.model.info, kind, focus.layer, focus.head or 0, query, view.edits)
+    real = head_steps(view.trace(), view.model.info, kind, focus.layer, focus.head or 0, query)
+    real = replace(real, edited={})  # a head that is switched off shows the output that it loses
     if experiment == "none":
         look_at(_explain(step, real, focus, asker))
         figure, shown = steps_figure(real, step), real
