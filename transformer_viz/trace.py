@@ -67,12 +67,12 @@ class Trace:
 
     def visible(self, kind: Kind) -> Tensor:
         """`[query, key]`: true where the mask lets a query see a key."""
-        everything = torch.ones(self.attention[kind].shape[-2:], dtype=torch.bool)
+        everything = torch.ones(self.stack(kind, "weights").shape[-2:], dtype=torch.bool)
         return everything.tril() if kind == "decoder" else everything
 
     def saturation(self, kind: Kind) -> dict[str, Tensor]:
         """`entropy`, `top_weight`, `saturated`, `score_spread` and `jacobian_norm`, each `[layer, head]`."""
-        return saturation(self.attention[kind], self.stack(kind, "scores"), self.visible(kind))
+        return saturation(self.stack(kind, "weights"), self.stack(kind, "scores"), self.visible(kind))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one safetensors file, with the text and tokens as JSON in its header."""

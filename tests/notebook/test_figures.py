@@ -71,3 +71,35 @@ def test_inside_a_head_shows_an_edited_traces_own_weights(model, tmp_path, edit,
     *_, weights = figure.select_traces({"type": "bar"})
     np.testing.assert_allclose(weights.x, trace.attention["cross"][1, 0, 1], atol=1e-5)
     assert title in [annotation.text for annotation in figure.layout.annotations]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "trace.saturation('self')",
+        "trace.to_bertviz('self')",
+        "attention({})",
+        "confidence({})",
+        "costs(length=0)",
+        "curves()",
+        "curves('twin-baseline', metrics=[])",
+        "gradient_reach(length=0)",
+        "inside_head(model, trace, 'cross', 0, None, 0)",
+        "layer_times(kernel=0)",
+        "normalisation(model, 'dog', 'Cats')",
+        "normalisation(model, 'dog', [], padding=-1)",
+        "position_similarity()",
+        "position_waves(model, 4)",
+        "positions(model, length=0)",
+        "rotation(d_model=0)",
+        "run_saturation()",
+        "scale_sweep(keys=0)",
+        "smoothing(1.5)",
+        "smoothing(classes=1)",
+        "survey(model, texts='dog')",
+        "twin_curves()",
+    ],
+)
+def test_an_argument_that_can_be_put_right_raises_an_input_error(call, model, trace):
+    with pytest.raises(tv.InputError):
+        eval(call, vars(tv.figures) | {"model": model, "trace": trace})

@@ -29,7 +29,7 @@ def bertviz_arguments(trace: Trace, kind: Kind | None = None, rows: Rows = "read
     tokens for queries and keys alike, so `rows="predicted"` suits `kind="cross"` only.
     """
     kinds = KINDS if kind is None else (kind,)
-    if len({len(trace.attention[each]) for each in kinds}) > 1:
+    if len({len(attention_map(trace, each).weights) for each in kinds}) > 1:
         raise InputError("BertViz cannot show stacks of different depths at once. Choose one kind.")
     if rows == "predicted" and "decoder" in kinds:
         raise InputError('BertViz labels decoder keys like queries, so they need rows="read".')

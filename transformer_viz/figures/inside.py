@@ -21,8 +21,8 @@ from transformer_viz.charts.head_steps import steps_figure
 from transformer_viz.charts.heads import head_map, pruning_curve
 from transformer_viz.charts.overview import overview as tiled
 from transformer_viz.errors import InputError
-from transformer_viz.figures.choices import one_of
-from transformer_viz.probe import Edit, Kind
+from transformer_viz.figures.choices import listed, one_of
+from transformer_viz.probe import Edit, Kind, listed_edits
 from transformer_viz.trace import Trace
 
 
@@ -56,19 +56,20 @@ def attention(
         )
 
     titled = {"": traces} if isinstance(traces, Trace) else traces
-    drawn = {title: shown(trace) for title, trace in titled.items()}
+    drawn = {title: shown(trace) for title, trace in listed(titled.items(), "traces")}
     return maps.lines(drawn) if lines else maps.heatmap(drawn, numbers=True)
 
 
 def inside_head(model: Translator, trace: Trace, kind: Kind, layer: int, head: int, query: int) -> Figure:
     """One query's numbers, from q and the keys to the output, with whatever edits made `trace`."""
+    one_of(range(model.info.heads), head, "head")
     one_of(range(len(attention_map(trace, kind, layer, head).weights)), query, "query")
     return steps_figure(head_steps(trace, model.info, kind, layer, head, query))
 
 
 def ablation(model: Translator, text: str, edits: Sequence[Edit]) -> Figure:
     """How `edits` change the log-probability of each token of the unedited translation."""
-    before = model.translate(text)
+    before, edits = model.translate(text), listed_edits(edits)
     edited = model.trace(text, before, edits=edits).log_probs.tolist()
     return change_by_token(Effect(before, model.translate(text, edits=edits), edited))
 
@@ -79,7 +80,7 @@ def survey(model: Translator, show: str = "importance", texts: Sequence[str] = (
     Without `texts` it takes the built-in sentences. A survey that is not shipped takes a minute or more.
     """
     one_of([*surveys.COLUMNS, "pruning"], show, "show")
-    info = model.info
+    info, texts = model.info, listed(texts, "texts", or_none=True)
     sentences = Sentences(tuple(texts)) if texts else built_in(info.source_language, info.target_language)
     if sentences is None:
         raise InputError("There are no built-in sentences in this model's language. Pass some as texts.")

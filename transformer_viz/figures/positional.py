@@ -13,12 +13,13 @@ from transformer_viz.charts import positions as charts
 from transformer_viz.charts.inputs import norms_chart, sentence_bias_chart, shuffle_chart, terms_chart
 from transformer_viz.charts.theme import BLUE
 from transformer_viz.errors import InputError
-from transformer_viz.figures.choices import one_of
+from transformer_viz.figures.choices import at_least, listed, one_of
 from transformer_viz.trace import Trace
 
 
 def positions(model: Translator, length: int = 64) -> Figure:
     """The model's table of positions or, for T5, its relative bias out to ±`length`."""
+    at_least(1, length=length)
     table = model.backend.position_table()
     if table is not None and model.info.positions == "relative":
         return charts.bias_chart(analysis.bias_by_offset(table.cpu(), min(length, table.size(1) // 2)))
@@ -27,13 +28,16 @@ def positions(model: Translator, length: int = 64) -> Figure:
 
 def position_waves(model: Translator, dimensions: Sequence[int] = (0, 4, 8), length: int = 64) -> Figure:
     """Single dimensions of the table, along the positions."""
-    chosen = [one_of(range(model.info.d_model), dimension, "A dimension") for dimension in dimensions]
+    at_least(1, length=length)
+    chosen = [one_of(range(model.info.d_model), d, "A dimension") for d in listed(dimensions, "dimensions")]
     return charts.waves_chart(_table(model)[:length], chosen)
 
 
 def position_similarity(*models: Translator, length: int = 40) -> Figure:
     """The cosine between every two positions, for each model."""
-    return charts.similarity_maps({m.name: analysis.cosine_similarities(_table(m)[:length]) for m in models})
+    at_least(1, length=length)
+    tables = {model.name: _table(model)[:length] for model in listed(models, "models")}
+    return charts.similarity_maps({name: analysis.cosine_similarities(t) for name, t in tables.items()})
 
 
 def similarity_by_offset(model: Translator, offset: int = 2) -> Figure:
@@ -45,6 +49,7 @@ def similarity_by_offset(model: Translator, offset: int = 2) -> Figure:
 
 def rotation(d_model: int = 512, position: int = 5, offset: int = 2) -> Figure:
     """The one rotation that takes PE(position) to PE(position + offset)."""
+    at_least(2, d_model=d_model)
     return charts.rotation_chart(
         d_model, sorted({0, d_model // 32, d_model // 16, d_model // 8}), position, offset
     )

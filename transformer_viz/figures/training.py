@@ -20,7 +20,7 @@ from transformer_viz.charts.schedule import schedule_chart
 from transformer_viz.charts.twins import twins_chart
 from transformer_viz.config import BASE
 from transformer_viz.errors import InputError
-from transformer_viz.figures.choices import one_of
+from transformer_viz.figures.choices import at_least, listed, one_of
 from transformer_viz.probe import KINDS, Kind
 
 Folder = str | PathLike[str]
@@ -38,13 +38,14 @@ def schedule(
 
 def curves(*folders: Folder, metrics: Sequence[str] = ("loss", "valid_bleu", "top_weight")) -> Figure:
     """Runs' logs, with a panel for each metric."""
-    groups = {str(folder): [_run(folder)] for folder in folders}
-    return curve_grid({name: runs.curves(groups, one_of(runs.METRICS, name, "A metric")) for name in metrics})
+    groups = {str(folder): [_run(folder)] for folder in listed(folders, "folders")}
+    chosen = [one_of(runs.METRICS, name, "A metric") for name in listed(metrics, "metrics")]
+    return curve_grid({name: runs.curves(groups, name) for name in chosen})
 
 
 def run_saturation(*folders: Folder, measure: str = "top_weight") -> Figure:
     """Each attention block's saturation over the steps of each run."""
-    tables = {str(folder): _run(folder).saturation for folder in folders}
+    tables = {str(folder): _run(folder).saturation for folder in listed(folders, "folders")}
     return saturation_chart(tables, one_of(runs.SATURATION_MEASURES, measure, "measure"))
 
 
@@ -71,12 +72,13 @@ def twins(metric: str | None = None, folder: Folder = SHIPPED_TWINS) -> Figure:
 def twin_curves(*variants: str, metric: str = "loss", folder: Folder = SHIPPED_TWINS) -> Figure:
     """The curves of twins such as "baseline" and "unscaled", with their seeds' range as a band."""
     found = load_twins(Path(folder))
-    chosen = [one_of(found.variants, variant, "A variant") for variant in variants]
+    chosen = [one_of(found.variants, variant, "A variant") for variant in listed(variants, "variants")]
     return curve_chart(found.curves(chosen, one_of(runs.METRICS, metric, "metric")), metric)
 
 
 def costs(model: Translator | None = None, length: int = 25) -> Figure:
     """Parameters and FLOPs by part, at a model's sizes or the paper's base model's."""
+    at_least(1, length=length)
     return cost_bars(calculator.costs(calculator.config_of(model.info) if model else BASE, length))
 
 

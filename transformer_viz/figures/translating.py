@@ -15,6 +15,7 @@ from transformer_viz.charts.alignment import ribbons
 from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
 from transformer_viz.decoding import BEAM, Branch
 from transformer_viz.errors import InputError
+from transformer_viz.figures.choices import listed
 from transformer_viz.probe import Edit
 from transformer_viz.trace import Trace
 
@@ -28,7 +29,9 @@ def alignment(trace: Trace) -> Figure:
 def confidence(traces: Trace | Mapping[str, Trace]) -> Figure:
     """The probability of each target token, for one trace or several by title."""
     titled = {"Translation": traces} if isinstance(traces, Trace) else traces
-    tables = {title: predictions.token_probabilities(trace) for title, trace in titled.items()}
+    tables = {
+        title: predictions.token_probabilities(trace) for title, trace in listed(titled.items(), "traces")
+    }
     return probability_bars(tables, _language(next(iter(titled.values()))))
 
 

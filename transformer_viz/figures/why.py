@@ -12,13 +12,15 @@ from transformer_viz.backends.translator import Translator
 from transformer_viz.charts import experiments
 from transformer_viz.charts.scaling import histogram_chart, saturation_chart, sweep_chart
 from transformer_viz.config import BASE
-from transformer_viz.figures.choices import one_of
+from transformer_viz.errors import InputError
+from transformer_viz.figures.choices import at_least, listed, one_of
 from transformer_viz.probe import KINDS, Kind
 from transformer_viz.trace import Trace
 
 
 def scale_sweep(measure: str = "top_weight", keys: int = 20) -> Figure:
     """The saturation of a softmax over random keys against d_k, divided by √d_k, by nothing and by d_k."""
+    at_least(2, keys=keys)
     return sweep_chart(scaling.sweep_d_k(keys), one_of(SATURATION_MEASURES, measure, "measure"))
 
 
@@ -40,22 +42,28 @@ def normalisation(
     model: Translator, text: str, others: Sequence[str], padding: int = 3, *, batch: bool = False
 ) -> Figure:
     """LayerNorm and BatchNorm of a sentence, alone against batched with `others`. `batch` shows the batch."""
-    experiment = norm_experiment(model, text, others, padding)
+    at_least(0, padding=padding)
+    experiment = norm_experiment(model, text, listed(others, "others", or_none=True), padding)
     return experiments.batch_chart(experiment) if batch else experiments.norm_outputs_chart(experiment)
 
 
 def smoothing(epsilon: float = 0.1, classes: int = BASE.vocab_size) -> Figure:
     """The loss against the confidence in the right token, with and without label smoothing."""
+    at_least(2, classes=classes)
+    if not 0 <= epsilon <= 1:
+        raise InputError(f"epsilon must be between 0 and 1, not {epsilon}.")
     return experiments.smoothing_chart(loss_by_confidence(epsilon, classes), epsilon, classes)
 
 
 def layer_times(d: int = 128, kernel: int = 3) -> Figure:
     """Attention, recurrence and convolution of width `d`, timed now, against the length."""
+    at_least(1, d=d, kernel=kernel)
     return experiments.timing_chart(layer_types.time_layers(d, kernel), d)
 
 
 def gradient_reach(length: int = 48, d: int = 128, kernel: int = 3) -> Figure:
     """How much gradient each kind of layer sends back, against the distance."""
+    at_least(1, length=length, d=d, kernel=kernel)
     return experiments.reach_chart(layer_types.gradient_reach(length, d, kernel))
 
 
