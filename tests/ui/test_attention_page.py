@@ -8,6 +8,7 @@ from tests.ui.headless import run_page
 from transformer_viz.analysis.head_statistics import head_statistics
 from transformer_viz.backends.native import NativeBackend
 from transformer_viz.probe import KINDS
+from transformer_viz.ui.attention import switch_off
 
 TABS = ["overview", "compare", "inside", "off", "bertviz"]
 TEXT, TARGET = "the cat saw a dog", "die Katze sah"
@@ -90,6 +91,19 @@ def test_the_change_shown_is_the_models_own(page, tiny):
     assert float(shown.split()[0].replace("−", "-")) == pytest.approx(
         edited - sum(before.log_probs), abs=0.011
     )
+
+
+def test_switching_off_scores_the_translation_that_the_tiles_draw(page, tiny, monkeypatch):
+    def change(*edits):
+        return tiny.score([TEXT], [TARGET], edits)[0] - tiny.score([TEXT], [TARGET])[0]
+
+    grid = {}
+    monkeypatch.setattr(switch_off, "head_grid", lambda *_, **options: grid.update(options))
+    app = page(tab="off", edits="encoder.2.1")
+    shown = float(app.metric[1].value.split()[0].replace("−", "-"))
+    assert shown == pytest.approx(change(tv.AblateHead("encoder", 2, 1)), abs=0.011)
+    assert grid["values"][1, 0] == pytest.approx(change(tv.AblateHead("cross", 1, 0)), abs=1e-4)
+    assert "your translation" in app.metric[1].label
 
 
 def test_bertviz_says_when_a_sentence_is_too_long_for_it(page):

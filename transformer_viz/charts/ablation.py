@@ -7,7 +7,7 @@ from transformer_viz.analysis.ablation import Effect
 from transformer_viz.charts.theme import BLUE, ORANGE, styled, token_axis, token_label
 
 
-def change_by_token(effect: Effect) -> go.Figure:
+def change_by_token(effect: Effect, scored: str = "the old translation") -> go.Figure:
     table = effect.frame()
     bars = go.Bar(
         y=table.change,
@@ -20,7 +20,7 @@ def change_by_token(effect: Effect) -> go.Figure:
         go.Figure(bars),
         height=250,
         margin_t=8,
-        xaxis=token_axis(labels, "Token of the old translation", tickangle=-45),
+        xaxis=token_axis(labels, f"Token of {scored}", tickangle=-45),
         # At least ±0.25 nats, so that a change too small to matter looks it.
         yaxis={"title": "Change, in nats", "autorangeoptions": {"include": [-0.25, 0.25]}},
     )

@@ -138,7 +138,7 @@ def own_translation(view: View) -> None:
         surprise = tables["Yours"].sort_values("log_prob").token.iloc[0].lstrip("▁")
         look_at(
             f"Yours has a log-probability of **{yours:.2f}**, against the model's **{theirs:.2f}**; "
-            f"“{literal(surprise)}” surprised it most. Every page now shows your translation."
+            f"“{literal(surprise)}” surprised it most. This model's attention maps now follow yours."
         )
     else:
         look_at("Short bars are the tokens that the model was unsure of. Yours will stand beside them.")

@@ -27,15 +27,16 @@ _HINT = "Click a head or a layer. Below each: the log-probability change without
 
 def show_switch_off(view: View) -> None:
     kind, before = pick_kind(), replace(view, edits=()).translation()
+    scored = _own_translation(view) if view.target else before
     summary, (everything, result) = st.empty(), st.columns([6, 5], gap="medium")
     with result:  # first, since the tiles' figures take a pass of the model each
-        _show_effect(view, before)
+        _show_effect(view, before, scored)
     with everything:
-        changes = _single_head_changes(view.model, view.text, before, kind)
+        changes = _single_head_changes(view.model, view.text, scored, kind)
         focus, stack = read_focus(view, kind, -changes), Display(read_rows(kind)).map(view, kind)
         head_grid(focus, stack, partial(toggle, focus), hint=_HINT, values=changes, opens=False)
     with summary:
-        look_at(_most_needed(changes))
+        look_at(_most_needed(changes, "your" if view.target else "this"))
 
 
 def toggle(focus: Focus, layer: int, head: int | None) -> None:
@@ -47,24 +48,32 @@ def toggle(focus: Focus, layer: int, head: int | None) -> None:
     url.write(edits=spell_edits(edits) or None, layer=layer, head=MEAN if head is None else head, tab="off")
 
 
-def _most_needed(changes: Tensor) -> str:
+def _own_translation(view: View) -> Translation:
+    """The visitor's translation, as the model scores it with every head on."""
+    trace = replace(view, edits=()).trace()
+    log_probs = trace.log_probs.tolist()
+    return Translation(trace.text, trace.target_tokens, trace.target_ids, log_probs, sum(log_probs))
+
+
+def _most_needed(changes: Tensor, whose: str) -> str:
     layer, head = divmod(int(changes.argmin()), changes.size(1))
     spare = int((changes > math.log(0.9)).sum())
     if spare == changes.numel():
-        return "Any one of these heads can go and leave this translation 90% of its probability."
+        return f"Any one of these heads can go and leave {whose} translation 90% of its probability."
     return (
-        f"This translation needs **layer {layer}, head {head}** most. "
+        f"{whose.capitalize()} translation needs **layer {layer}, head {head}** most. "
         f"Any one of {spare} of these {changes.numel()} heads can go and leave it 90% of its probability."
     )
 
 
-def _show_effect(view: View, before: Translation) -> None:
+def _show_effect(view: View, before: Translation, scored: Translation) -> None:
+    """`before` is the model's translation. The numbers are those of `scored`, which may be the visitor's."""
     if not view.edits:
         st.container(border=True).markdown(f":gray[Every head on:] {literal(before.text)}")
         st.info("Click a head to translate again without it.", icon=":material/ads_click:")
         return
-    edited = cache.trace(view.model, view.text, before, view.edits)
-    effect = Effect(before, view.translation(), edited.log_probs.tolist())
+    edited = cache.trace(view.model, view.text, view.target or before, view.edits)
+    effect = Effect(scored, view.translation(), edited.log_probs.tolist())
     old, new = changed_words(before.text, effect.after.text)
     with st.container(key="translations", border=True, gap="xxsmall"):
         st.markdown(f":gray[Every head on:] {_marked(old, 'blue')}")
@@ -72,12 +81,15 @@ def _show_effect(view: View, before: Translation) -> None:
     with st.container(horizontal=True):
         st.metric("Translation", "Unchanged" if before.text == effect.after.text else "Changed", width=150)
         st.metric(
-            "Change in the old one's log-probability",
+            "Change in your translation's log-probability"
+            if view.target
+            else "Change in the old one's log-probability",
             f"{effect.log_prob_change:+.2f} nats".replace("-", "−"),
-            help=f"From {sum(before.log_probs):.2f} to {sum(effect.edited_log_probs):.2f}. "
+            help=f"From {sum(scored.log_probs):.2f} to {sum(effect.edited_log_probs):.2f}. "
             "A change of −0.69 halves its probability.",
         )
-    show_figure(change_by_token(effect), "change-by-token", effect.frame)
+    figure = change_by_token(effect, "your translation" if view.target else "the old translation")
+    show_figure(figure, "change-by-token", effect.frame)
     page_link("heads", "One sentence is an anecdote: see each head's importance over many")
 
 
