@@ -96,6 +96,12 @@ def test_the_diagram_follows_the_models_depth_norm_order_and_positions(model):
     assert ("encoder.positions" in heights) == (info.positions != "none")
 
 
+def test_the_diagram_counts_the_tokens_that_the_softmax_has(model, trace):
+    softmax = blocks(model.info)["decoder.softmax"]
+    width = block_values(model, trace, softmax)["p"].width
+    assert f"one of {width:,}" in diagram(model.info, softmax).to_json()
+
+
 def test_the_calculator_counts_what_torch_counts(tiny):
     totals = costs(config_of(tiny.info), 7).groupby("measure")["count"].sum()
     network, ids = tiny.backend.model, torch.ones(1, 7, dtype=torch.long)

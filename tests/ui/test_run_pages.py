@@ -126,3 +126,8 @@ def test_the_switches_reach_the_trainer_as_valid_bounded_settings(monkeypatch, t
     }
     assert settings.items() >= (expected | {"max_seconds": processes.TRAINING_SECONDS}).items()
     assert "synthetic:sort" in command
+
+
+def test_smoothing_leaves_out_the_padding_token(tiny, tiny_folder):
+    app = run_page("experiments", tab="smoothing", model=tiny_folder, text="cat", target="dog")
+    assert f"over all {tiny.info.vocab_size - 1} tokens" in words(app)

@@ -95,3 +95,15 @@ def test_a_damaged_log_leaves_the_formula(tiny_folder, tmp_path):
     app = run_page("schedule", model=folder)
     assert "damaged" in words(app)
     assert charts(app)
+
+
+@pytest.mark.parametrize(
+    ("model", "scores"), [("small", "qK^top / sqrt{d_k}"), ("bare", "qK^top"), ("t5", "qK^top + b")]
+)
+def test_the_formula_inside_a_head_is_the_models_own(models, model, scores):
+    app = run_page("attention", tab="inside", kind="encoder", model=models[model], text="cat", target="dog")
+    assert f"{{softmax}}({scores})" in words(app)
+
+
+def test_barts_input_norm_is_not_denied(models):
+    assert "BART normalises" in words(run_page("positions", tab="norms", model=models["bart"], text="cat"))

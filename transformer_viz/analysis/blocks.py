@@ -113,14 +113,20 @@ def equations(block: Block, info: ModelInfo) -> list[str]:
     }[block.role]
 
 
-def _attention(kind: Kind, info: ModelInfo) -> list[str]:
-    scores = r"Q_i K_i^\top"
+def scores_formula(kind: Kind, info: ModelInfo, products: str, bias: str) -> str:
+    """What this model's softmax takes, in LaTeX, given the symbols of the products and of T5's bias."""
+    scores = products
     if info.score_divisor != 1:
         scores += r" / d_k" if info.score_divisor == info.d_k else r" / \sqrt{d_k}"
     if info.positions == "relative" and kind != "cross":
-        scores += " + B_i"
+        scores += f" + {bias}"
     if kind == "decoder":
         scores += r" + \mathrm{mask}"
+    return scores
+
+
+def _attention(kind: Kind, info: ModelInfo) -> list[str]:
+    scores = scores_formula(kind, info, r"Q_i K_i^\top", "B_i")
     context = "m" if kind == "cross" else "x"
     return [
         rf"Q_i = x W_i^Q, \quad K_i = {context} W_i^K, \quad V_i = {context} W_i^V",

@@ -37,6 +37,11 @@ class ModelInfo:
     target_languages: tuple[str, ...] = ()  # the choices, where the model has several
     folder: Path | None = None  # of one of our checkpoints
 
+    @property
+    def classes(self) -> int:
+        """The tokens that the last softmax runs over. Ours has no logit for <pad>."""
+        return self.vocab_size - (self.family == "transformer-viz")
+
     def layers(self, kind: Kind) -> int:
         return self.encoder_layers if kind == "encoder" else self.decoder_layers
 

@@ -99,7 +99,7 @@ class _Column:
         self._box("linear", gap=16, height=26)
         self._box("softmax", gap=14, height=26)
         self._arrow(16)
-        self.sketch.text(self.x, self.y + 12, f"Next token: one of {self.info.vocab_size:,}")
+        self.sketch.text(self.x, self.y + 12, f"Next token: one of {self.info.classes:,}")
 
     def _positions(self) -> None:
         x, middle = self.x + self.outwards * 98, self.y + 24

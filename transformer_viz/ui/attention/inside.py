@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from transformer_viz.analysis.blocks import scores_formula
 from transformer_viz.analysis.head_steps import HeadSteps, head_steps
 from transformer_viz.analysis.maps import attention_map
 from transformer_viz.charts.attention import axis_labels
@@ -43,7 +44,8 @@ def show_inside(view: View) -> None:
         experiment = widgets.select("What if", "whatif", experiments, label_visibility="collapsed", width=225)
     with st.container(horizontal=True, vertical_alignment="center"):
         step = widgets.segmented("Step", "step", _STEPS, resets=("whatif",), label_visibility="collapsed")
-        st.markdown(r"$\operatorname{softmax}(qK^\top / \sqrt{d_k})\,V$")
+        scores = scores_formula(kind, view.model.info, r"qK^\top", "b")
+        st.markdown(rf"$\operatorname{{softmax}}({scores})\,V$")
 
     real = head_steps(view.trace(), view.model.info, kind, focus.layer, focus.head or 0, query)
     real = replace(real, edited={})  # a head that is switched off shows the output that it loses

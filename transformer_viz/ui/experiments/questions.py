@@ -73,7 +73,7 @@ def _pick_batch(view: View) -> tuple[tuple[str, ...], int]:
 def label_smoothing(view: View) -> None:
     st.subheader("How sure should a model be, given label smoothing?", anchor=False)
     answer, (formula, trained) = st.container(), st.columns(2, gap="large")
-    trace, classes = view.trace(), view.model.info.vocab_size
+    trace, classes = view.trace(), view.model.info.classes
     with formula:
         smoothing = widgets.slider("Smoothing ε", "epsilon", 0.0, 0.5, 0.1, step=0.01)
         losses = loss_by_confidence(smoothing, classes)

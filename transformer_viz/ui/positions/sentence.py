@@ -76,8 +76,13 @@ def show_norms(view: View) -> None:
     with left:
         show_figure(norms_chart(norms, info.embedding_scale, _axis_title(view.model)), "norms", norms)
         stored, scaled, position = norms["stored"], norms["scaled"].mean(), norms["position"].mean()
+        normalised = (
+            "BART normalises an embedding only once its position is added"
+            if info.family == "bart"
+            else "No step normalises an embedding"
+        )
         st.caption(
-            f"No step normalises an embedding: as stored, this sentence's have lengths from "
+            f"{normalised}: as stored, this sentence's have lengths from "
             f"{stored.min():.2f} to {stored.max():.2f}. "
             + ("This model does not scale them. " if info.embedding_scale == 1 else "")
             + (
