@@ -36,12 +36,16 @@ def surveyed(planted):
     return survey(planted, PAIRS)
 
 
+def row(surveyed, kind, layer, head):
+    return surveyed.heads.query("kind == @kind and layer == @layer and head == @head").iloc[0]
+
+
 def test_planted_heads_are_found(surveyed):
     assert len(surveyed.heads) == (3 + 2 + 2) * 2
-    assert "uniform" in surveyed.head("encoder", 0, 0)["labels"]
-    assert "saturated" in surveyed.head("encoder", 1, 1)["labels"]
-    assert surveyed.heads.importance.abs().idxmin() == surveyed.head("cross", 1, 0).name
-    assert surveyed.head("cross", 1, 0).importance == pytest.approx(0, abs=1e-6)
+    assert "uniform" in row(surveyed, "encoder", 0, 0)["labels"]
+    assert "saturated" in row(surveyed, "encoder", 1, 1)["labels"]
+    assert surveyed.heads.importance.abs().idxmin() == row(surveyed, "cross", 1, 0).name
+    assert row(surveyed, "cross", 1, 0).importance == pytest.approx(0, abs=1e-6)
 
 
 def test_importance_is_the_loss_change_when_the_heads_weights_are_zeroed(planted, surveyed):
@@ -57,7 +61,7 @@ def test_importance_is_the_loss_change_when_the_heads_weights_are_zeroed(planted
 
     intact = loss()
     checkpoint.model.decoder[0].self_attention.output.weight.data[:, 8:] = 0
-    assert surveyed.head("decoder", 0, 1).importance == pytest.approx(loss() - intact, abs=1e-5)
+    assert row(surveyed, "decoder", 0, 1).importance == pytest.approx(loss() - intact, abs=1e-5)
     assert surveyed.pruning.loss[0] == pytest.approx(intact, abs=1e-5)
 
 

@@ -4,13 +4,13 @@ A decoder row reads one token and predicts the next. Some heads look at the sour
 predicted and others at the source of the token read, so every head is tried both ways.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from transformer_viz.analysis.maps import Rows
+from transformer_viz.analysis.maps import AttentionMap, Rows, attention_map
 from transformer_viz.trace import Trace
 
 ROWS: tuple[Rows, ...] = ("predicted", "read")
@@ -33,6 +33,10 @@ class Aligner:
 class Alignment:
     weights: Tensor  # [target token, source token]; a row sums to 1, and special tokens get 0
     heads: tuple[Aligner, ...]  # those averaged, best first
+
+    def words(self, trace: Trace) -> AttentionMap:
+        """The map between the words of `trace`, without special tokens."""
+        return replace(attention_map(trace, "cross"), weights=self.weights).merge_words().hide_special()
 
 
 def agreement_by_token(trace: Trace) -> dict[Rows, Tensor]:

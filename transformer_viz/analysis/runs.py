@@ -43,7 +43,6 @@ LOGGED_METRICS = {
 METRICS = {
     **LOGGED_METRICS,
     **SATURATION_MEASURES,
-    "qk_grad_share": Metric("Queries' and keys' share of the gradient norm"),
     "valid_perplexity": Metric("Validation perplexity"),
     "test_bleu": Metric("Test BLEU", digits=1),
 }
@@ -86,7 +85,6 @@ def load_run(folder: Path) -> Run:
         raise InputError(f"{folder} is damaged: its {METRICS_FILE} or its settings lack numbers.") from error
     metrics = metrics.drop_duplicates("step", keep="last").set_index("step").sort_index()
     metrics = metrics.join(saturation.groupby("step")[list(SATURATION_MEASURES)].mean())
-    metrics["qk_grad_share"] = metrics["qk_grad_norm"] / metrics["grad_norm"]
     metrics["valid_perplexity"] = np.e ** metrics["valid_nll"]
     return Run(folder, str(record["status"]), settings, metrics.reindex(columns=list(METRICS)), saturation)
 

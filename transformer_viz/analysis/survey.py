@@ -40,9 +40,6 @@ class Survey:
     heads: pd.DataFrame
     pruning: pd.DataFrame  # order, removed, share, loss, chrf, bleu
 
-    def head(self, kind: Kind, layer: int, head: int) -> pd.Series:
-        return self.heads.query("kind == @kind and layer == @layer and head == @head").iloc[0]
-
 
 class Bench:
     """A model with sentences to measure it on. Without references, its greedy translations stand in."""

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from transformer_viz.analysis.languages import language_name
 from transformer_viz.analysis.maps import AttentionMap
 from transformer_viz.charts.theme import BLUE, escape, styled, token_axis, translucent
+from transformer_viz.data.languages import language_name
 
 FAINTEST = 0.1  # lighter weights get no ribbon
 

@@ -5,7 +5,6 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from transformer_viz.analysis.block_values import Values
-from transformer_viz.analysis.languages import language_name
 from transformer_viz.analysis.maps import Axis
 from transformer_viz.charts.attention import axis_labels
 from transformer_viz.charts.theme import (
@@ -19,6 +18,7 @@ from transformer_viz.charts.theme import (
     styled,
     token_axis,
 )
+from transformer_viz.data.languages import language_name
 
 _PART_COLOURS = {
     "embeddings": PINK,

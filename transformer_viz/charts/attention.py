@@ -10,7 +10,6 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from transformer_viz.analysis.languages import language_name
 from transformer_viz.analysis.maps import AttentionMap, Axis
 from transformer_viz.charts.theme import (
     BLUE,
@@ -21,6 +20,7 @@ from transformer_viz.charts.theme import (
     token_label,
     translucent,
 )
+from transformer_viz.data.languages import language_name
 
 Maps = AttentionMap | Mapping[str, AttentionMap]
 

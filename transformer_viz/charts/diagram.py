@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import plotly.graph_objects as go
 
 from transformer_viz.analysis.blocks import STACKS, SUBLAYERS, Block, Stack, blocks
-from transformer_viz.analysis.languages import language_name
 from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.charts.sketch import Box, Sketch
 from transformer_viz.charts.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, SKY, escape
+from transformer_viz.data.languages import language_name
 
 _WIDTH, _BOX, _FRAME = 640, 176, 232  # in pixels, at the diagram's natural size
 _CENTRES = {"encoder": 172, "decoder": 468}

@@ -27,8 +27,8 @@ def trace_frame(trace: Trace, kind: Kind | None = None) -> pd.DataFrame:
 
 def trace_html(trace: Trace) -> str:
     """The sentences, their word alignment, and every head folded away below."""
-    alignment, cross = align(trace), attention_map(trace, "cross")
-    words = AttentionMap(alignment.weights, cross.queries, cross.keys).merge_words().hide_special()
+    alignment = align(trace)
+    words = alignment.words(trace)
     heads = ", ".join(f"layer {one.layer} head {one.head}" for one in alignment.heads)
     style = Path(__file__).with_suffix(".css").read_text("utf-8")
     return (

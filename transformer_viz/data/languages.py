@@ -1,6 +1,6 @@
-"""The languages that corpus names and table headers may mention."""
+"""The languages that corpus names and table headers may mention, and their names."""
 
-# By two-letter code: the three-letter code that Tatoeba uses, then the names that a header may use.
+# By two-letter code: the three-letter code that Tatoeba uses, the English name, then others for headers.
 LANGUAGES = {
     "ar": ("ara", "arabic"),
     "cs": ("ces", "czech"),
@@ -28,3 +28,8 @@ LANGUAGES = {
     "vi": ("vie", "vietnamese"),
     "zh": ("cmn", "chinese", "mandarin", "中文"),
 }
+
+
+def language_name(code: str, unknown: str = "") -> str:
+    """`"de"` is "German". Any other code stands for itself, and a blank one gives `unknown`."""
+    return LANGUAGES[code][1].capitalize() if code in LANGUAGES else code or unknown

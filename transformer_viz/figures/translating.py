@@ -1,18 +1,16 @@
 """The figures of the Translate page."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from plotly.graph_objects import Figure
 
 from transformer_viz.analysis import predictions
 from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.beam_tree import beam_tree
-from transformer_viz.analysis.languages import language_name
-from transformer_viz.analysis.maps import attention_map
 from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.alignment import ribbons
 from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
+from transformer_viz.data.languages import language_name
 from transformer_viz.decoding import BEAM, Branch
 from transformer_viz.errors import InputError
 from transformer_viz.figures.choices import listed
@@ -22,8 +20,7 @@ from transformer_viz.trace import Trace
 
 def alignment(trace: Trace) -> Figure:
     """Which word came from which, by the cross heads that agree best."""
-    tokens = replace(attention_map(trace, "cross", 0, 0), weights=align(trace).weights)
-    return ribbons(tokens.merge_words().hide_special())
+    return ribbons(align(trace).words(trace))
 
 
 def confidence(traces: Trace | Mapping[str, Trace]) -> Figure:

@@ -20,16 +20,11 @@ def open_page(title: str, lead: str, *, sentence: bool = True) -> View:
     Blank input ends the page with a prompt. With `sentence=False` there is no sentence box, and the
     view's text is blank.
     """
-    open_plain_page(title, lead)
-    return draw_header(sentence)
-
-
-def open_plain_page(title: str, lead: str) -> None:
-    """The title alone, for a page that needs no model."""
     ensure_routed()
     with st.container(horizontal=True, vertical_alignment="bottom", key="title"):
         st.title(title, anchor=False, width="content")
         st.markdown(lead)
+    return draw_header(sentence)
 
 
 def look_at(markdown: str, details: str | None = None) -> None:

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from transformer_viz.analysis.languages import language_name
 from transformer_viz.analysis.sentences import split_sentences
 from transformer_viz.backends import DEFAULT_MODEL
 from transformer_viz.backends.translator import Translator
 from transformer_viz.checkpoint import CARD_FILE
+from transformer_viz.data.languages import language_name
 from transformer_viz.errors import InputError
 from transformer_viz.limits import MAX_LINE_BYTES
 from transformer_viz.ui import serving, url, widgets

@@ -10,11 +10,11 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 import torch
 
-from transformer_viz.analysis.languages import language_name
 from transformer_viz.backends import DEFAULT_MODEL, HUGGING_FACE_PREFIX, hub, load, shipped_models
 from transformer_viz.backends.hub_config import read_json
 from transformer_viz.backends.translator import Translator
 from transformer_viz.checkpoint import CONFIG_FILE, WEIGHTS_FILE, is_checkpoint
+from transformer_viz.data.languages import language_name
 from transformer_viz.errors import InputError
 from transformer_viz.ui import serving
 from transformer_viz.ui.cache import cached

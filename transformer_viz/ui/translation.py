@@ -9,10 +9,9 @@ import streamlit as st
 from transformer_viz.analysis import predictions
 from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.beam_tree import beam_tree, first_step_behind
-from transformer_viz.analysis.languages import language_name
-from transformer_viz.analysis.maps import attention_map
 from transformer_viz.charts.alignment import FAINTEST, ribbons
 from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
+from transformer_viz.data.languages import language_name
 from transformer_viz.decoding import BEAM, LENGTH_PENALTY
 from transformer_viz.ui import cache, url, widgets
 from transformer_viz.ui.downloads import show_figure, show_table
@@ -50,7 +49,7 @@ def about_and_search(view: View) -> None:
 def alignment(view: View) -> None:
     trace = view.trace()
     found = align(trace)
-    words = replace(attention_map(trace, "cross", 0, 0), weights=found.weights).merge_words().hide_special()
+    words = found.words(trace)
     heads = ", ".join(f"layer {one.layer} head {one.head}" for one in found.heads)
     look_at(
         "Which word came from which, by the model's own attention. Where ribbons cross, the order changed.",
@@ -138,7 +137,7 @@ def own_translation(view: View) -> None:
         surprise = tables["Yours"].sort_values("log_prob").token.iloc[0].lstrip("▁")
         look_at(
             f"Yours has a log-probability of **{yours:.2f}**, against the model's **{theirs:.2f}**; "
-            f"“{literal(surprise)}” surprised it most. This model's attention maps now follow yours."
+            f"“{literal(surprise)}” surprised it most. Its maps of this sentence now follow yours."
         )
     else:
         look_at("Short bars are the tokens that the model was unsure of. Yours will stand beside them.")

@@ -57,7 +57,7 @@ def show_encoding(model: Translator) -> None:
     with st.container(horizontal=True, gap="large"):
         longest = min(len(table), _LONGEST)
         length = widgets.slider("Positions", "positions", 2, longest, min(64, longest), width=320)
-        spread = sorted({0, 1, info.d_model // 16 * 2, info.d_model // 8 * 2, info.d_model // 4 * 2} - {1})
+        spread = sorted({0, info.d_model // 16 * 2, info.d_model // 8 * 2, info.d_model // 4 * 2})
         chosen = widgets.multiselect("Waves", "waves", range(info.d_model), spread, max_selections=6)
     table = table[:length]
     left, right = st.columns(2)
