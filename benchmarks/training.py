@@ -1,6 +1,7 @@
 """Training speed and peak memory beside nn.Transformer and Marian: `python -m benchmarks.training`.
 
 Each contestant has a process of its own, so that its memory is its own. They take turns on the same batches.
+A CPU's speed drifts within seconds, so its turn is one step. A GPU's is a round, to keep its queue full.
 """
 
 import argparse
@@ -9,7 +10,7 @@ import resource
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import torch
@@ -75,25 +76,30 @@ def wait_for(device: torch.device) -> float:
     return time.perf_counter()
 
 
-def one_round() -> tuple[float, float, float]:
-    """Target tokens a second, useful FLOPs a second, and peak bytes."""
+def take_turn(steps: list[int]) -> float:
+    """Seconds for these batches."""
     contestant = Contestant.current
     start = wait_for(contestant.device)
-    for step, batch in enumerate(contestant.batches, start=1):
-        contestant.loop.step(step, [batch], len(batch.scored))
-    seconds = wait_for(contestant.device) - start
+    for step in steps:
+        batch = contestant.batches[step]
+        contestant.loop.step(step + 1, [batch], len(batch.scored))
+    return wait_for(contestant.device) - start
+
+
+def totals() -> tuple[int, float, float]:
+    """A round's target tokens and useful FLOPs, and the peak bytes so far."""
+    contestant = Contestant.current
     tokens = sum(len(batch.scored) for batch in contestant.batches)
-    return tokens / seconds, contestant.flops / seconds, contestant.peak_memory() - contestant.idle_memory
+    return tokens, contestant.flops, contestant.peak_memory() - contestant.idle_memory
 
 
 def matmul_rate(device: torch.device) -> float:
     size, dtype = (8192, torch.bfloat16) if device.type == "cuda" else (2048, torch.float32)
-    matrix, seconds = torch.randn(size, size, dtype=dtype, device=device), []
-    for _ in range(8):
-        start = wait_for(device)
-        matrix @ matrix
-        seconds.append(wait_for(device) - start)
-    return 2 * size**3 / min(seconds)
+    matrix = torch.randn(size, size, dtype=dtype, device=device)
+    matrix @ matrix
+    start = wait_for(device)
+    matrix @ matrix
+    return 2 * size**3 / (wait_for(device) - start)
 
 
 def main() -> None:
@@ -103,7 +109,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--tokens", type=int, default=2048, help="per batch")
     parser.add_argument("--length", type=float, default=13, help="mean tokens per sentence")
-    parser.add_argument("--steps", type=int, default=4, help="per round")
+    parser.add_argument("--steps", type=int, default=8, help="per round")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--compile", action="store_true", help="also measure ours with torch.compile")
     options = parser.parse_args()
@@ -111,27 +117,35 @@ def main() -> None:
     names = ["transformer-viz", *["transformer-viz, compiled"] * options.compile, *PEERS]
     spawn = multiprocessing.get_context("spawn")
     workers = {name: ProcessPoolExecutor(1, spawn, Contestant, (name, options)) for name in names}
-    for warm_up in [worker.submit(one_round) for worker in workers.values()]:
-        warm_up.result()
-    rounds = [
-        {name: workers[name].submit(one_round).result() for name in names} for _ in range(options.rounds)
-    ]
-    for worker in workers.values():
-        worker.shutdown()
-
     torch.set_num_threads(options.threads)
-    ceiling = matmul_rate(torch.device(options.device))
-    medians = {
-        name: [statistics.median(each) for each in zip(*(r[name] for r in rounds), strict=True)]
-        for name in names
-    }
-    faster_peer = max(medians[name][0] for name in PEERS)
+    steps = list(range(options.steps))
+    turns = [[step] for step in steps] if options.device == "cpu" else [steps]
+
+    def one_round() -> dict[str, float]:
+        seconds = dict.fromkeys(names, 0.0)
+        for turn, name in product(turns, names):
+            seconds[name] += workers[name].submit(take_turn, turn).result()
+        return seconds
+
+    one_round()  # to warm up
+    rounds, rates = [], []
+    for _ in range(options.rounds):
+        rounds.append(one_round())
+        rates.append(matmul_rate(torch.device(options.device)))
+
+    ceiling = max(rates)
+    seconds = {name: statistics.median(each[name] for each in rounds) for name in names}
+    faster_peer = min(PEERS, key=seconds.__getitem__)
     print(f"{vars(options)}, torch {torch.__version__}, matmul {ceiling / 1e9:,.0f} GFLOP/s\n")
-    print("| | Target tokens/s | Against the faster peer | Share of the matmul rate | Peak MB |")
+    print("| | Target tokens/s | Against the faster peer (range) | Share of the matmul rate | Peak MB |")
     print("|---|---|---|---|---|")
-    for name, (speed, flops, memory) in medians.items():
-        ratios = f"{speed / faster_peer:.2f} | {flops / ceiling:.0%}"
-        print(f"| {name} | {speed:,.0f} | {ratios} | {memory / 1e6:,.0f} |")
+    for name, worker in workers.items():
+        tokens, flops, memory = worker.submit(totals).result()
+        worker.shutdown()
+        ratios = [each[faster_peer] / each[name] for each in rounds]
+        ratio = f"{statistics.median(ratios):.2f} ({min(ratios):.2f}–{max(ratios):.2f})"
+        share = flops / seconds[name] / ceiling
+        print(f"| {name} | {tokens / seconds[name]:,.0f} | {ratio} | {share:.0%} | {memory / 1e6:,.0f} |")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 
-from tests.browser.driver import CHROMIUM, Visitor, chromium, serve, visit
+from tests.browser.driver import CHROMIUM, TIMEOUT_SECONDS, Visitor, chromium, serve, visit
+
+expect.set_options(timeout=TIMEOUT_SECONDS * 1000)
 
 
 @pytest.fixture(scope="session")

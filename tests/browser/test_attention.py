@@ -14,7 +14,6 @@ pytestmark = pytest.mark.browser
 TEXT = "The little girl has given her dog a red ball."
 SMALL = {"text": "the cat saw the cat", "target": "die Größe"}
 PIXELS = "(tile) => [...tile.getContext('2d').getImageData(0, 0, tile.width, tile.height).data]"
-expect.set_options(timeout=60_000)
 
 
 def tile(page, layer, head):
@@ -123,5 +122,5 @@ def test_a_hundred_tokens_each_way_send_under_a_megabyte(visitor):
     frames = []
     visitor.page.on("websocket", lambda socket: socket.on("framereceived", frames.append))
     page = visitor.open("attention", text=" ".join(["dog"] * 99), target=" ".join(["Hund"] * 99))
-    assert page.locator(".word").count() == 200
+    expect(page.locator(".word")).to_have_count(200)
     assert 48 * 100 * 100 < sum(map(len, frames)) < 1_000_000

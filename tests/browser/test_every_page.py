@@ -2,6 +2,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from playwright.sync_api import expect
 
 from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.config import About
@@ -27,7 +28,7 @@ def walk(visitor):
 def test_every_page_draws_with_the_default_model(visitor):
     visitor.open("translate")
     for name, main in walk(visitor):
-        assert main.locator(DRAWINGS).count(), name
+        expect(main.locator(DRAWINGS), name).not_to_have_count(0)
         assert main.get_by_test_id("stAlertContentError").all_inner_texts() == [], name
 
 
@@ -44,7 +45,7 @@ def test_every_page_draws_a_small_checkpoint_and_text_stays_text(visitor, tiny_f
     page.keyboard.press("Escape")
 
     for name, main in walk(visitor):
-        assert main.locator(INVITATIONS.get(name, DRAWINGS)).count(), name
+        expect(main.locator(INVITATIONS.get(name, DRAWINGS)), name).not_to_have_count(0)
         assert main.get_by_test_id("stAlertContentError").all_inner_texts() == [], name
         assert page.locator('img[src$="x"], img[src$="card.png"], a[href$="/l"], u, s').count() == 0, name
         assert "b" not in main.locator("strong").all_inner_texts(), name

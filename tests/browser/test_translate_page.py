@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from transformer_viz.ui.examples import EXAMPLES
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=60_000)
 
 
 def test_typing_translates_and_the_sentence_follows_to_other_pages(visitor, en_de):

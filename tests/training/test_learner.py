@@ -12,6 +12,7 @@ from transformer_viz.config import ModelConfig
 from transformer_viz.data.batches import Batch, group_by_length, shuffled_batches
 from transformer_viz.data.pairs import Pairs, Sentences
 from transformer_viz.model import Transformer
+from transformer_viz.training import learner as learner_module
 from transformer_viz.training import loss as loss_module
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.loss import projected_loss, smoothed_cross_entropy
@@ -60,8 +61,25 @@ def test_the_chunked_loss_and_its_gradients_are_torchs(smoothing, monkeypatch):
     torch.testing.assert_close(*(torch.autograd.grad(3 * each, (states, table)) for each in (loss, expected)))
 
 
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.bfloat16, 3e-2), (torch.float16, 4e-3)])
+def test_half_precision_keeps_the_small_gradient_of_a_token_that_is_nearly_learnt(dtype, tolerance):
+    torch.manual_seed(0)
+    table, target = F.normalize(torch.randn(500, 64)).requires_grad_(), torch.randint(3, (2000,))
+    states = (8 * table.detach()[target] + torch.randn(2000, 64)).requires_grad_()
+    expected = F.cross_entropy(states @ table[:-1].T, target, label_smoothing=0.1, reduction="sum")
+    with torch.autocast("cpu", dtype):
+        loss, _ = projected_loss(states, table, target, 0.1)
+    torch.testing.assert_close(loss, expected, rtol=tolerance / 10, atol=0)
+    for ours, exact in zip(
+        *(torch.autograd.grad(each, (states, table)) for each in (loss, expected)), strict=True
+    ):
+        assert (ours - exact).norm() < tolerance * exact.norm()
+
+
+@pytest.mark.parametrize("pass_tokens", [1, 14, 1024])
 @pytest.mark.parametrize("parts", [[[0, 1, 2]], [[0], [1, 2]], [[0, 1, 2], []]])
-def test_steps_equal_a_plain_loop_however_the_batch_is_split(parts):
+def test_steps_equal_a_plain_loop_however_the_batch_is_split(parts, pass_tokens, monkeypatch):
+    monkeypatch.setattr(learner_module, "_CPU_PASS", pass_tokens)
     torch.manual_seed(0)
     pairs, plain = pairs_of([(3, 7), (5, 2), (2, 4)]), Transformer(CONFIG).double()
     settings = TrainSettings(CONFIG, warmup=10, clip_norm=0.5)
@@ -97,6 +115,16 @@ def test_batches_hold_every_pair_once_unchanged_and_within_the_budget(lengths, t
         starts = pairs.target.offsets
         expected = np.concatenate([pairs.target.ids[starts[row] : starts[row + 1]] for row in rows])
         assert batch.target.flatten()[batch.scored].tolist() == expected.tolist()
+
+
+@given(lengths, st.integers(1, 200))
+def test_the_parts_of_a_batch_score_the_same_tokens(lengths, tokens):
+    batch = Batch.of(pairs_of(lengths), np.arange(len(lengths)), 19)
+    parts = list(batch.split(tokens))
+    assert torch.cat([part.source for part in parts]).equal(batch.source)
+    scored = torch.cat([part.target.flatten()[part.scored] for part in parts])
+    assert scored.equal(batch.target[batch.target != 19])
+    assert all(max(part.source[1:].numel(), part.target[1:].numel()) < tokens for part in parts)
 
 
 def test_weights_set_how_often_a_pair_is_seen_and_the_seed_sets_the_order():

@@ -202,10 +202,19 @@ def test_the_final_weights_are_the_mean_of_the_last_ones(tmp_path):
     torch.testing.assert_close(weights(tmp_path / "mean"), mean)
 
 
+UNEQUAL_PASSES = """
+import os
+from transformer_viz.training import learner
+learner._CPU_PASS = 12 if os.environ["RANK"] == "0" else 1024
+import transformer_viz.__main__
+"""
+
+
 def test_two_processes_with_unequal_token_counts_equal_one(tmp_path):
     settings, steps = "dropout=0 average_last=1 batch_tokens=100 log_every=3", ("--steps", "6")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
-    torchrun += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", "-m", "transformer_viz"]
+    torchrun += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", "--no-python"]
+    torchrun += [sys.executable, "-c", UNEQUAL_PASSES]
     command = torchrun + arguments(tmp_path / "two", *steps, settings=f"{settings} accumulate=2")
     subprocess.run(
         command,

@@ -1,5 +1,6 @@
 """§5.1 Batches of similar length, sized by their token count."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -27,6 +28,16 @@ class Batch:
         source, target = pairs.source.padded(shown, pad_id), pairs.target.padded(shown, pad_id)
         scored = np.flatnonzero(target[: len(rows)] != pad_id)
         return cls(torch.from_numpy(source), torch.from_numpy(target), torch.from_numpy(scored))
+
+    def split(self, tokens: int) -> Iterator["Batch"]:
+        """Even parts of about `tokens` padded tokens a side, or fewer."""
+        sentences, length = self.target.shape
+        parts = math.ceil(max(self.source.numel(), self.target.numel()) / tokens)
+        size = math.ceil(sentences / parts)
+        for start in range(0, sentences, size):
+            rows, places = slice(start, start + size), self.scored - start * length
+            inside = (places >= 0) & (places < size * length)
+            yield Batch(self.source[rows], self.target[rows], places[inside])
 
     def to(self, device: torch.device) -> "Batch":
         tensors = (self.source, self.target, self.scored)

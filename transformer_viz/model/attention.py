@@ -75,4 +75,4 @@ class MultiHeadAttention(nn.Module):
 
 def _formula_is_faster(q: Tensor, k: Tensor) -> bool:
     """On a CPU, the fused kernel's setup for each head costs more than a short sentence's products."""
-    return q.is_cpu and q.size(2) > 1 and k.size(2) <= 32
+    return q.is_cpu and q.size(2) > 1 and k.size(2) <= 64

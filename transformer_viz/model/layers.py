@@ -1,6 +1,5 @@
 """§3.1 Encoder and decoder layers, and §3.3 the feed-forward block inside them."""
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from transformer_viz.config import ModelConfig
@@ -95,4 +94,5 @@ class FeedForward(nn.Module):
         self.contract = nn.Linear(config.d_ff, config.d_model)
 
     def forward(self, x: Tensor, probe: Probe = NO_PROBE) -> Tensor:
-        return self.contract(probe("hidden", F.relu(self.expand(x))))
+        hidden = self.expand(x.flatten(0, 1)).relu_()  # flat, or autograd would copy what changes in place
+        return self.contract(probe("hidden", hidden.unflatten(0, x.shape[:2])))

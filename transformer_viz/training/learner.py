@@ -15,6 +15,7 @@ from transformer_viz.training.processes import Processes
 from transformer_viz.training.settings import TrainSettings
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+_CPU_PASS = 1024  # tokens per thread: a pass of this size keeps its activations in the CPU's cache
 
 
 class Learner:
@@ -41,10 +42,12 @@ class Learner:
     def step(self, step: int, batches: Sequence[Batch], tokens: int, measure: bool = False) -> None:
         """Learn from this process's `batches`. `tokens` counts the step's target tokens in all processes."""
         processes, mixed = self.processes, self.precision != "fp32"
+        # Dropout depends on the seed, the step and the process alone, so no random state needs saving.
+        torch.manual_seed(hash((self.settings.seed, step, processes.rank)))
+        if processes.device.type == "cpu":
+            batches = [part for batch in batches for part in batch.split(_CPU_PASS * torch.get_num_threads())]
         self.optimizer.zero_grad()
         for index, batch in enumerate(batches):
-            # Dropout depends on the seed, the step and the batch alone, so no random state needs saving.
-            torch.manual_seed(hash((self.settings.seed, step, processes.rank * len(batches) + index)))
             wait = isinstance(self.objective, DistributedDataParallel) and index < len(batches) - 1
             with self.objective.no_sync() if wait else nullcontext():  # type: ignore[operator]
                 with (

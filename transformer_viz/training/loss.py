@@ -1,5 +1,6 @@
 """§5.4 Label smoothing."""
 
+import math
 from typing import Any
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor
 
 # Logits per chunk. A CPU wants them in its cache; a GPU wants few launches.
 _CPU_CHUNK, _GPU_CHUNK = 2**21, 2**28
+_LN_2 = math.log(2)
 
 
 def smoothed_cross_entropy(logits: Tensor, target: Tensor, smoothing: float) -> Tensor:
@@ -36,25 +38,33 @@ class _ProjectedLoss(torch.autograd.Function):
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else states.dtype
         weight, classes = embeddings.to(dtype), len(embeddings) - 1
         rows = max(128, (_CPU_CHUNK if device == "cpu" else _GPU_CHUNK) // len(embeddings))
+        buffer = weight.new_empty(min(rows, len(states)), len(weight))
         states_grad, embeddings_grad = torch.empty_like(states), torch.zeros_like(embeddings)
-        nll, uniform = embeddings.new_zeros(()), embeddings.new_zeros(())
+        log_totals = states.new_empty(len(states), 1)  # the log of each softmax's denominator
 
         with torch.autocast(device, enabled=False):
             for start in range(0, len(states), rows):
-                chunk, right = states[start : start + rows].to(dtype), target[start : start + rows, None]
-                logits = chunk @ weight.T
+                part = slice(start, start + rows)
+                chunk, right = states[part], target[part, None]
+                # In base 2, since a CPU takes 2^x faster than e^x.
+                logits = torch.mm((chunk / _LN_2).to(dtype), weight.T, out=buffer[: len(chunk)])
                 logits[:, -1].fill_(-torch.inf)  # <pad>; slicing it off would misalign a GPU's product
-                log_probs = logits.log_softmax(-1)
-                right_log_probs = log_probs.gather(1, right).to(nll.dtype)
-                nll -= right_log_probs.sum()
-                uniform -= log_probs[:, :-1].sum(dtype=nll.dtype) / classes
+                top = logits.amax(1, keepdim=True)
+                powers = logits.sub_(top).exp2_()
+                total = powers.sum(1, keepdim=True, dtype=states.dtype)
+                log_totals[part] = total.log() + _LN_2 * top.to(states.dtype)
 
-                grad = log_probs.exp_()
-                grad.scatter_(1, right, (right_log_probs.exp() - (1 - smoothing)).to(dtype))
-                grad -= smoothing / classes
+                # The gradient times `total`: dividing the narrow tensors spares a pass over the wide one.
+                right_grad = powers.gather(1, right) - (1 - smoothing) * total
+                grad = powers.scatter_(1, right, right_grad.to(dtype))
+                grad -= (smoothing / classes * total).to(dtype)
                 grad[:, -1].zero_()
-                states_grad[start : start + rows] = grad @ weight
-                embeddings_grad += grad.T @ chunk
+                states_grad[part] = (grad @ weight) / total
+                embeddings_grad += grad.T @ (chunk / total).to(dtype)
+
+            # −log p = log total − logit, and the logits' mean is the logit of the mean embedding.
+            nll = log_totals.sum() - (states * embeddings[target]).sum()
+            uniform = log_totals.sum() - states.sum(0) @ embeddings[:-1].mean(0)
 
         ctx.save_for_backward(states_grad, embeddings_grad)
         ctx.mark_non_differentiable(nll)
