@@ -12,12 +12,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 TIMEOUT_SECONDS = 90
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
-# Idle, with nothing stale or still loading, for a few frames in a row: a click takes a moment to start a run.
+_NOTE_A_RUN = """() => {
+  window.ran = false;
+  new MutationObserver(() => window.ran = true).observe(
+    document.querySelector('[data-testid="stApp"]'), {attributeFilter: ["data-test-script-state"]});
+}"""
+# Idle, with nothing stale or still loading, for a few frames in a row: one run can start another.
 _DRAWN = """() => {
   const app = document.querySelector('[data-testid="stApp"]');
   const busy = app?.dataset.testScriptState !== "notRunning"
@@ -92,9 +97,16 @@ class Visitor:
             raise AssertionError(tracebacks[0])
         return self.page
 
-    def open_tab(self, label: str) -> Page:
-        self.page.get_by_role("tab", name=label, exact=True).click()
+    def click(self, control: Locator) -> Page:
+        """Click what reruns the page, and wait until that run has been drawn."""
+        self.page.evaluate(_NOTE_A_RUN)
+        control.click()
+        self.page.wait_for_function("window.ran", polling=50)
         return self.wait()
+
+    def open_tab(self, label: str) -> Page:
+        tab = self.page.get_by_role("tab", name=label, exact=True)
+        return self.wait() if tab.get_attribute("aria-selected") == "true" else self.click(tab)
 
     @property
     def parameters(self) -> dict[str, str]:

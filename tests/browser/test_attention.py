@@ -99,8 +99,7 @@ def test_hover_equals_the_csv_and_figures_download_with_their_labels(visitor, sm
     assert "Größe" in svg
     assert "注意力" in svg
 
-    page.get_by_text("Download all heads").click()
-    visitor.wait()
+    visitor.click(page.get_by_text("Download all heads"))
     assert "layer 1" in download(page, "cross-attention", "SVG").decode()
     assert download(page, "cross-attention", "PNG").startswith(b"\x89PNG")
     assert len(pd.read_csv(io.BytesIO(download(page, "cross-attention", "CSV")))) == 2 * 2 * len(table)

@@ -13,8 +13,7 @@ pytestmark = pytest.mark.browser
 def test_typing_translates_and_the_sentence_follows_to_other_pages(visitor, en_de):
     page = visitor.open("", edits="cross.0.0")
     assert page.url.endswith("/translate?edits=cross.0.0")
-    page.get_by_role("button", name="Clear").click()
-    visitor.wait()
+    visitor.click(page.get_by_role("button", name="Clear"))
 
     box = page.get_by_role("textbox", name="Sentence")
     box.clear()

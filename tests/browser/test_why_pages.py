@@ -17,8 +17,7 @@ def test_every_tab_draws(visitor, path):
 
 def test_only_the_twin_without_positions_misses_a_shuffle(visitor):
     page = visitor.open("positions", tab="shuffle", text="A black dog chases a small child in the park.")
-    page.get_by_role("button", name="Shuffle again").click()
-    visitor.wait()
+    visitor.click(page.get_by_role("button", name="Shuffle again"))
     assert visitor.parameters["shuffle"] == "1"
     expect(page.get_by_text("Trained without: the same translation")).to_be_visible()
     with_positions, without = page.get_by_test_id("stPlotlyChart").all()
@@ -28,8 +27,7 @@ def test_only_the_twin_without_positions_misses_a_shuffle(visitor):
 
 def test_a_kept_curve_stays_while_the_settings_change(visitor, small_model):
     page = visitor.open("schedule", model=small_model, warmup=1000)
-    page.get_by_role("button", name="Keep this curve").click()
-    visitor.wait()
+    visitor.click(page.get_by_role("button", name="Keep this curve"))
     page.get_by_role("spinbutton", name="Warmup").fill("2000")
     page.keyboard.press("Enter")
     expect(page.locator(".legendtext")).to_have_text([f"d_model 512, warmup {n},000" for n in (2, 4, 1)])

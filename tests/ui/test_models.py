@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import streamlit as st
 
 import transformer_viz as tv
 from tests.hugging_face_models import save, t5_parts
@@ -16,7 +15,6 @@ from transformer_viz.ui import cache, models, serving
 @pytest.fixture(autouse=True)
 def empty_server(monkeypatch, tmp_path):
     monkeypatch.setenv(serving.VARIABLE, "{}")
-    st.get_option("server.address")  # Streamlit reads its settings once, from the working folder
     monkeypatch.chdir(tmp_path)
 
 

@@ -15,7 +15,7 @@ from transformer_viz.training.processes import Processes
 from transformer_viz.training.settings import TrainSettings
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_CPU_PASS = 1024  # tokens per thread: a pass of this size keeps its activations in the CPU's cache
+_CPU_PASS = 2048  # tokens per thread: a pass of this size keeps its activations in the CPU's cache
 
 
 class Learner:
