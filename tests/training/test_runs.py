@@ -6,14 +6,14 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import psutil
 import pytest
 import torch
 
 import transformer_viz as tv
+from tests.waiting import eventually
 from transformer_viz import checkpoint
 from transformer_viz.checkpoint import load_tensors
 from transformer_viz.cli import main
@@ -333,17 +333,21 @@ def test_twins_share_their_data_order_and_resume(tmp_path, capsys):
     assert main([*command, "--set", "dropout=0.5"]) == 1
 
 
-def test_terminating_parallel_twins_leaves_no_worker_behind(tmp_path):
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
+def test_terminating_parallel_twins_saves_each_run_and_leaves_no_worker_behind(tmp_path):
     command = ["twins", *arguments(tmp_path, "--steps", "100000")[1:], "--preset", "smoke", "--jobs", "2"]
     parent = psutil.Popen([sys.executable, "-m", "transformer_viz", *command])
-    while not read_metrics(tmp_path / "baseline-seed1") and parent.poll() is None:
-        time.sleep(0.05)
+    eventually(lambda: len(list(tmp_path.glob("*/metrics.jsonl"))) == 2)
     workers = parent.children()
     parent.terminate()
     try:
         assert parent.wait(60) == 130
-        psutil.wait_procs(workers, timeout=5)
-        assert not [each for each in workers if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+        assert [read_record(path.parent)["status"] for path in tmp_path.glob("*/run.json")] == ["stopped"] * 2
+        assert eventually(lambda: not any(map(is_alive, workers)))
     finally:
         for each in filter(psutil.Process.is_running, workers):
             each.kill()

@@ -3,8 +3,9 @@
 import multiprocessing
 import signal
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -63,15 +64,20 @@ class Study:
             jobs, multiprocessing.get_context("spawn"), torch.set_num_threads, (threads,)
         )
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # end the workers on that too
+        # One run per worker at a time: a worker that is told to stop would otherwise take up the next.
+        begun = (pool.submit(self._train_one, variant, seed, quiet=True) for variant, seed in missing)
         try:
-            futures = [pool.submit(self._train_one, variant, seed, quiet=True) for variant, seed in missing]
-            yield from (future.result() for future in as_completed(futures))
+            running = set(islice(begun, jobs))
+            while running:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
+                running |= set(islice(begun, len(done)))
         except BaseException:
             for worker in multiprocessing.active_children():
-                worker.kill()  # each run continues from its last save
+                worker.terminate()  # it saves first
             raise
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown()
             signal.signal(signal.SIGTERM, previous)
 
     def _train_one(self, name: str, seed: int, quiet: bool) -> dict[str, Any]:
