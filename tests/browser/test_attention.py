@@ -1,4 +1,5 @@
 import io
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -115,6 +116,23 @@ def test_markup_stays_text_in_the_grid_and_bertviz_draws_offline(visitor, small_
     expect(drawing.locator("#left text").last).to_have_text("<\u2060/s>")
     page.get_by_text("Model view").click()
     expect(drawing.locator(".attn_background")).to_have_count(3 * 2)
+
+
+def test_a_long_sentence_has_legible_labels_and_zooming_shows_every_one(visitor):
+    text = "the little girl has a red ball and one big dog " * 7
+    page = visitor.open("attention", kind="encoder", text=text, target="Hund")
+    figure = page.locator(".st-key-figure-attention-head")
+    labels = figure.locator(".xtick text")
+    boxes = labels.evaluate_all("(labels) => labels.map((label) => label.getBoundingClientRect().toJSON())")
+    assert all(box["width"] >= 12 for box in boxes)
+    assert all(left["x"] + 12 <= right["x"] for left, right in pairwise(boxes))
+
+    area = figure.locator(".nsewdrag").bounding_box()
+    page.mouse.move(area["x"] + 100, area["y"] + 100)
+    page.mouse.down()
+    page.mouse.move(area["x"] + 100 + area["width"] / 5, area["y"] + 180, steps=4)
+    page.mouse.up()
+    expect(figure.locator(".xaxislayer-above")).to_contain_text("littlegirlhas")
 
 
 def test_a_hundred_tokens_each_way_send_under_a_megabyte(visitor):

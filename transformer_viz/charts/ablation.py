@@ -4,12 +4,22 @@ import numpy as np
 import plotly.graph_objects as go
 
 from transformer_viz.analysis.ablation import Effect
-from transformer_viz.charts.theme import BLUE, ORANGE, styled, token_axis, token_label
+from transformer_viz.charts.theme import (
+    BLUE,
+    MOST_LABELS,
+    ORANGE,
+    crowded_axis,
+    styled,
+    token_axis,
+    token_label,
+)
 
 
 def change_by_token(effect: Effect, scored: str = "the old translation") -> go.Figure:
     table = effect.frame()
+    crowded = len(table) > MOST_LABELS
     bars = go.Bar(
+        x=[str(at) for at in range(len(table))] if crowded else None,
         y=table.change,
         marker_color=np.where(table.change < 0, ORANGE, BLUE),
         customdata=np.exp(table[["before", "after"]]),
@@ -20,7 +30,9 @@ def change_by_token(effect: Effect, scored: str = "the old translation") -> go.F
         go.Figure(bars),
         height=250,
         margin_t=8,
-        xaxis=token_axis(labels, f"Token of {scored}", tickangle=-45),
+        xaxis=(crowded_axis if crowded else token_axis)(
+            labels, f"Token of {scored}", tickangle=-90 if len(table) > 20 else -45
+        ),
         # At least ±0.25 nats, so that a change too small to matter looks it.
         yaxis={"title": "Change, in nats", "autorangeoptions": {"include": [-0.25, 0.25]}},
     )

@@ -13,7 +13,9 @@ from plotly.subplots import make_subplots
 from transformer_viz.analysis.maps import AttentionMap, Axis
 from transformer_viz.charts.theme import (
     BLUE,
+    MOST_LABELS,
     WEIGHT_SCALE,
+    crowded_axis,
     escape,
     styled,
     token_axis,
@@ -32,22 +34,30 @@ def heatmap(maps: Maps, *, numbers: bool = False, height: int | None = None) -> 
     titled = _titled(maps)
     figure = _panels(titled)
     for column, shown in enumerate(titled.values(), start=1):
+        (queries, keys), crowded = shown.weights.shape, is_crowded(shown)
         cells = go.Heatmap(
             z=shown.weights.numpy(force=True),
+            x=[str(key) for key in range(keys)] if crowded else None,
+            y=[str(query) for query in range(queries)] if crowded else None,
             coloraxis="coloraxis",
-            xgap=int(len(shown.keys.labels) <= 48),
-            ygap=int(len(shown.queries.labels) <= 48),
+            xgap=int(keys <= 48),
+            ygap=int(queries <= 48),
             hovertemplate=f"%{{y}} → %{{x}}<br>{shown.measure} <b>%{{z:.4f}}</b><extra></extra>",
         )
         figure.add_trace(cells, row=1, col=column)
-        queries, keys = shown.weights.shape
         if numbers and keys * len(titled) <= 16 and queries <= 20:
             figure.add_traces(_numbers(shown, scale_top(titled)), rows=1, cols=column)
-        across = _axis(shown.keys, "Key", range=[-0.5, keys - 0.5], tickangle=-45 if keys <= 20 else -90)
-        figure.update_xaxes(across, row=1, col=column)
-        figure.update_yaxes(_axis(shown.queries, "Query", range=[queries - 0.5, -0.5]), row=1, col=column)
+        across = _axis(shown.keys, "Key", crowded, range=[-0.5, keys - 0.5])
+        down = _axis(shown.queries, "Query", crowded, range=[queries - 0.5, -0.5])
+        figure.update_xaxes(across, tickangle=-45 if keys <= 16 else -90, row=1, col=column)
+        figure.update_yaxes(down, row=1, col=column)
     rows = max(len(shown.queries.labels) for shown in titled.values())
-    return _finished(figure, titled, height or int(np.clip(150 + 28 * rows, 260, 150 + max(400, 11 * rows))))
+    return _finished(figure, titled, height or int(np.clip(150 + 28 * rows, 260, 550)))
+
+
+def is_crowded(maps: Maps) -> bool:
+    """Whether a heatmap may leave out labels until it is zoomed."""
+    return any(max(shown.weights.shape) > MOST_LABELS for shown in _titled(maps).values())
 
 
 def lines(maps: Maps, *, height: int | None = None) -> go.Figure:
@@ -59,11 +69,12 @@ def lines(maps: Maps, *, height: int | None = None) -> go.Figure:
             figure.add_trace(trace, row=1, col=column, secondary_y=trace.mode == "markers")
         span = [max(shown.weights.shape) - 0.5, -0.5]
         figure.update_xaxes(visible=False, range=[-0.02, 1.02], row=1, col=column)
-        figure.update_yaxes(_axis(shown.queries, "Query", range=span), row=1, col=column, secondary_y=False)
-        figure.update_yaxes(_axis(shown.keys, "Key", range=span), row=1, col=column, secondary_y=True)
+        side = {"range": span, "tickfont": {"size": 14 if span[0] < 24 else 12}}  # the height grows to fit
+        figure.update_yaxes(_axis(shown.queries, "Query") | side, row=1, col=column, secondary_y=False)
+        figure.update_yaxes(_axis(shown.keys, "Key") | side, row=1, col=column, secondary_y=True)
     rows = max(max(shown.weights.shape) for shown in titled.values())
     figure = _finished(
-        figure, titled, height or int(np.clip(130 + 28 * rows, 260, 130 + max(420, 13 * rows)))
+        figure, titled, height or int(np.clip(130 + 28 * rows, 260, 130 + max(420, 15 * rows)))
     )
     below = {"orientation": "h", "y": 0, "yanchor": "top", "len": 180, "lenmode": "pixels", "nticks": 3}
     return figure.update_layout(coloraxis_colorbar=below)
@@ -96,8 +107,9 @@ def _titled(maps: Maps) -> Mapping[str, AttentionMap]:
     return {"": maps} if isinstance(maps, AttentionMap) else maps
 
 
-def _axis(axis: Axis, part: str, **settings: Any) -> dict[str, Any]:
-    return token_axis(axis_labels(axis), axis_title(axis, part), ticks="", ticklabelstandoff=4, **settings)
+def _axis(axis: Axis, part: str, crowded: bool = False, **settings: Any) -> dict[str, Any]:
+    build = crowded_axis if crowded else token_axis
+    return build(axis_labels(axis), axis_title(axis, part), ticks="", ticklabelstandoff=4, **settings)
 
 
 def _panels(titled: Mapping[str, AttentionMap], **settings: Any) -> go.Figure:

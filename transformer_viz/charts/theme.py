@@ -14,6 +14,7 @@ from plotly.colors import hex_to_rgb
 BLUE, ORANGE, GREEN, PINK = "#2F74E0", "#E07B16", "#12A182", "#CC6FA8"
 SKY, GOLD, RED, GREY = "#56B4E9", "#BFA21B", "#D6453D", "#858C99"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, GOLD, RED, GREY)  # after Okabe and Ito; blue is the baseline
+MOST_LABELS = 32  # along half a page; more take a `crowded_axis`
 FONT = '"Source Sans", "Source Sans 3", system-ui, sans-serif'
 
 
@@ -76,6 +77,23 @@ def token_label(token: str) -> str:
     if token.startswith("▁"):
         return token[1:] or "␣"
     return f"·{token}" if token[:1].isalnum() and token[0] < "\u2e80" else token  # CJK has no word breaks
+
+
+def crowded_axis(labels: Sequence[str], title: str = "", **axis: Any) -> dict[str, Any]:
+    """A `token_axis` that shows only the labels that have room, and so more of them when zoomed.
+
+    Traces give their places on it as strings: "0", "1", "2"…
+    """
+    names = {str(at): escape(label) for at, label in enumerate(labels)}
+    return {
+        "type": "category",  # so that ticks fall on whole tokens
+        "categoryarray": list(names),
+        "labelalias": names,
+        "tickfont": {"size": 12},
+        "title": {"text": escape(title)},
+        "showgrid": False,
+        "zeroline": False,
+    } | axis
 
 
 def token_axis(labels: Sequence[str], title: str = "", **axis: Any) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.charts.attention import heatmap, lines
 from transformer_viz.probe import Kind
 from transformer_viz.ui import widgets
 from transformer_viz.ui.attention.focus import (
@@ -16,10 +15,10 @@ from transformer_viz.ui.attention.focus import (
     pick_head,
     pick_kind,
     read_focus,
+    show_maps,
     statistics,
     telling_statistic,
 )
-from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.frame import look_at
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.models import listed_models, open_model
@@ -63,7 +62,7 @@ def show_comparison(view: View) -> None:
             0
         )
 
-    show_figure(heatmap(maps) if drawing == "heatmap" else lines(maps), "two-heads", table)
+    show_maps(maps, drawing, "two-heads", table)
     if display.hide_special:
         st.caption(
             " ".join(

@@ -9,10 +9,12 @@ from transformer_viz.analysis import head_statistics, maps
 from transformer_viz.analysis.head_statistics import statistics_of
 from transformer_viz.analysis.maps import AttentionMap, Rows
 from transformer_viz.backends.translator import Translator
+from transformer_viz.charts.attention import Maps, heatmap, is_crowded, lines
 from transformer_viz.probe import AblateHead, Kind
 from transformer_viz.trace import Trace
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.cache import cached
+from transformer_viz.ui.downloads import Table, show_figure
 from transformer_viz.ui.view import View
 
 KIND_NAMES: dict[Kind, str] = {"encoder": "Encoder", "decoder": "Decoder", "cross": "Cross"}
@@ -125,6 +127,13 @@ def describe_head(trace: Trace, kind: Kind, layer: int, head: int) -> str:
         f"{statistic.title} {values[name][layer, head]:.2f}"
         for name, statistic in statistics_of(kind).items()
     )
+
+
+def show_maps(shown: Maps, drawing: str, name: str, table: Table, *, numbers: bool = False) -> None:
+    if drawing == "heatmap" and is_crowded(shown):
+        st.caption("Drag over a part to zoom in and read every token. Double-click to zoom out.")
+    figure = heatmap(shown, numbers=numbers) if drawing == "heatmap" else lines(shown)
+    show_figure(figure, name, table)
 
 
 def hidden_note(shown: AttentionMap) -> str:

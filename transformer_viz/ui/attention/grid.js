@@ -207,6 +207,8 @@ class Grid {
       word.style.color = row?.[key] > 150 ? "white" : "";
     });
     if (row && this.strongest(row)) {
+      const word = this.keyWords[row.indexOf(Math.max(...row))]; // in a long sentence, it may be out of sight
+      word.parentElement.scrollTop = word.offsetTop - (word.parentElement.clientHeight - word.offsetHeight) / 2;
       const where = tiles.length === 1 ? tiles[0].name : `Mean of ${tiles.length} heads`;
       this.readout.textContent = `${where}: “${data.queries[litQuery]}” attends most to “${this.strongest(row)}”.`;
     } else {

@@ -33,7 +33,7 @@ def head_grid(
     trace, (layers, heads) = focus.view.trace(), stack.weights.shape[:2]
 
     def tile(layer: int, head: int) -> dict[str, object]:
-        value = "" if values is None else f"{values[layer, head]:.2f}".replace("-", "−")
+        value = "" if values is None else f"{values[layer, head].item():z.2f}".replace("-", "−")
         return {
             "layer": layer,
             "head": head,

@@ -6,7 +6,6 @@ import streamlit as st
 
 from transformer_viz.analysis.head_statistics import STATISTICS, statistics_of
 from transformer_viz.analysis.maps import AttentionMap
-from transformer_viz.charts.attention import heatmap, lines
 from transformer_viz.charts.overview import overview
 from transformer_viz.probe import Kind
 from transformer_viz.ui import url, widgets
@@ -19,6 +18,7 @@ from transformer_viz.ui.attention.focus import (
     pick_drawing,
     pick_kind,
     read_focus,
+    show_maps,
     statistics,
     telling_statistic,
 )
@@ -104,8 +104,7 @@ def _show_head(focus: Focus, display: Display) -> None:
         if focus.head is not None and st.button(label, help="Does the model need this head?"):
             toggle(focus, focus.layer, focus.head)
             st.rerun()
-    figure = heatmap(shown, numbers=True) if drawing == "heatmap" else lines(shown)
-    show_figure(figure, "attention-head", shown.frame)
+    show_maps(shown, drawing, "attention-head", shown.frame, numbers=True)
     if display.hide_special:
         st.caption(hidden_note(shown))
 
