@@ -30,6 +30,16 @@ def test_a_planted_weight_is_shown_against_its_own_tokens(planted):
     assert figure.layout.xaxis.ticktext == ("the", "cat", "the", "size", "&lt;/s&gt;")
 
 
+def test_a_long_sentence_keeps_each_weight_against_its_own_tokens():
+    weights = torch.zeros(3, 60)
+    weights[1, 58] = 1
+    figure = heatmap(AttentionMap.from_tokens(weights, "cross", SOURCE * 12, TARGET))
+    (cells,), across, down = figure.data, figure.layout.xaxis, figure.layout.yaxis
+    ((row, column),) = np.argwhere(cells.z)
+    assert (down.labelalias[cells.y[row]], across.labelalias[cells.x[column]]) == ("Größe", "size")
+    assert across.labelalias["59"] == "&lt;/s&gt;"
+
+
 def test_a_planted_weight_is_one_line_between_its_own_tokens(planted):
     figure = lines(planted)
     line, point = figure.data
@@ -54,6 +64,15 @@ def test_the_overview_puts_each_weight_in_its_own_tile(planted):
     ((row, column),) = np.argwhere(cells.z == 1)
     assert (cells.y[row], cells.x[column]) == ("Größe (layer 2, #1)", "size (head 1, #3)")
     assert cells.z.shape == (len(set(cells.y)), len(set(cells.x)))
+
+
+def test_a_small_query_is_as_visible_as_large_values(tiny):
+    steps = head_steps(tiny.trace("the cat saw a dog", "die Katze sah"), tiny.info, "cross", 1, 1, 2)
+    query, _, values, output = steps_figure(replace(steps, q=steps.q / 100)).select_traces(
+        {"type": "heatmap"}
+    )
+    assert query.zmax == -query.zmin == pytest.approx(np.abs(query.z).max())
+    assert values.zmax == output.zmax
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -37,6 +37,7 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
     figure.update_layout(
         yaxis=keys_axis
         | {"domain": key_rows, "range": [rows - 0.5, -0.5], "ticks": "", "ticklabelstandoff": 4},
+        yaxis_tickfont_size=14 if rows <= 24 else 12,  # the height grows to fit
         yaxis2={"domain": query_row, "visible": False},
         yaxis3=token_axis(["before", "now"] if before else [""], domain=output_row, autorange="reversed"),
         yaxis3_ticks="",
@@ -55,8 +56,25 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
     ]
     for name, title, vector, x, y in vectors:
         hover = f"{title}<br>component %{{x}}: <b>%{{z:.4f}}</b><extra></extra>"
+        # On one scale a small vector would be blank: T5's queries are a fraction of its values.
+        peers = torch.cat([steps.values, outputs]) if x == last else vector
+        top = float(peers.abs().max()) or 1.0
         figure.add_heatmap(
-            z=vector.numpy(), xaxis=x, yaxis=y, coloraxis="coloraxis", ygap=2, hovertemplate=hover
+            z=vector.numpy(),
+            xaxis=x,
+            yaxis=y,
+            zmin=-top,
+            zmax=top,
+            colorscale=DIVERGING_SCALE,
+            showscale=name == "keys",
+            colorbar={
+                "title": "component, scaled per panel",
+                "len": min(1, 340 / sum(heights)),
+                "tickvals": [-top, 0, top],
+                "ticktext": ["−", "0", "+"],
+            },
+            ygap=2,
+            hovertemplate=hover,
         )
         _title(figure, title, x, y, framed=name == step)
 
@@ -76,8 +94,7 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
             marker={"symbol": "line-ns-open", "color": ORANGE, "size": 12, "line_width": 2},
             hovertemplate="%{y}<br>weight before <b>%{x:.4f}</b><extra></extra>",
         )
-    scale = {"colorscale": DIVERGING_SCALE, "cmid": 0, "colorbar": {"title": "component", "len": 0.7}}
-    return styled(figure, height=sum(heights) + 44, coloraxis=scale, showlegend=False, margin_b=12)
+    return styled(figure, height=sum(heights) + 44, showlegend=False, margin_b=12)
 
 
 def _columns(steps: HeadSteps) -> list[_Column]:
