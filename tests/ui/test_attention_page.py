@@ -84,6 +84,12 @@ def test_random_values_leave_the_weights_and_a_late_division_does_not(page):
     assert f"sum to {8**-0.5:.2f}" in words(page(tab="inside", whatif="late"))
 
 
+def test_a_what_if_marks_the_step_that_it_changes(page):
+    app = page(tab="inside", step="keys")
+    app.selectbox(key="url-whatif").select("late").run()
+    assert app.session_state["url-step"] == "softmax"
+
+
 def test_the_change_shown_is_the_models_own(page, tiny):
     before = tiny.translate(TEXT, beam=1)
     (edited,) = tiny.score([TEXT], [before], [tv.AblateHead("encoder", 2, 1)])

@@ -26,6 +26,7 @@ _STEPS: dict[Step, str] = {
     "values": "7 Values",
     "output": "8 Output",
 }
+_CHANGED_STEP: dict[str, Step] = {"values": "values", "late": "softmax"}  # by each "What if"
 _COMPARED_WITH = {
     "encoder": "every source token",
     "decoder": "every token that the decoder reads",
@@ -41,9 +42,18 @@ def show_inside(view: View) -> None:
         experiments = {"none": "As the model has it", "values": "What if V were random?"}
         if view.model.info.score_divisor != 1:
             experiments["late"] = "What if we divided last?"
-        experiment = widgets.select("What if", "whatif", experiments, label_visibility="collapsed", width=225)
+        experiment = widgets.select(
+            "What if", "whatif", experiments, resets=("step",), label_visibility="collapsed", width=225
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
-        step = widgets.segmented("Step", "step", _STEPS, resets=("whatif",), label_visibility="collapsed")
+        step = widgets.segmented(
+            "Step",
+            "step",
+            _STEPS,
+            _CHANGED_STEP.get(experiment),
+            resets=("whatif",),
+            label_visibility="collapsed",
+        )
         scores = scores_formula(kind, view.model.info, r"qK^\top", "b")
         st.markdown(rf"$\operatorname{{softmax}}({scores})\,V$")
 
