@@ -12,7 +12,7 @@ from transformer_viz.backends import hub
 from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.config import About
 from transformer_viz.limits import MAX_APP_TOKENS
-from transformer_viz.ui import serving
+from transformer_viz.ui import models, serving
 from transformer_viz.ui.examples import EXAMPLES
 
 TEXT = "the cat saw a dog"
@@ -149,6 +149,21 @@ def test_a_url_alone_starts_no_download(monkeypatch):
     next(button for button in app.button if button.label == "Download it").click().run()
     assert asked == ["someone/something"]
     assert "cannot be reached" in messages(app.error)
+
+    app.button(key="download-again").click().run()
+    assert asked == ["someone/something"] * 2
+
+
+def test_the_offer_gives_way_to_the_downloaded_model(monkeypatch, tiny):
+    monkeypatch.setattr(hub, "is_downloaded", lambda model_id: False)
+    monkeypatch.setattr(hub, "download", lambda model_id, on_progress: on_progress(1, 2))
+    monkeypatch.setattr(models, "_load", lambda name, saved_at: tiny)
+    app = run_page("translate", model=models.GENERAL_PURPOSE_MODEL, text="a", beam=1)
+    assert "242 MB" in messages(app.info)
+
+    next(button for button in app.button if button.label == "Download it").click().run()
+    assert app.get("plotly_chart")
+    assert not app.info and not app.get("progress")
 
 
 def test_beyond_loopback_only_listed_models_open(beyond_loopback, tiny_folder):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 
 GENERAL_PURPOSE_MODEL = "hf:google-t5/t5-small"
+_GENERAL_PURPOSE_MB = 242
 
 # Results are cached by the translator's identity, so each is kept for as long as its model.
 _other_languages: WeakKeyDictionary[Translator, dict[str, Translator]] = WeakKeyDictionary()
@@ -85,19 +86,28 @@ def _saved_at(folder: str) -> int:
 
 
 def _offer_download(source: str) -> None:
-    st.info(f"{literal(source)} is not on this machine yet. It is fetched once, from Hugging Face.")
-    if st.button("Download it", type="primary", icon=":material/download:"):
-        bar = st.progress(0.0, "Connecting…")
+    """Returns once it is downloaded. The bar takes the button's place, since a second click would restart."""
+    place = st.empty()
+    if not st.session_state.get("download-again"):
+        size = f" ({_GENERAL_PURPOSE_MB} MB)" * (HUGGING_FACE_PREFIX + source == GENERAL_PURPOSE_MODEL)
+        with place.container():
+            st.info(
+                f"{literal(source)}{size} is not on this machine yet. It is fetched once, from Hugging Face."
+            )
+            if not st.button("Download it", type="primary", icon=":material/download:"):
+                st.stop()
 
-        def show(done: int, total: int) -> None:
-            bar.progress(min(1.0, done / max(total, 1)), f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB")
+    def show(done: int, total: int) -> None:
+        megabytes = f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+        place.progress(min(1.0, done / max(total, 1)), f"Downloading {literal(source)}: {megabytes}")
 
-        try:
-            hub.download(source, show)
-        finally:
-            bar.empty()
-        st.rerun()
-    st.stop()
+    place.progress(0.0, "Connecting to Hugging Face…")
+    try:
+        hub.download(source, show)
+    except InputError:
+        place.button("Try again", key="download-again", icon=":material/download:")
+        raise
+    place.empty()
 
 
 def _listed_folders(shipped: list[str]) -> dict[str, str]:
