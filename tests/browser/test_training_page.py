@@ -44,9 +44,9 @@ def test_a_visitor_starts_a_run_sees_it_progress_and_alone_can_stop_it(visitor, 
         with window.new_page() as other_page:
             other = Visitor(other_page, server).open("training", **visitor.parameters)
             assert other.get_by_role("button", name="Start").count() == 1
-            assert other.get_by_role("button", name="Stop").count() == 0
+            assert other.get_by_role("button", name="End run").count() == 0
 
-        page.get_by_role("button", name="Stop").click()
+        page.get_by_role("button", name="End run").click()
         page.get_by_text(re.compile(r"Stopping: step \d+ of")).wait_for()
     page.get_by_text(re.compile(r"Stopped: step \d+ of")).wait_for()
     visitor.wait().get_by_role("button", name="Start").wait_for()

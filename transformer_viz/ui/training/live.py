@@ -40,8 +40,9 @@ def train_your_own() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         task, changes = _controls(disabled=running)
         if live and running:
-            st.button("Stop", icon=":material/stop:", on_click=live.stop, disabled=live.stopped, width=110)
-        starts = not running and st.button("Start", icon=":material/play_arrow:", type="primary", width=110)
+            # Streamlit shows a "Stop" of its own while the page refreshes.
+            st.button("End run", icon=":material/stop:", on_click=live.stop, disabled=live.stopped, width=120)
+        starts = not running and st.button("Start", icon=":material/play_arrow:", type="primary", width=120)
     if starts:
         with contained_errors():
             start_own_run(task, changes)
@@ -102,9 +103,7 @@ def _watch(live: LiveRun, task: str) -> None:
     with scrubber:
         step = replay.steps[-1]
         if not live.running:
-            step = widgets.select_slider(
-                "Replay from step", "step", replay.steps, step, label_visibility="collapsed"
-            )
+            step = widgets.select_slider("Look back at step", "step", replay.steps, step)
     _forming_maps(replay, step)
     _curves(run)
     show_warnings("your live run", run)
@@ -122,9 +121,10 @@ def _forming_maps(replay: Replay, step: int) -> None:
     right, agreement, shot = replay.right_alignment(), replay.agreement(step), replay.at(step)
     assert right is not None and agreement is not None  # the watched pair is the task's own example
     written = shot.translation[:40] + "…" * (len(shot.translation) > 40)
+    written = f"“{literal(written)}”" if written else "nothing yet"
     look_at(
         f"At step {step} the best head puts **{agreement.max():.0%}** of its weight on the right letter, "
-        f"and the model turns “{literal(shot.source_text)}” into “{literal(written)}”."
+        f"and the model turns “{literal(shot.source_text)}” into {written}."
     )
     heads = replay.maps(step, "cross")
     maps = {"The right alignment": right}
