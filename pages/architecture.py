@@ -22,6 +22,8 @@ match widgets.tabs({"diagram": "Diagram", "calculator": "Calculator"}):
         with controls:
             config, length, steps = calculator.choose_setting(view.model.info)
         with results:
-            look_at("Lengthen the sentence: the parameters stay, and only the scores grow with its square.")
+            look_at(
+                "Raise **Tokens a sentence**: the parameters stay, and only the scores grow with its square."
+            )
             calculator.show_costs(config, length, steps)
             calculator.show_paper(length)

@@ -48,13 +48,14 @@ def norm_outputs_chart(experiment: NormExperiment) -> go.Figure:
 def batch_chart(experiment: NormExperiment) -> go.Figure:
     """The batch's tokens, each coloured by the standard deviation that LayerNorm divides it by."""
     rows = ["Your sentence", *(f"Batch-mate {number}" for number in range(1, len(experiment.tokens)))]
+    length = len(experiment.tokens[0])
     cells = go.Heatmap(
         z=experiment.divisors().numpy(),
         text=[[escape(token_label(token)) for token in tokens] for tokens in experiment.tokens],
-        texttemplate="%{text}" if len(experiment.tokens[0]) <= 32 else "",
-        textfont={"size": 12 if len(experiment.tokens[0]) <= 24 else 9, "color": "#1B1F27"},
+        texttemplate="%{text}" if length <= 32 else "",
+        textfont={"size": 12 if length <= 19 else 10 if length <= 24 else 9, "color": "#1B1F27"},
         colorscale=_PALE_SCALE,
-        colorbar={"title": "σ"},
+        colorbar={"title": "σ", "nticks": 3},
         xgap=2,
         ygap=2,
         hovertemplate="%{text}: σ = %{z:.3f}<extra></extra>",

@@ -56,7 +56,7 @@ def norms_chart(norms: pd.DataFrame, embedding_scale: float, title: str) -> go.F
         height=380,
         hovermode="x unified",
         showlegend=True,
-        xaxis=_token_axis(list(norms["token"]), title),
+        xaxis=_token_axis(list(norms["token"]), title, tickangle=_slant(len(norms))),
         yaxis_title="Length of the vector (L2 norm)",
     )
 
@@ -76,13 +76,18 @@ def shuffle_chart(
         go.Figure(bars),
         height=300,
         margin_t=8,
-        xaxis=_token_axis(tokens, title),
+        xaxis=_token_axis(tokens, title, tickangle=_slant(len(tokens))),
         yaxis={"title": "Change in the encoder's output", "tickformat": ".0%", "range": [0, 1.15 * top]},
     )
 
 
 def _token_axis(tokens: Sequence[str], title: str, **axis: object) -> dict[str, object]:
     return token_axis([token_label(token) for token in tokens], title, **axis)
+
+
+def _slant(tokens: int) -> int | None:
+    """plotly's own slant makes neighbours collide, and drops the last label over the edge."""
+    return None if tokens <= 15 else -45 if tokens <= 24 else -90
 
 
 def _height(tokens: Sequence[str]) -> int:

@@ -26,7 +26,9 @@ def schedule_chart(
             x=curve["step"], y=curve["lr"], name=schedule.label, line=line, hovertemplate="%{y:.3e}"
         )
         if schedule.warmup <= last_step:
-            figure.add_trace(_peak(schedule, colour, "top" if schedule is schedules[0] else "bottom"))
+            # Above is clear of its own curve, but a label of about the same height may be there already.
+            level = schedule is not schedules[0] and abs(schedule.peak / schedules[0].peak - 1) < 0.08
+            figure.add_trace(_peak(schedule, colour, "bottom" if level else "top"))
     if logged is not None:
         figure.add_traces(_logged(logged))
         figure.update_layout(

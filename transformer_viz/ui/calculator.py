@@ -78,8 +78,8 @@ def show_paper(length: int) -> None:
         "model": "The paper's Tables 2 and 3",
         "parameters_printed": number("Parameters, printed", format="compact"),
         "parameters_computed": number("computed", format="localized"),
-        "flops_printed": "Training FLOPs, printed",
-        "flops_computed": "computed",
+        "flops_printed": st.column_config.TextColumn("Training FLOPs, printed", alignment="right"),
+        "flops_computed": st.column_config.TextColumn("computed", alignment="right"),
     }
     table, flops = beside_the_paper(length), ["flops_printed", "flops_computed"]
     table[flops] = table[flops].map(lambda count: f"{count:.1e}", na_action="ignore")

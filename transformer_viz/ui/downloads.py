@@ -1,6 +1,6 @@
 """Figures and tables, each with a quiet way to take it away."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -33,11 +33,16 @@ def show_figure(figure: go.Figure, name: str, table: Table, **extra: Any) -> Any
     return result
 
 
-def show_table(table: pd.DataFrame, name: str, **extra: Any) -> Any:
-    """Draw `table` with its CSV. Other keywords go to `st.dataframe`, whose result is returned."""
+def show_table(
+    table: pd.DataFrame, name: str, formats: Mapping[str, Callable[[Any], str]] | None = None, **extra: Any
+) -> Any:
+    """Draw `table` with its CSV. `formats` spells columns on screen only.
+
+    Other keywords go to `st.dataframe`, whose result is returned.
+    """
     with st.container(key=f"table-{name}", gap=None):
         extra.setdefault("hide_index", True)
-        result = st.dataframe(table, **extra)
+        result = st.dataframe(table.style.format(dict(formats)) if formats else table, **extra)
         with _download_row(name):
             csv_button(table, name)
     return result

@@ -70,9 +70,9 @@ def alternatives(view: View) -> None:
         "score": st.column_config.NumberColumn(
             "Score", alignment="right", format="%.2f", help="Log-probability over the length penalty"
         ),
-        "probability": st.column_config.NumberColumn("Probability", alignment="right", format="percent"),
+        "probability": st.column_config.NumberColumn("Probability", alignment="right"),
     }
-    show_table(table, "alternatives", column_config=columns)
+    show_table(table, "alternatives", {"probability": _percent}, column_config=columns)
     page_link("attention", "Next, look inside: every head that made this translation")
 
 
@@ -114,7 +114,7 @@ def layer_by_layer(view: View) -> None:
     right = table.groupby("layer").taken.sum()
     look_at(
         "The *logit lens*: what the model would say if the decoder stopped early. "
-        f"Of the {len(trace.target_ids)} tokens taken, the first layer already has {right.iloc[0]} "
+        f"Of the {len(trace.target_ids)} tokens taken, the first layer has {right.iloc[0]} "
         f"and the last has {right.iloc[-1]}."
     )
     figure = token_grid(table, "layer", "After decoder layer", trace.target_tokens, _language(view))
@@ -150,6 +150,10 @@ def _marked(piece: str, probability: float) -> str:
     kind = "sure" if probability >= 0.5 else "unsure"
     share = f"{probability:.1%}"
     return f'{space}<span class="{kind}" style="--share:{share}" title="{share}">{text}</span>'
+
+
+def _percent(probability: float) -> str:
+    return f"{probability:.2%}" if probability >= 0.0001 else "<0.01%"
 
 
 def _language(view: View) -> str:

@@ -103,7 +103,7 @@ def show_warnings(name: str, run: Run) -> None:
 
 def curves_tab(runs: Runs) -> None:
     look_at(
-        "Losses should fall as BLEU rises. The rate climbs through warmup; spikes in a gradient mean trouble."
+        "Losses should fall as BLEU rises. The rate climbs through warmup; jitter in a gradient is normal."
     )
     tables = {metric: curves({name: [run] for name, run in runs.items()}, metric) for metric in _CURVES}
     log = pd.concat({name: run.metrics for name, run in runs.items()}, names=["run"])
