@@ -12,13 +12,14 @@ from typing import NamedTuple
 import transformer_viz as tv
 from tests.browser.driver import Visitor, chromium, serve, visit
 
-ROUNDS = 3
+ROUNDS = 5
 WORDS = "the little girl has given her dog a red ball and a man in a blue shirt is riding his bike"
 
 # Each counts the tokens that a view has drawn.
 TILES = """[...document.querySelectorAll(".st-key-head-grid *")].find((host) => host.shadowRoot)
   ?.shadowRoot.querySelectorAll(".keys .word").length"""
-OPEN_HEAD = """document.querySelectorAll(".st-key-figure-attention-head .ytick").length"""
+OPEN_HEAD = """document.querySelector(".st-key-figure-attention-head .js-plotly-plot:has(.ytick)")
+  ?.calcdata?.[0][0].z?.length"""
 BERTVIZ = """document.querySelector("iframe")?.contentDocument
   ?.querySelector("#vis svg[viewBox] [source-index]")?.childElementCount"""
 

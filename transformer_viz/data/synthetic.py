@@ -29,7 +29,7 @@ def answer(task: str, source: str) -> str:
 
 
 def example(task: str) -> tuple[str, str]:
-    source = "t r a n s f o m"
+    source = "p r o b l e m s"
     return source, answer(task, source)
 
 

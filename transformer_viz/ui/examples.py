@@ -23,7 +23,7 @@ EXAMPLES = {
     "letters": {
         "d a c b e": "five letters",
         "a b c d e f g h": "in order",
-        "t r a n s f o m": "eight letters",
+        "p r o b l e m s": "eight letters",
     },
 }
 
