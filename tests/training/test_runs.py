@@ -6,35 +6,22 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 
-import psutil
 import pytest
 import torch
 
 import transformer_viz as tv
-from tests.waiting import eventually
+from tests.quick_training import arguments
 from transformer_viz import checkpoint
 from transformer_viz.checkpoint import load_tensors
 from transformer_viz.cli import main
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.runs import read_metrics, read_record, read_snapshots, read_twins
+from transformer_viz.runs import read_metrics, read_record, read_snapshots
 from transformer_viz.training import start
 from transformer_viz.training.learner import Learner
-from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.processes import Processes
 from transformer_viz.training.settings import TrainSettings
-from transformer_viz.training.variants import VARIANTS, variant_changes
-
-QUICK = (
-    "encoder_layers=1 decoder_layers=1 batch_tokens=128 warmup=10 log_every=4 valid_every=20 valid_pairs=4"
-)
-SAVING = "save_every=3 average_last=3 average_every=5"
-
-
-def arguments(out, *more, settings=""):
-    assignments = [part for each in f"{QUICK} {SAVING} {settings}".split() for part in ("--set", each)]
-    return ["train", "--out", str(out), "--device", "cpu", "--steps", "40", *assignments, *more]
 
 
 def weights(folder):
@@ -296,58 +283,3 @@ def test_training_imports_none_of_the_apps_packages(tmp_path):
     program = f"import sys; sys.modules.update(dict.fromkeys({absent})); import transformer_viz.__main__"
     subprocess.run([sys.executable, "-c", program, *arguments(tmp_path, "--steps", "2")], check=True)
     assert read_record(tmp_path)["status"] == "finished"
-
-
-def test_each_twin_differs_from_its_reference_in_one_setting():
-    baseline = PRESETS["twin"]
-    settings = {name: baseline.changed(**variant_changes(name, baseline)).flat() for name in VARIANTS}
-    for name, variant in VARIANTS.items():
-        differing = [
-            key for key, value in settings[name].items() if value != settings[variant.reference][key]
-        ]
-        assert (
-            differing == ["heads", "d_k", "d_v"]
-            if name == "one-head"
-            else len(differing) == (name != "baseline")
-        )
-
-
-def test_twins_share_their_data_order_and_resume(tmp_path, capsys):
-    command = [
-        "twins",
-        *arguments(tmp_path, "--steps", "4")[1:],
-        "--preset",
-        "smoke",
-        "--variant",
-        "unscaled",
-    ]
-    assert main([*command, "--seeds", "1"]) == 0
-    capsys.readouterr()
-    assert main([*command, "--seeds", "2"]) == 0
-    assert "seed1" not in capsys.readouterr().out
-    folders = [run["folder"] for run in read_twins(tmp_path)["runs"]]
-    assert folders == ["baseline-seed1", "baseline-seed2", "unscaled-seed1", "unscaled-seed2"]
-    baseline, other_seed, unscaled, _ = (read_metrics(tmp_path / folder)[-1] for folder in folders)
-    assert baseline["tokens"] == unscaled["tokens"] != other_seed["tokens"]
-    assert baseline["loss"] != unscaled["loss"]
-    assert main([*command, "--set", "dropout=0.5"]) == 1
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-
-
-def test_terminating_parallel_twins_saves_each_run_and_leaves_no_worker_behind(tmp_path):
-    command = ["twins", *arguments(tmp_path, "--steps", "100000")[1:], "--preset", "smoke", "--jobs", "2"]
-    parent = psutil.Popen([sys.executable, "-m", "transformer_viz", *command])
-    eventually(lambda: len(list(tmp_path.glob("*/metrics.jsonl"))) == 2)
-    workers = parent.children()
-    parent.terminate()
-    try:
-        assert parent.wait(60) == 130
-        assert [read_record(path.parent)["status"] for path in tmp_path.glob("*/run.json")] == ["stopped"] * 2
-        assert eventually(lambda: not any(map(is_alive, workers)))
-    finally:
-        for each in filter(psutil.Process.is_running, workers):
-            each.kill()

@@ -1,0 +1,68 @@
+"""Twins, through the command line."""
+
+import sys
+from contextlib import suppress
+
+import psutil
+
+from tests.quick_training import arguments
+from tests.waiting import eventually
+from transformer_viz.cli import main
+from transformer_viz.runs import read_metrics, read_record, read_twins
+from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.variants import VARIANTS, variant_changes
+
+
+def test_each_twin_differs_from_its_reference_in_one_setting():
+    baseline = PRESETS["twin"]
+    settings = {name: baseline.changed(**variant_changes(name, baseline)).flat() for name in VARIANTS}
+    for name, variant in VARIANTS.items():
+        differing = [
+            key for key, value in settings[name].items() if value != settings[variant.reference][key]
+        ]
+        assert (
+            differing == ["heads", "d_k", "d_v"]
+            if name == "one-head"
+            else len(differing) == (name != "baseline")
+        )
+
+
+def test_twins_share_their_data_order_and_resume(tmp_path, capsys):
+    command = [
+        "twins",
+        *arguments(tmp_path, "--steps", "4")[1:],
+        "--preset",
+        "smoke",
+        "--variant",
+        "unscaled",
+    ]
+    assert main([*command, "--seeds", "1"]) == 0
+    capsys.readouterr()
+    assert main([*command, "--seeds", "2"]) == 0
+    assert "seed1" not in capsys.readouterr().out
+    folders = [run["folder"] for run in read_twins(tmp_path)["runs"]]
+    assert folders == ["baseline-seed1", "baseline-seed2", "unscaled-seed1", "unscaled-seed2"]
+    baseline, other_seed, unscaled, _ = (read_metrics(tmp_path / folder)[-1] for folder in folders)
+    assert baseline["tokens"] == unscaled["tokens"] != other_seed["tokens"]
+    assert baseline["loss"] != unscaled["loss"]
+    assert main([*command, "--set", "dropout=0.5"]) == 1
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
+def test_terminating_parallel_twins_saves_each_run_and_leaves_no_worker_behind(tmp_path):
+    command = ["twins", *arguments(tmp_path, "--steps", "100000")[1:], "--preset", "smoke", "--jobs", "2"]
+    parent = psutil.Popen([sys.executable, "-m", "transformer_viz", *command])
+    eventually(lambda: len(list(tmp_path.glob("*/metrics.jsonl"))) == 2)
+    workers = parent.children()
+    parent.terminate()
+    try:
+        assert parent.wait(60) == 130
+        assert [read_record(path.parent)["status"] for path in tmp_path.glob("*/run.json")] == ["stopped"] * 2
+        assert eventually(lambda: not any(map(is_alive, workers)))
+    finally:
+        for each in filter(psutil.Process.is_running, workers):
+            each.kill()
