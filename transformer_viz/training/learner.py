@@ -11,6 +11,7 @@ from torch.nn.utils import clip_grad_norm_, get_total_norm
 from transformer_viz.data.batches import Batch
 from transformer_viz.model import Transformer
 from transformer_viz.training.loss import projected_loss
+from transformer_viz.training.muon import Muon
 from transformer_viz.training.processes import Processes
 from transformer_viz.training.settings import TrainSettings
 
@@ -34,7 +35,8 @@ class Learner:
         self.objective: nn.Module = _Objective(model, settings.label_smoothing).train()
         if processes.count > 1:
             self.objective = DistributedDataParallel(self.objective, broadcast_buffers=False)
-        self.optimizer = torch.optim.Adam(model.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True)
+        self.parameters = list(model.parameters())
+        self.optimizers = _optimizers(model, settings.optimizer)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == "fp16")
         self.totals = torch.zeros(2, device=device)  # loss and NLL, summed since they were last reset
         self.gradient_norms: dict[str, Tensor] = {}
@@ -46,7 +48,8 @@ class Learner:
         torch.manual_seed(hash((self.settings.seed, step, processes.rank)))
         if processes.device.type == "cpu":
             batches = [part for batch in batches for part in batch.split(_CPU_PASS * torch.get_num_threads())]
-        self.optimizer.zero_grad()
+        for parameter in self.parameters:
+            parameter.grad = None
         for index, batch in enumerate(batches):
             wait = isinstance(self.objective, DistributedDataParallel) and index < len(batches) - 1
             with self.objective.no_sync() if wait else nullcontext():  # type: ignore[operator]
@@ -58,7 +61,8 @@ class Learner:
                 self.scaler.scale(loss * (processes.count / tokens)).backward()
             self.totals += torch.stack([loss.detach(), nll])
 
-        self.scaler.unscale_(self.optimizer)
+        for optimizer in self.optimizers.values():
+            self.scaler.unscale_(optimizer)
         if measure:
             named = self.model.named_parameters()
             self.gradient_norms = {
@@ -68,9 +72,10 @@ class Learner:
                 ),
             }
         if self.settings.clip_norm:
-            clip_grad_norm_(self.optimizer.param_groups[0]["params"], self.settings.clip_norm)
-        self.optimizer.param_groups[0]["lr"] = self.settings.rate(step)
-        self.scaler.step(self.optimizer)
+            clip_grad_norm_(self.parameters, self.settings.clip_norm)
+        for optimizer in self.optimizers.values():
+            optimizer.param_groups[0]["lr"] = self.settings.rate(step)
+            self.scaler.step(optimizer)
         self.scaler.update()
 
     def is_finite(self) -> bool:
@@ -78,8 +83,9 @@ class Learner:
 
     def state(self) -> dict[str, Tensor]:
         state = {f"model/{name}": tensor for name, tensor in self.model.state_dict().items()}
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            state |= {f"adam/{index}/{name}": tensor for name, tensor in moments.items()}
+        for kind, optimizer in self.optimizers.items():
+            for index, moments in optimizer.state_dict()["state"].items():
+                state |= {f"{kind}/{index}/{name}": tensor for name, tensor in moments.items()}
         return state | {"loss_scale": torch.tensor(self.scaler.get_scale())}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
@@ -89,9 +95,10 @@ class Learner:
             }
 
         self.model.load_state_dict(under("model/"))
-        adam = self.optimizer.state_dict()
-        adam["state"] = {index: under(f"adam/{index}/") for index in adam["param_groups"][0]["params"]}
-        self.optimizer.load_state_dict(adam)
+        for kind, optimizer in self.optimizers.items():
+            saved = optimizer.state_dict()
+            saved["state"] = {i: under(f"{kind}/{i}/") for i in saved["param_groups"][0]["params"]}
+            optimizer.load_state_dict(saved)
         self.scaler.load_state_dict(self.scaler.state_dict() | {"scale": state["loss_scale"].item()})
 
 
@@ -107,6 +114,15 @@ class _Objective(nn.Module):
         return projected_loss(
             states, self.model.embeddings.tokens.weight, target.flatten()[scored], self.smoothing
         )
+
+
+def _optimizers(model: Transformer, name: str) -> dict[str, torch.optim.Optimizer]:
+    """Muon takes the layers' matrices alone. Adam keeps the embeddings, biases and norms."""
+    linear = [module.weight for module in model.modules() if isinstance(module, nn.Linear)]
+    by_muon = set(linear) if name == "muon" else set()
+    by_adam = [parameter for parameter in model.parameters() if parameter not in by_muon]
+    adam = torch.optim.Adam(by_adam, betas=(0.9, 0.98), eps=1e-9, fused=True)
+    return {"adam": adam, "muon": Muon(linear)} if by_muon else {"adam": adam}
 
 
 def _best_precision(device: torch.device) -> str:

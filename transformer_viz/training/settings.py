@@ -23,6 +23,7 @@ class TrainSettings(Settings):
     steps: int = 100_000
     seed: int = 1
     batch_tokens: int = 25_000  # a side, per step, over all processes
+    optimizer: Literal["adam", "muon"] = "adam"
     warmup: int = 4000
     lr_factor: float = 1.0
     ramp: bool = True  # when false, start at the peak rate and hold it until `warmup`
