@@ -1,4 +1,4 @@
-"""Pairs that can only be got right by copying: real ones, with a name or a number swapped for a made-up one."""
+"""Pairs that only copying gets right: real ones, with a name or a number swapped for a made-up one."""
 
 import random
 import re
@@ -112,8 +112,18 @@ class Copying:
         site = f"{part()}.{choose('com com com org net de fr edu io co.uk cn'.split())}"
         file = f"{part()}.{choose('txt pdf py csv jpg png docx html json zip md'.split())}"
         return choose(
-            [site, site, f"www.{site}", f"https://{site}/{part()}", f"{part()}@{site}", file, file]
-            + [f"{part()}/{file}", f"@{part()}", f"#{part()}"]
+            [
+                site,
+                site,
+                f"www.{site}",
+                f"https://{site}/{part()}",
+                f"{part()}@{site}",
+                file,
+                file,
+                f"{part()}/{file}",
+                f"@{part()}",
+                f"#{part()}",
+            ]
         )
 
 
