@@ -45,6 +45,7 @@ def test_a_file_name_may_hold_a_comma_or_end_like_a_weight(tmp_path):
         (".", "not a regular file"),
         ("a.en,a.en,a.en", "names 3 files"),
         ("a.en@0", "weight"),
+        ("a.en@0.00000001", "weight .* from 0.001"),
         ("a.en@-1", "weight"),
         ("synthetic:shuffle", "reverse, copy, sort"),
     ],

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from transformer_viz.config import DataConfig
-from transformer_viz.data.corpora import read_pairs
+from transformer_viz.data.corpora import describe_tables, read_pairs
 from transformer_viz.errors import InputError
 
 PAIRS = [
@@ -21,6 +21,7 @@ PAIRS = [
     ('"An unclosed quote', "Ein offenes Zitat"),
     ("null", "NaN"),
 ]
+PHRASEBOOK = [("English", "German", f"Room {n} is free.", f"Zimmer {n} ist frei.") for n in range(12)]
 
 
 def plain(rows):
@@ -68,6 +69,7 @@ FORMS = {
     "ids.csv": saved([("id", "en", "de", "source"), *((7, *pair, "web") for pair in PAIRS)]),
     "target-first.csv": saved([("target_text", "source_text"), *(pair[::-1] for pair in PAIRS)]),
     "locales.csv": saved([("key", "en-US", "de-DE"), *(("k", *pair) for pair in PAIRS)]),
+    "one-locale.csv": saved([("en-US", "de"), *PAIRS]),
     "locale-ids.csv": saved([("en_id", "en", "zh_Hant_TW"), *((7, *pair) for pair in PAIRS)]),
     "sentence.csv": saved([("Sentence", "Translation"), *PAIRS]),
     "text.csv": saved([("id", "Translation", "Text"), *((7, *pair[::-1]) for pair in PAIRS)]),
@@ -76,6 +78,12 @@ FORMS = {
     "codes.csv": saved(
         [("source_language", "target_language", "src", "tgt"), *(("en", "de", *pair) for pair in PAIRS)]
     ),
+    "camel.csv": saved([("targetText", "sourceText"), *(pair[::-1] for pair in PAIRS)]),
+    "joined.csv": saved([("en", "de"), *PAIRS[:2], ("en", "de"), *PAIRS[2:]]),
+    "from-to.csv": saved([("from", "to", "src", "tgt"), *(("English", "German", *pair) for pair in PAIRS)]),
+    "array.json": json.dumps([{"en": a, "de": b} for a, b in PAIRS]),
+    "indented.json.gz": "\ufeff" + json.dumps(PAIRS, indent=2),
+    "case.jsonl": records(lambda a, b: {"EN": a, "De": b} if a == "null" else {"en": a, "de": b}),
     "sides.jsonl": records(lambda a, b: {"id": 1, "tgt": b, "src": a}),
     "nested.jsonl.gz": records(lambda a, b: {"id": 1, "translation": {"en": a, "de": b}}),
     "two-keys.jsonl": records(lambda a, b: {"q": a, "a": b}),
@@ -133,6 +141,65 @@ def test_columns_or_languages_choose_the_direction(read, name, settings):
     assert read(name, FORMS[name], **settings) == [pair[::-1] for pair in PAIRS]
 
 
+def test_rows_that_each_name_their_languages_hold_no_header(read):
+    assert read("phrases.csv", saved(PHRASEBOOK), columns=("3", "4")) == [row[2:] for row in PHRASEBOOK]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Go.", f"Geh{'!' * n}", f"CC-BY 2.0 (France) by someone #{n}") for n in range(9)],
+        [("bank", "Bank", "noun"), ("bank", "Ufer", "noun"), ("bar", "sperren", "verb")],
+        [("我很累", "I am very tired.", "Said by a cat."), ("走吧", "Let us go now.", "Said by a dog.")],
+    ],
+    ids=["many translations", "words", "no spaces"],
+)
+def test_sentences_and_words_that_recur_or_are_short_are_no_labels(read, rows):
+    assert read("wide.tsv", plain(rows)) == [row[:2] for row in rows]
+
+
+@pytest.mark.parametrize("rows_before", [1, 2500])
+@pytest.mark.parametrize(
+    ("line", "pair"),
+    [
+        ('"Yes, please."\t"Ja, bitte."', ("Yes, please.", "Ja, bitte.")),
+        ('"Wait; no."\tJa, bitte.', ("Wait; no.", "Ja, bitte.")),
+        ('"One.\nTwo."\tEins. Zwei.', ("One.\nTwo.", "Eins. Zwei.")),
+        ('One. Two.\t"Eins.\nZwei."', ("One. Two.", "Eins.\nZwei.")),
+        ('"One\ttwo"\tEins zwei', ("One\ttwo", "Eins zwei")),
+        ('"Say ""no""."\tSag nein.', ('Say "no".', "Sag nein.")),
+        ('"Yes, please."\tJa, bitte.', ('"Yes, please."', "Ja, bitte.")),  # Excel would have quoted both
+    ],
+)
+def test_a_spreadsheets_quotes_are_taken_off_wherever_the_first_stands(read, line, pair, rows_before):
+    rows = [("A cat.", "Eine Katze.")] * rows_before
+    assert read("sheet.txt", f"{plain(rows)}{line}\n{plain(rows[:1])}") == [*rows, pair, rows[0]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        (
+            "a.csv",
+            "My corpus\nid,en,de\n1,,Leer.\n\n\n2,A cat.,Eine Katze.\n",
+            "source in column 2 (en), target in column 3 (de). First pair: “A cat.” → “Eine Katze.”. "
+            "Skipped: 2 blank rows, 1 title row, 1 header row, 1 row with an empty side.",
+        ),
+        (
+            "a.tsv",
+            '"Yes, \x1b!"\tJa\n',
+            "source in column 1, target in column 2, without a spreadsheet's quotes around cells. "
+            "First pair: “Yes,  !” → “Ja”. Skipped: no rows.",
+        ),
+    ],
+)
+def test_what_was_read_is_said_for_each_table(tmp_path, name, text, said):
+    path = tmp_path / name
+    path.write_text(text)
+    specs = [f"{path}@2", "synthetic:copy", f"{path},{path}"]
+    assert describe_tables(specs, DataConfig()) == [f"Read {path}: {said}"]
+
+
 def test_a_missing_cell_is_empty(read):
     assert read("gap.tsv", "a\tb\nc\n") == [("a", "b"), ("c", "")]
     assert read("gap.jsonl", '{"en": "a", "de": null}\n{"de": "b"}') == [("a", ""), ("", "b")]
@@ -149,6 +216,16 @@ def test_a_missing_cell_is_empty(read):
         ("ids.tsv", "s1\tA dog.\tEin Hund.\n", "line 1: column 1 holds numbers or ids.* columns=2,3"),
         ("keys.tsv", "menu.open\tOpen\tÖffnen\nmenu_quit\tQuit\tEnde\n", "line 1: column 1 holds"),
         ("three.csv", "en,de,fr\na,b,c\n", "line 1: it is unclear which two of en, de, fr"),
+        ("labels.csv", "Pets,cat,Katze\nPets,dog,Hund\nPets,fish,Fisch\n", "line 1: column 1 holds labels"),
+        ("topics.csv", "Pets,A cat.,Eine Katze.\nFood,Eat!,Iss!\n", "line 1: column 1 holds labels.*Food"),
+        ("phrases.csv", saved(PHRASEBOOK), "line 1: column 1 holds labels such as “English”"),
+        (
+            "crawl.tsv",
+            plain(("http://a.test/?p=1", "http://a.test/?p=2", *p) for p in PAIRS),
+            "line 1: .* web",
+        ),
+        ("other.jsonl", '{"en": "a", "de": "b"}\n{"src": "c", "tgt": "d"}', "line 2: it has src, tgt"),
+        ("item.json", '[{"en": "a", "de": "b"}, 7]', "item 2: expected an object"),
         ("cut.jsonl", '["a", "b"]\n["c", ', "line 2: not JSON"),
         ("text.jsonl", '"a"', "line 1: expected an object"),
         ("list.jsonl", '{"en": "a", "de": ["b"]}', "line 1: de must be text"),

@@ -43,10 +43,12 @@ def test_only_a_newline_ends_a_line():
     [
         ("fine\nGröße\n".encode("cp1252"), "line 2: not UTF-8"),
         ("Größe\n".encode("utf-16"), "line 1: not UTF-8"),
+        ("Cat\n".encode("utf-16-le"), "line 1: not UTF-8.* UTF-16"),
+        (b"PAR1\0\r\0", "line 1: not UTF-8.* binary"),
         (b"one\rtwo\r", "line 1: .* carriage return"),
         (b"fine\n" + b"x" * (MAX_LINE_BYTES + 1) + b"\n", "line 2: longer than the limit"),
     ],
-    ids=["cp1252", "utf-16", "old Mac", "long"],
+    ids=["cp1252", "utf-16", "no BOM", "binary", "old Mac", "long"],
 )
 def test_unreadable_text_is_refused_by_file_line_and_cause(content, message):
     with pytest.raises(InputError, match=f"notes.txt, {message}"):

@@ -1,6 +1,7 @@
 """Which of a table's columns hold the source and the target."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from transformer_viz.config import DataConfig
@@ -14,7 +15,9 @@ _SIDES = {
 _MEANINGS = {name: meaning for meaning, names in (LANGUAGES | _SIDES).items() for name in (meaning, *names)}
 _FILLERS = {"text", "sentence", "sentences", "words", "phrase"}
 _LOCALE = re.compile(r"\b([a-z]{2,3})(?:[-_](?:hans|hant|latn|cyrl|[a-z]{2}|\d{3}))+(?![a-z\d])")
-_ID = re.compile(r"[\w#:/.-]*\w", re.ASCII)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")  # as in sourceText
+_TITLE_ROWS = 6  # a header may have this many rows above it
+_COMPARED_ROWS = 50
 
 
 class UnclearColumns(InputError):
@@ -28,7 +31,35 @@ class UnclearColumns(InputError):
         return f"{self.problem} Name or number the source and the target column, as in columns=2,3."
 
 
-def is_header(cells: Sequence[str], config: DataConfig, under_data: bool = False) -> bool:
+def find_header(rows: Sequence[Sequence[str]], config: DataConfig) -> int | None:
+    """Which of a table's first rows is its header, if any."""
+    label_columns = _label_columns(rows, config)
+    found, widest = None, 0
+    for place, cells in enumerate(rows[: _TITLE_ROWS + 1]):
+        filled = sum(bool(cell.strip()) for cell in cells)
+        names = [
+            "" if at in label_columns and not _is_given(cell, config) else cell
+            for at, cell in enumerate(cells)
+        ]
+        repeats = found is not None and cells == rows[found]
+        if not repeats and _is_header(names, config, under_data=widest >= filled):
+            found = place
+        widest = max(widest, filled)
+    return found
+
+
+def _label_columns(rows: Sequence[Sequence[str]], config: DataConfig) -> set[int]:
+    """Where most rows of a wide table name a language, as in "English,German,A dog.,Ein Hund."."""
+    distinct = {tuple(cells) for cells in rows[:_COMPARED_ROWS] if len(cells) > 2}
+    named = Counter(place for cells in distinct for place in _labels(cells, config).values())
+    return {place for place, count in named.items() if count > max(1, len(distinct) / 2)}
+
+
+def _is_given(cell: str, config: DataConfig) -> bool:
+    return _plain(cell) in map(_plain, config.columns)
+
+
+def _is_header(cells: Sequence[str], config: DataConfig, under_data: bool) -> bool:
     """Whether the row holds the names that the user gave, or two well-known ones.
 
     Under rows that could be data it must be plainly one, since "it" and "es" are also a pair of words.
@@ -46,13 +77,6 @@ def is_header(cells: Sequence[str], config: DataConfig, under_data: bool = False
 def is_name(cell: str, config: DataConfig) -> bool:
     """Whether the cell alone looks like a column's name."""
     return _plain(cell) in _FILLERS or bool(_labels([cell], config))
-
-
-def holds_ids(cells: Sequence[str]) -> bool:
-    """Whether a column holds the likes of 17, s17 or menu.open. Plain words may be a word list."""
-    cells = [cell.strip() for cell in cells if cell.strip()]
-    marked = sum(bool(re.search(r"[\d_.]", cell)) for cell in cells)
-    return all(cell.isdecimal() or _ID.fullmatch(cell) for cell in cells) and marked > len(cells) / 2
 
 
 def choose_columns(header: Sequence[str], width: int, config: DataConfig, where: str) -> tuple[int, int]:
@@ -101,18 +125,18 @@ def _labels(cells: Sequence[str], config: DataConfig) -> dict[str, int]:
     meanings |= _MEANINGS
     # In a wider table, "source language" heads a column of codes.
     fillers = _FILLERS | {"language"} if len(cells) == 2 else _FILLERS
-    names = [_plain(cell) for cell in cells]
+    names = [_plain(_HUMP.sub("_", cell)) for cell in cells]
     without_regions = [_LOCALE.sub(r"\1", name) for name in names]
     labels: dict[str, int] = {}
     for place, name in (*enumerate(names), *enumerate(without_regions)):  # "en" wins over "en_id"
-        words = [name] if name in meanings else [w for w in re.split(r"[\s_()]+", name) if w]
+        words = [name] if name in meanings else [w for w in re.split(r"[\s_()-]+", name) if w]
         words = [word for word in words if word not in fillers]
         if words and all(word in meanings for word in words) and place not in labels.values():
             labels.setdefault(meanings[words[0]], place)
     unnamed = [place for place, name in enumerate(names) if name in _FILLERS]
     if unnamed and list(labels) == ["target"]:  # "Sentence" is the source only beside "Translation"
         labels["source"] = unnamed[0]
-    return labels
+    return dict(sorted(labels.items(), key=lambda label: label[1]))
 
 
 def _plain(name: str) -> str:

@@ -10,15 +10,18 @@ from pathlib import Path
 from transformer_viz.config import DataConfig
 from transformer_viz.data import downloads, splits, synthetic
 from transformer_viz.data.columns import column_languages
+from transformer_viz.data.formats import refuse_other_formats, table_format
 from transformer_viz.data.languages import LANGUAGES
-from transformer_viz.data.tables import read_header, read_table, table_format
-from transformer_viz.data.text import file_lines, tidy
+from transformer_viz.data.reading import describe
+from transformer_viz.data.tables import preview, read_header, read_table
+from transformer_viz.data.text import file_lines, tidy, unpacked_name
 from transformer_viz.errors import InputError
 
 Pair = tuple[str, str]
 _SPLITS = ("train", "valid", "test")
 _DOWNLOADED = ("multi30k", "tatoeba")
-_MAX_WEIGHT = 1000
+_NAMED = (*_DOWNLOADED, "synthetic")
+_MIN_WEIGHT, _MAX_WEIGHT = 0.001, 1000
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,12 @@ def find_corpus(spec: str, config: DataConfig, split: str = "train") -> Corpus:
     return replace(corpus, weight=weight)
 
 
+def describe_tables(specs: Sequence[str], config: DataConfig) -> list[str]:
+    """For each table among `specs`, a line that says what is read from it."""
+    names = dict.fromkeys(name for name, *_ in map(_parse, specs) if name not in _NAMED)
+    return [describe(name, preview(_path(name), config)) for name in names if _path(name).is_file()]
+
+
 def languages_of(specs: Sequence[str], config: DataConfig) -> tuple[str, str]:
     """The source and target language that the corpora state, or else those of `config`.
 
@@ -73,11 +82,11 @@ def _parse(spec: str) -> tuple[str, str, str, float]:
     """`NAME:OPTION:SPLIT@WEIGHT` in its parts. A file's name has no option and no split."""
     weight = 1.0
     if (weighted := re.fullmatch(r"(.+)@(-?\d*\.?\d+)", spec)) and not _path(spec).exists():
-        if not 0 < float(weighted[2]) <= _MAX_WEIGHT:
-            raise InputError(f"The weight in {spec} must be above 0 and at most {_MAX_WEIGHT}.")
+        if not _MIN_WEIGHT <= float(weighted[2]) <= _MAX_WEIGHT:
+            raise InputError(f"The weight in {spec} must be from {_MIN_WEIGHT} to {_MAX_WEIGHT}.")
         spec, weight = weighted[1], float(weighted[2])
     name, *options = spec.split(":")
-    if name not in (*_DOWNLOADED, "synthetic"):
+    if name not in _NAMED:
         return spec, "", "", weight
     split = options.pop() if options and options[-1] in _SPLITS else ""
     return name, ":".join(options), split, weight
@@ -118,10 +127,12 @@ def _files(spec: str, config: DataConfig) -> Corpus:
             )
     if len(names) == 2:
         return Corpus(files, "aligned", partial(_line_pairs, *map(_path, names)))
-    return Corpus(files, table_format(files[spec]), partial(read_table, files[spec], config))
+    return Corpus(files, f"{table_format(files[spec])} table", partial(read_table, files[spec], config))
 
 
 def _line_pairs(source_file: Path, target_file: Path) -> Iterator[Pair]:
+    for path in (source_file, target_file):
+        refuse_other_formats(unpacked_name(path), str(path))
     sources = targets = 0
     unmatched = False
     for source, target in zip_longest(file_lines(source_file), file_lines(target_file)):

@@ -33,7 +33,7 @@ def read_arrivals(file: IO[bytes], name: str) -> Iterator[Iterator[str]]:
         *whole, unfinished = (unfinished + chunk).split(b"\n")
         yield (_decode(line, name, number) for number, line in enumerate(whole, first))
         first += len(whole)
-    if first == 1 and b"\r" in unfinished[:-1]:
+    if first == 1 and b"\r" in unfinished[:-1] and b"\0" not in unfinished:
         raise InputError(
             f"{name}, line 1: lines end in a bare carriage return. Save the file with LF or CRLF."
         )
@@ -43,6 +43,8 @@ def read_arrivals(file: IO[bytes], name: str) -> Iterator[Iterator[str]]:
 
 def _decode(line: bytes, name: str, number: int) -> str:
     line = line.removesuffix(b"\r")
+    if number == 1 and b"\0" in line:  # zero bytes are valid UTF-8, so decoding would let these through
+        raise InputError(f"{name}, line 1: not UTF-8 text, but UTF-16 or binary. Save the file as UTF-8.")
     if len(line) > MAX_LINE_BYTES:
         raise InputError(
             f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes. "
@@ -62,6 +64,14 @@ def tidy(sentence: str) -> str:
 def file_lines(path: Path) -> Iterator[str]:
     with open_unpacked(path) as file:
         yield from read_lines(file, str(path))
+
+
+def unpacked_name(path: Path) -> str:
+    """The name of what `open_unpacked` reads."""
+    if path.suffix.lower() != ".zip":
+        return path.stem if path.suffix.lower() == ".gz" else path.name
+    with open_unpacked(path) as file:
+        return file.name
 
 
 @contextmanager

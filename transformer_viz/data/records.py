@@ -1,0 +1,89 @@
+"""The records of a JSON Lines file, a JSON array or a Parquet file."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from transformer_viz.data.text import file_lines, open_unpacked
+from transformer_viz.errors import InputError
+
+Record = tuple[str, dict[str, object]]  # where it stands, and its values by name
+_ARRAY_OF_RECORDS = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*[\[{]")  # ["a", "b"] is a line of JSON Lines
+_BATCH_ROWS = 256
+
+
+def json_records(path: Path) -> Iterator[Record]:
+    """A blank line gives a record without values."""
+    with open_unpacked(path) as file:
+        start = file.read(1024)
+        array = start + file.read() if _ARRAY_OF_RECORDS.match(start) else None
+    if array:
+        for number, item in enumerate(_parse_array(array, path), 1):
+            yield _record(item, f"{path}, item {number}")
+        return
+    for number, line in enumerate(file_lines(path), 1):
+        where = f"{path}, line {number}"
+        yield _record(_parse_line(line, where), where) if line.strip() else (where, {})
+
+
+def parquet_records(path: Path) -> Iterator[Record]:
+    from pyarrow import ArrowException, parquet
+
+    with open_unpacked(path) as file:
+        try:
+            batches = parquet.ParquetFile(file).iter_batches(_BATCH_ROWS)
+            rows = (row for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy"))
+            for number, row in enumerate(rows, 1):
+                yield _record(row, f"{path}, row {number}")
+        except (ArrowException, OSError, UnicodeDecodeError) as error:
+            raise InputError(f"{path} is not a whole Parquet file: {error}") from error
+
+
+def text_of(record: Record, key: str) -> str:
+    """The value of `key`, which may differ in case. Empty if there is none."""
+    where, values = record
+    value = values[key] if key in values else _by_plain_key(values).get(key.casefold())
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise InputError(f"{where}: {key} must be text, not {json.dumps(value, default=str):.40}.")
+    if re.search(r"[\ud800-\udfff]", value):
+        raise InputError(f"{where}: {key} holds half of a surrogate pair, which is not a character.")
+    return value
+
+
+def has_key(record: Record, key: str) -> bool:
+    return key.casefold() in _by_plain_key(record[1])
+
+
+def _by_plain_key(values: dict[str, object]) -> dict[str, object]:
+    return {key.casefold(): value for key, value in values.items()}
+
+
+def _parse_array(content: bytes, path: Path) -> list[object]:
+    try:
+        return json.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text. Save the file as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not a whole JSON array ({error}).") from error
+
+
+def _parse_line(line: str, where: str) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{where}: not JSON. Write one whole object on each line, or one array of objects."
+        ) from error
+
+
+def _record(item: object, where: str) -> Record:
+    if isinstance(item, list):
+        item = {str(number): value for number, value in enumerate(item, 1)}
+    if isinstance(item, dict) and isinstance(item.get("translation"), dict):
+        item = item["translation"]  # as Hugging Face's data sets have it
+    if not isinstance(item, dict) or not item:
+        raise InputError(f'{where}: expected an object such as {{"source": "…", "target": "…"}}.')
+    return where, item
