@@ -13,7 +13,7 @@ from transformer_viz.config import DataConfig
 from transformer_viz.data.columns import UnclearColumns
 from transformer_viz.data.contents import holds_ids
 from transformer_viz.data.formats import refuse_other_formats
-from transformer_viz.data.reading import Reading, describe
+from transformer_viz.data.table_reading import Reading, describe
 from transformer_viz.data.tables import Table
 from transformer_viz.data.text import read_lines, tidy
 from transformer_viz.errors import InputError

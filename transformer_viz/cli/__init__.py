@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = import_module(f"{__name__}.{name}")  # only its own dependencies get imported
     command.add_arguments(parser)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # messages quote data, which a Windows pipe may not encode
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command.run(parser.parse_args(arguments))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.cli.translating import NumberedTranslator, add_model_arguments
 from transformer_viz.config import DataConfig
-from transformer_viz.data.corpora import Pair, languages_of, read_aligned, read_pairs
+from transformer_viz.data.corpora import Pair, describe_tables, languages_of, read_aligned, read_pairs
 from transformer_viz.errors import InputError
 from transformer_viz.evaluation import score_corpus
 
@@ -72,6 +72,8 @@ def _test_pairs(arguments: Namespace, info: ModelInfo) -> list[Pair]:
             columns=tuple(arguments.columns.split(",")) if arguments.columns else (),
         )
         pairs = list(read_pairs(arguments.data, config, "test"))
+        for line in describe_tables([arguments.data], config):
+            print(line, file=sys.stderr)
         languages = languages_of([arguments.data], config)
         if all(languages + config.languages) and languages != config.languages:
             print(

@@ -5,7 +5,7 @@ import argparse
 from tqdm import tqdm
 
 from transformer_viz.cli.train import add_recipe_arguments, command_line, settings_from
-from transformer_viz.data.corpora import read_pairs
+from transformer_viz.data.corpora import describe_tables, read_pairs
 from transformer_viz.errors import InputError
 from transformer_viz.runs import TWINS_FILE
 from transformer_viz.training.presets import PRESETS
@@ -34,6 +34,9 @@ def run(arguments: argparse.Namespace) -> None:
     asked = arguments.variant or list(VARIANTS)
     wanted = {"baseline", *asked, *(VARIANTS[name].reference for name in asked)}
     test = list(read_pairs(arguments.test, baseline.data)) if arguments.test else []
+    specs = [*baseline.data.train, *baseline.data.valid, *filter(None, [arguments.test])]
+    for line in describe_tables(specs, baseline.data):
+        print(line)
 
     study = Study(baseline, arguments.out, test, arguments.device, command_line())
     seeds = range(baseline.seed, baseline.seed + arguments.seeds)

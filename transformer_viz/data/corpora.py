@@ -12,7 +12,7 @@ from transformer_viz.data import downloads, splits, synthetic
 from transformer_viz.data.columns import column_languages
 from transformer_viz.data.formats import refuse_other_formats, table_format
 from transformer_viz.data.languages import LANGUAGES
-from transformer_viz.data.reading import describe
+from transformer_viz.data.table_reading import describe
 from transformer_viz.data.tables import preview, read_header, read_table
 from transformer_viz.data.text import file_lines, tidy, unpacked_name
 from transformer_viz.errors import InputError

@@ -17,8 +17,8 @@ from transformer_viz.data.delimited import (
     usual_width,
 )
 from transformer_viz.data.formats import table_format
-from transformer_viz.data.reading import Reading
 from transformer_viz.data.records import Record, has_key, json_records, parquet_records, text_of
+from transformer_viz.data.table_reading import Reading
 from transformer_viz.data.text import file_lines
 from transformer_viz.data.workbooks import sheet_names, sheet_rows
 from transformer_viz.errors import InputError

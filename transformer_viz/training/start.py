@@ -17,6 +17,7 @@ from transformer_viz import __version__
 from transformer_viz.backends import find_checkpoint
 from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.config import About
+from transformer_viz.data.corpora import describe_tables
 from transformer_viz.data.prepare import PreparedData, prepare
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.errors import InputError
@@ -47,6 +48,8 @@ def train(
                 tqdm.write(message)
 
         processes.any(False)  # every process has checked the folder before the first one writes to it
+        for line in describe_tables([*settings.data.train, *settings.data.valid], settings.data):
+            say(line)
         checkpoint, data = _model_and_data(settings, folder.saved_tokenizer())
         if processes.leads:
             stack.enter_context(_sole_writer(out))
