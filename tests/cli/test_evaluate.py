@@ -71,6 +71,13 @@ def test_chinese_references_are_split_into_characters(evaluate, echoing):
     assert 50 < scores["bleu"] == sacrebleu.corpus_bleu(translations, [references], tokenize="zh").score
 
 
+def test_references_too_short_for_bleu_get_a_warning(tiny_folder, tmp_path, capsys, echoing):
+    for reference, warns in (("die rote Katze", True), ("die rote Katze läuft", False)):
+        (tmp_path / "table").write_text(f"the red cat\t{reference}\n")
+        assert main(["evaluate", "--model", str(tiny_folder), "--data", str(tmp_path / "table")]) == 0
+        assert ("perfect translation scores 0" in capsys.readouterr().err) == warns
+
+
 @pytest.mark.parametrize(
     ("source", "reference", "message"),
     [

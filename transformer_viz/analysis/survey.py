@@ -63,7 +63,7 @@ class Bench:
     def quality(self, removed: Sequence[AblateHead]) -> dict[str, float]:
         references = [target if isinstance(target, str) else target.text for target in self.targets]
         translations = [translation.text for translation in self.translate(removed)]
-        scores = score_corpus(translations, references, self.model.info.target_language)
+        scores = score_corpus(translations, references, self.model)
         return {"loss": self.per_token(self.losses(removed)), "chrf": scores.chrf, "bleu": scores.bleu}
 
 

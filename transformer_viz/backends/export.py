@@ -57,7 +57,7 @@ def export_marian(folder: Path, out: Path) -> None:
         },
     }
     files = {name: (json.dumps(content, indent=2) + "\n").encode() for name, content in settings.items()}
-    files["source.spm"] = files["target.spm"] = tokenizer.proto
+    files["source.spm"], files["target.spm"] = tokenizer.proto, tokenizer.target_proto
     files["model.safetensors"] = safetensors.torch.save(_marian_weights(checkpoint), {"format": "pt"})
     if (folder / CARD_FILE).is_file():
         files[CARD_FILE] = (folder / CARD_FILE).read_bytes()

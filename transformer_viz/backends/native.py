@@ -52,7 +52,8 @@ class NativeBackend:
     def encode_source(self, text: str) -> list[int]:
         return self.tokenizer.encode(text)
 
-    encode_target = encode_source
+    def encode_target(self, text: str) -> list[int]:
+        return self.tokenizer.encode_target(text)
 
     def decode(self, ids: Sequence[int]) -> str:
         return self.tokenizer.decode(ids)

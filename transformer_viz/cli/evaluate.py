@@ -1,10 +1,8 @@
 """`transformer-viz evaluate`: translate a test set, and score it against its references."""
 
 import json
-import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,7 +13,7 @@ from transformer_viz.cli.translating import NumberedTranslator, add_model_argume
 from transformer_viz.config import DataConfig
 from transformer_viz.data.corpora import Pair, describe_tables, languages_of, read_aligned, read_pairs
 from transformer_viz.errors import InputError
-from transformer_viz.evaluation import score_corpus
+from transformer_viz.evaluation import bleu_warning, score_corpus
 
 _PROGRESS_STEP = 500  # sentences
 
@@ -54,8 +52,9 @@ def run(arguments: Namespace) -> None:
             translations += translator.translate(sources[start : start + _PROGRESS_STEP])
             progress.update(len(translations) - start)
 
-    language = "zh" if _mostly_chinese(references) else translator.model.info.target_language
-    scores = score_corpus(translations, references, language)
+    scores = score_corpus(translations, references, translator.model)
+    if warning := bleu_warning(references):
+        print(f"warning: {warning}", file=sys.stderr)
     if arguments.json:
         print(json.dumps(asdict(scores) | {"sentences": sum(map(bool, references)), "beam": arguments.beam}))
     else:
@@ -86,9 +85,3 @@ def _test_pairs(arguments: Namespace, info: ModelInfo) -> list[Pair]:
     if not any(map(all, pairs)):
         raise InputError(f"{arguments.data or arguments.source} has no sentence with a reference to score.")
     return pairs
-
-
-def _mostly_chinese(sentences: Sequence[str]) -> bool:
-    """Judged from the text, since a checkpoint need not name its languages."""
-    text = "".join(sentences)
-    return 2 * len(re.findall(r"[\u4e00-\u9fff]", text)) > sum(map(str.isalpha, text))

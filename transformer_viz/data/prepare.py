@@ -21,7 +21,7 @@ from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.errors import InputError
 from transformer_viz.files import cache_folder
 
-_CACHE_VERSION = 1  # raise it whenever the same input would be prepared differently
+_CACHE_VERSION = 2  # raise it whenever the same input would be prepared differently
 _VOCABULARY_PAIRS = 250_000  # a larger corpus is sampled
 _VOCABULARY_CHARACTERS = 1000  # of each sentence: SentencePiece skips any over 4,192 bytes
 _CHUNK_PAIRS = 10_000
@@ -73,9 +73,8 @@ def _build(
 
     pairs = _with_casual_copies(selection.training_pairs("Tokenising"), config.casual_share, report)
     written, kept = _write_ids(pairs, tokenizer, config.max_tokens, folder)
-    fitting = [
-        pair for pair in selection.valid if max(len(tokenizer.encode(s)) for s in pair) <= config.max_tokens
-    ]
+    encoded = zip(selection.valid, *tokenizer.encode_pairs(selection.valid), strict=True)
+    fitting = [pair for pair, source, target in encoded if max(len(source), len(target)) <= config.max_tokens]
     if not kept or not fitting:
         which = "validation" if kept else "training"
         raise InputError(
@@ -93,10 +92,10 @@ def _build(
 def _learn(selection: Selection, config: DataConfig, vocab_size: int) -> Tokenizer:
     sampled = np.random.RandomState(0).permutation(int(selection.trains.sum())) < _VOCABULARY_PAIRS
     sample = compress(selection.training_pairs("Sampling"), sampled)
-    pairs = _with_casual_copies(sample, config.casual_share, Counter())
-    # A list, because SentencePiece would swallow an error or a Ctrl-C raised while it iterates.
-    sentences = [sentence[:_VOCABULARY_CHARACTERS] for pair, _ in pairs for sentence in pair]
-    return Tokenizer.train(sentences, vocab_size, config.lowercase)
+    # Lists, because SentencePiece would swallow an error or a Ctrl-C raised while it iterates.
+    pairs = [pair for pair, _ in _with_casual_copies(sample, config.casual_share, Counter())]
+    sources, targets = ([pair[side][:_VOCABULARY_CHARACTERS] for pair in pairs] for side in (0, 1))
+    return Tokenizer.train(sources, vocab_size, config.lowercase, targets)
 
 
 def _with_casual_copies(
@@ -120,7 +119,7 @@ def _write_ids(
 
     seen = kept = 0
     while chunk := list(islice(pairs, _CHUNK_PAIRS)):
-        encoded = [tokenizer.encode_many([pair[side] for pair, _ in chunk]) for side in (0, 1)]
+        encoded = tokenizer.encode_pairs([pair for pair, _ in chunk])
         lengths = np.array([list(map(len, sentences)) for sentences in encoded])
         fits = lengths.max(0) <= max_tokens
         for side, sentences, side_lengths in zip(_SIDES, encoded, lengths, strict=True):

@@ -37,8 +37,8 @@ class Monitor:
         if not all(self._fits(*pair) for pair in self.watched):
             raise InputError("A pair in `watch` is longer than this model's length limit.")
 
-        encode, pad_id = checkpoint.tokenizer.encode_many, checkpoint.tokenizer.pad_id
-        source, target = (Sentences.from_lists(encode(list(side))) for side in zip(*self.valid, strict=True))
+        pad_id = checkpoint.tokenizer.pad_id
+        source, target = map(Sentences.from_lists, checkpoint.tokenizer.encode_pairs(self.valid))
         pairs, device = (
             Pairs(source, target, np.ones(len(self.valid), np.float32)),
             self.translator.backend.device,
@@ -60,13 +60,9 @@ class Monitor:
                 by_token.append(torch.stack([*losses, guess == target, confidence], dim=1))
             sources, references = zip(*self.valid, strict=True)
             translations = [each.text for each in self.translator.translate_many(sources, beam=1)]
-        if self.settings.data.lowercase:
-            references = tuple(reference.lower() for reference in references)
         names = ("valid_loss", "valid_nll", "valid_accuracy", "valid_confidence")
         figures = dict(zip(names, torch.cat(by_token).mean(0).tolist(), strict=True))
-        return figures | {
-            "valid_bleu": score_corpus(translations, references, self.settings.data.target_language).bleu
-        }
+        return figures | {"valid_bleu": score_corpus(translations, references, self.translator).bleu}
 
     def saturation(self) -> dict[str, dict[str, list[float]]]:
         """`[kind][measure][layer]`, averaged over heads and sentences."""

@@ -107,5 +107,5 @@ class Study:
             return {}
         sources, references = zip(*self.test, strict=True)
         translations = [translation.text for translation in model.translate_many(sources)]
-        scores = score_corpus(translations, references, model.info.target_language)
+        scores = score_corpus(translations, references, model)
         return {"test_bleu": scores.bleu, "test_signature": scores.signature}
