@@ -16,8 +16,8 @@ TABS = {
 match widgets.tabs(TABS):
     case "twins":
         twins = pick_twins()
-        all_twins(twins)
-        one_twin(twins)
+        measure = all_twins(twins)
+        one_twin(twins, measure)
     case "norm":
         questions.layer_norm_or_batch_norm(view)
     case "smoothing":

@@ -3,6 +3,7 @@ import pytest
 from tests.planted_runs import plant_run, plant_twins
 from transformer_viz.analysis.twin_table import headline, twin_table
 from transformer_viz.analysis.twins import find_twins, load_twins
+from transformer_viz.charts.twins import twins_chart
 from transformer_viz.errors import InputError
 
 
@@ -85,3 +86,14 @@ def test_the_headline_tells_a_recovery_from_a_gain_on_the_baseline(tmp_path, men
     said = headline(load_twins(plant_twins(tmp_path, scores, {"mended": "broken"})))
     assert "1 raised BLEU" in said
     assert ("None beat the baseline" not in said) == beaten
+
+
+def test_the_headline_and_the_colours_follow_the_measure(tmp_path):
+    twins = load_twins(plant_twins(tmp_path, {"baseline": [30, 31], "other": [10, 11]}))
+    twins.results["valid_perplexity"] = [5.0, 5.1, 9.0, 9.1]
+    assert headline(twins, "valid_perplexity") == "Of 1 one-setting change, 1 raised validation perplexity."
+    marks = [
+        twins_chart(twin_table(twins, name), name).data[1] for name in ("valid_bleu", "valid_perplexity")
+    ]
+    assert [mark.name for mark in marks] == ["Worse: lower", "Worse: higher"]
+    assert marks[0].marker.color == marks[1].marker.color

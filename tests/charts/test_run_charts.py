@@ -29,7 +29,7 @@ def test_each_seed_is_marked_on_its_variants_row_under_its_verdict(tmp_path):
     assert marks == [
         ("Baseline", "Baseline", 30),
         ("Baseline", "Baseline", 32),
-        ("Lower", "Unscaled", 10),
+        ("Worse: lower", "Unscaled", 10),
         ("Inside the seeds' spread", "Same", 30.5),
     ]
     assert figure.layout.yaxis2.ticktext[1] == "diverged"

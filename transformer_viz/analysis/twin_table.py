@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from transformer_viz.analysis.twins import BASELINE, Comparison, Twins
+from transformer_viz.analysis.runs import METRICS
+from transformer_viz.analysis.twin_comparison import BETTER, Comparison
+from transformer_viz.analysis.twins import BASELINE, Twins
+from transformer_viz.wording import counted
 
 
 @dataclass(frozen=True)
@@ -64,12 +67,14 @@ def _in_brief(comparison: Comparison) -> str:
     )
 
 
-def headline(twins: Twins) -> str:
-    """How many changes mattered for BLEU."""
-    table = twin_table(twins, twins.bleu).dropna(subset="outcome")
+def headline(twins: Twins, metric: str | None = None) -> str:
+    """How many changes mattered for `metric`, by default BLEU."""
+    metric = metric or twins.bleu
+    table, label = twin_table(twins, metric).dropna(subset="outcome"), METRICS[metric].label
+    measure = "BLEU" if metric == twins.bleu else label[0].lower() + label[1:]
     wordings = {
-        "lower": "lowered BLEU",
-        "higher": "raised BLEU",
+        "lower": f"lowered {measure}",
+        "higher": f"raised {measure}",
         "no difference": "stayed inside the seeds' spread",
         "diverged": "diverged",
         "too few seeds": "had too few seeds to tell",
@@ -79,8 +84,9 @@ def headline(twins: Twins) -> str:
     findings = [f"{counts[outcome]} {wording}" for outcome, wording in wordings.items() if outcome in counts]
     if not findings:
         return "There is no variant to compare yet."
-    summary = f"Of {len(table)} one-setting change{'s' * (len(table) > 1)}, {', '.join(findings)}."
+    summary = f"Of {counted(len(table), 'one-setting change')}, {', '.join(findings)}."
     # A twin can gain on its own reference and still trail the baseline.
-    against_baseline = {twins.compare(variant, reference=BASELINE).outcome for variant in table.index}
-    only_recovered = "higher" in counts and twins.has(BASELINE) and "higher" not in against_baseline
+    against_baseline = {twins.compare(variant, metric, BASELINE).outcome for variant in table.index}
+    better = BETTER.get(metric)
+    only_recovered = better in counts and twins.has(BASELINE) and better not in against_baseline
     return f"{summary} None beat the baseline." if only_recovered else summary

@@ -4,16 +4,20 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from transformer_viz.analysis.runs import METRICS
+from transformer_viz.analysis.twin_comparison import BETTER
 from transformer_viz.analysis.twins import BASELINE
-from transformer_viz.charts.theme import BLUE, GREEN, GREY, ORANGE, escape, styled, token_axis, translucent
-
-_OUTCOMES = {  # the legend's entry, the colour and the symbol
-    "baseline": ("Baseline", BLUE, "circle"),
-    "lower": ("Lower", ORANGE, "triangle-left"),
-    "higher": ("Higher", GREEN, "triangle-right"),
-    "no difference": ("Inside the seeds' spread", GREY, "circle"),
-    "too few seeds": ("Too few seeds to tell", GREY, "circle-open"),
-}
+from transformer_viz.charts.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    escape,
+    styled,
+    token_axis,
+    translucent,
+)
+from transformer_viz.wording import signed
 
 
 def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:
@@ -21,7 +25,7 @@ def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:
     shown = METRICS[metric]
     table = table.assign(row=range(len(table)), outcome=table["outcome"].astype(object).fillna("baseline"))
     figure = go.Figure()
-    for outcome, (name, colour, symbol) in _OUTCOMES.items():
+    for outcome, (name, colour, symbol) in _looks(metric).items():
         variants = table[table["outcome"] == outcome]
         points = [  # None ends one variant's line
             (seed, variant["row"], escape(variant["title"]))
@@ -60,11 +64,31 @@ def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:
     )
 
 
+def _looks(metric: str) -> dict[str, tuple[str, str, str]]:
+    """Each outcome's entry in the legend, its colour and its symbol. Green is better."""
+
+    def moved(direction: str) -> tuple[str, str]:
+        if metric not in BETTER:
+            return direction.capitalize(), PINK
+        return (
+            (f"Better: {direction}", GREEN)
+            if direction == BETTER[metric]
+            else (f"Worse: {direction}", ORANGE)
+        )
+
+    return {
+        "baseline": ("Baseline", BLUE, "circle"),
+        "lower": (*moved("lower"), "triangle-left"),
+        "higher": (*moved("higher"), "triangle-right"),
+        "no difference": ("Inside the seeds' spread", GREY, "circle"),
+        "too few seeds": ("Too few seeds to tell", GREY, "circle-open"),
+    }
+
+
 def _change(variant: pd.Series, digits: int) -> str:
     if variant["outcome"] == "baseline":
         return ""
     if variant["outcome"] in ("diverged", "no result"):
         return str(variant["outcome"])
     lost = f", {variant['diverged']:.0f} diverged" if variant["diverged"] else ""
-    difference = f"{variant['difference']:+.{digits}f}".replace("-", "−")
-    return f"{difference} against {variant['reference']}{lost}"
+    return f"{signed(variant['difference'], digits)} against {variant['reference']}{lost}"

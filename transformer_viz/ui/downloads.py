@@ -42,10 +42,16 @@ def show_table(
     """
     with st.container(key=f"table-{name}", gap=None):
         extra.setdefault("hide_index", True)
-        result = st.dataframe(table.style.format(dict(formats)) if formats else table, **extra)
+        result = st.dataframe(table.style.format(dict(formats), na_rep="") if formats else table, **extra)
         with _download_row(name):
             csv_button(table, name)
     return result
+
+
+def fitted_column(label: str, texts: pd.Series) -> Any:
+    """A column as wide as its longest text. Left alone, a table measures a few rows and cuts the others."""
+    longest = max(map(len, [label, *texts.dropna()]))
+    return st.column_config.TextColumn(label, width=20 + 6 * longest)
 
 
 def csv_button(table: Table, name: str) -> None:

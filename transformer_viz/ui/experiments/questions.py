@@ -15,6 +15,7 @@ from transformer_viz.ui.cache import cached, model_turn
 from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.examples import examples_for, input_language
 from transformer_viz.ui.experiments.twins import twins_on_offer
+from transformer_viz.ui.frame import look_at
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View, check_length
 
@@ -29,21 +30,21 @@ _norm_experiment = cached(megabytes=16)(norm_experiment)
 
 def layer_norm_or_batch_norm(view: View) -> None:
     st.subheader("Why LayerNorm, and not BatchNorm?", anchor=False)
-    answer = st.container()
+    st.markdown(
+        "LayerNorm standardises **each token** by itself; BatchNorm pools each feature over the whole "
+        "batch, padding included. The paper gives no reason."
+    )
     check_length(len(view.model.source_ids(view.text)), "The sentence")
     mates, padding = _pick_batch(view)
     with model_turn():
         experiment = _norm_experiment(view.model, view.text, mates, padding, view.edits)
 
     moved = {norm: experiment.largest_change(norm) for norm in ("LayerNorm", "BatchNorm")}
-    with answer:
-        _answer(
-            "LayerNorm standardises **each token** by itself; BatchNorm pools each feature over the whole "
-            "batch, padding included. The paper gives no reason.",
-            f"In this batch your sentence moves by up to **{moved['LayerNorm']:.2f}** standard deviations "
-            f"under LayerNorm, and **{moved['BatchNorm']:.2f}** under BatchNorm. Points off the diagonal "
-            "have moved.",
-        )
+    look_at(
+        f"In this batch your sentence moves by up to **{moved['LayerNorm']:.2f}** standard deviations "
+        f"under LayerNorm, and **{moved['BatchNorm']:.2f}** under BatchNorm. Points off the diagonal "
+        "have moved."
+    )
     show_figure(charts.norm_outputs_chart(experiment), "norm-outputs", experiment.table)
     st.markdown("**The batch.** LayerNorm divides every token by a σ of its own.")
     show_figure(charts.batch_chart(experiment), "norm-batch", experiment.token_table)
@@ -72,44 +73,51 @@ def _pick_batch(view: View) -> tuple[tuple[str, ...], int]:
 
 def label_smoothing(view: View) -> None:
     st.subheader("How sure should a model be, given label smoothing?", anchor=False)
-    answer, (formula, trained) = st.container(), st.columns(2, gap="large")
-    trace, classes = view.trace(), view.model.info.classes
+    classes = view.model.info.classes
+    formula, trained = st.columns(2, gap="large")
     with formula:
+        st.markdown(f"Smoothing spreads a share ε of the target over all {classes:,} tokens.")
         smoothing = widgets.slider("Smoothing ε", "epsilon", 0.0, 0.5, 0.1, step=0.01)
+        trace = view.trace()
+        look_at(
+            f"So the loss is least at a confidence of "
+            f"**{best_confidence(smoothing, classes):.2f}** in the right one."
+        )
         losses = loss_by_confidence(smoothing, classes)
         confidences = list(zip(trace.target_tokens, trace.log_probs.exp().tolist(), strict=True))
         show_figure(charts.smoothing_chart(losses, smoothing, classes, confidences), "smoothing", losses)
     with trained:
-        finding = _trained_confidence()
-    with answer:
-        _answer(
-            f"Smoothing spreads ε = {smoothing:g} of the target over all {classes:,} tokens, so the loss is "
-            f"least at a confidence of **{best_confidence(smoothing, classes):.2f}** in the right one.",
-            finding,
-        )
+        _show_trained_confidence()
 
 
-def _trained_confidence() -> str:
+def _show_trained_confidence() -> None:
     """Draw the twins with and without smoothing, and say what they showed."""
     folders, variant = twins_on_offer(), "no-smoothing"
     twins = load_twins(folders[url.choice("twins", folders)]) if folders else None
     if twins is None or not twins.has(BASELINE, variant):
         st.info("To compare trained models, run `transformer-viz twins --variant no-smoothing`.")
-        return "The paper found that smoothing makes perplexity worse and BLEU better."
+        st.markdown("The paper found that smoothing makes perplexity worse and BLEU better.")
+        return
     table = twins.curves([BASELINE, variant], "valid_confidence")
     st.markdown("**Trained with and without it:** the mean probability of the likeliest token.")
+    look_at(
+        f"Twins trained without it, against with it. {twins.compare(variant, 'valid_confidence').verdict}"
+    )
     show_figure(curve_chart(table, "valid_confidence", height=300), "trained-confidence", table)
     verdicts = (twins.compare(variant, metric).verdict for metric in ("valid_perplexity", twins.bleu))
     st.caption(
         f"Without smoothing against with it. {' '.join(verdicts)} The paper found that removing it lowers "
         f"both. Budget: {literal(twins.budget)}."
     )
-    return f"Twins trained without it, against with it. {twins.compare(variant, 'valid_confidence').verdict}"
 
 
 def attention_or_recurrence() -> None:
     st.subheader("How does attention differ from recurrence and convolution?", anchor=False)
-    answer, (controls, worked_out) = st.container(), st.columns([2, 3], gap="large")
+    st.markdown(
+        "Attention is cheaper than recurrence while n < d, takes **1** sequential step instead of n, "
+        "and joins any two positions directly."
+    )
+    controls, worked_out = st.columns([2, 3], gap="large")
     with controls:
         left, right = st.columns(2)
     with left:
@@ -122,12 +130,19 @@ def attention_or_recurrence() -> None:
     with worked_out:
         st.table(_written_out(table), border="horizontal")
 
+    with st.spinner("Timing the layers…"):
+        times, reach = _time_layers(d, k), _gradient_reach(_REACH_LENGTH, d, k)
+    work, ms, farthest = table["work"].to_dict(), times.loc[[n]].iloc[0], reach.iloc[-1]
+    look_at(
+        f"By Table 1, attention does **{work[ATTENTION] / work[RECURRENT]:.3g}×** the recurrent work here. "
+        f"Measured at n = {n}: attention {ms[ATTENTION]:.1f} ms, the LSTM {ms[RECURRENT]:.1f} ms, "
+        f"convolution {ms[CONVOLUTIONAL]:.1f} ms. At distance {reach.index[-1]}, attention passes a "
+        f"gradient of {farthest[ATTENTION]:.1g} and the LSTM {farthest[RECURRENT]:.0e}."
+    )
     timed, reached = st.columns(2, gap="large")
-    with timed, st.spinner("Timing the layers…"):
-        times = _time_layers(d, k)
+    with timed:
         show_figure(charts.timing_chart(times, d), "layer-times", times.reset_index())
     with reached:
-        reach = _gradient_reach(_REACH_LENGTH, d, k)
         show_figure(charts.reach_chart(reach), "gradient-reach", reach.reset_index())
     st.caption(
         "One untrained layer of each kind on one sequence, timed on the server's CPU: multi-head "
@@ -135,17 +150,6 @@ def attention_or_recurrence() -> None:
         "leaves out, and an LSTM has eight d × d matrices, so the lines need not cross at n = d. A "
         "convolution sends no gradient past its kernel, and a trained LSTM can learn to forget more slowly."
     )
-    work, farthest = table["work"].to_dict(), reach.iloc[-1]
-    ms = times.loc[[n]].iloc[0]
-    with answer:
-        _answer(
-            "Attention is cheaper than recurrence while n < d, takes **1** sequential step instead of n, "
-            "and joins any two positions directly. Here it does "
-            f"**{work[ATTENTION] / work[RECURRENT]:.3g}×** the work, by Table 1.",
-            f"Measured at n = {n}: attention {ms[ATTENTION]:.1f} ms, the LSTM {ms[RECURRENT]:.1f} ms, "
-            f"convolution {ms[CONVOLUTIONAL]:.1f} ms. At distance {reach.index[-1]}, attention passes a "
-            f"gradient of {farthest[ATTENTION]:.1g} and the LSTM {farthest[RECURRENT]:.0e}.",
-        )
 
 
 def _written_out(table: pd.DataFrame) -> pd.DataFrame:
@@ -155,7 +159,3 @@ def _written_out(table: pd.DataFrame) -> pd.DataFrame:
         for name, heading in headings.items()
     }
     return pd.DataFrame(cells, index=table.index.rename("The paper's Table 1"))
-
-
-def _answer(what_holds: str, what_happened: str) -> None:
-    st.markdown(f"{what_holds}  \n:primary[:material/visibility:] {what_happened}")

@@ -1,5 +1,6 @@
 """The Experiments page's twins: all in one chart and table, then one against its reference."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from transformer_viz.charts.runs import curve_grid
 from transformer_viz.charts.twins import twins_chart
 from transformer_viz.files import SHIPPED_CHECKPOINTS
 from transformer_viz.ui import serving, url, widgets
-from transformer_viz.ui.downloads import show_figure, show_table
+from transformer_viz.ui.downloads import fitted_column, show_figure, show_table
 from transformer_viz.ui.frame import look_at, page_link
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.training.logs import runs_on_offer
+from transformer_viz.wording import signed
 
 _CURVES = ("valid_nll", "valid_bleu", "top_weight")
 
@@ -36,10 +38,11 @@ def pick_twins() -> Twins:
     return load_twins(folders[url.choice("twins", folders)])
 
 
-def all_twins(twins: Twins) -> None:
+def all_twins(twins: Twins) -> str:
+    """Gives the chosen measure."""
     measures = {metric: METRICS[metric].label for metric in twins.metrics or [twins.bleu]}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        look_at(f"**{headline(twins)}**")
+    with st.container(horizontal=True):
+        look_at(f"**{headline(twins, url.choice('measure', measures))}**")
         metric = widgets.select("Measure", "measure", measures, label_visibility="collapsed", width=215)
     table = twin_table(twins, metric)
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
@@ -56,37 +59,43 @@ def all_twins(twins: Twins) -> None:
         "The paper's rows are single runs of its base model on newstest2013, with tokenised BLEU: compare "
         "the changes, not the scores. It has no row for the others."
     )
+    return metric
 
 
 def _results_table(table: pd.DataFrame, digits: int) -> None:
-    plain, signed = f"%.{digits}f", f"%+.{digits}f"
+    plain = f"%.{digits}f"
     number = st.column_config.NumberColumn
     columns: dict[str, Any] = {
         "title": st.column_config.TextColumn("Twin", width=230),
         "mean": number("Mean", format=plain, width=60),
         "seeds": "Seeds",
         "reference": "Against",
-        "difference": number("Change", format=signed, width=70),
+        "difference": number("Change", width=70),
         "spread": number("Spread", format=plain, width=65),
         "verdict": "Verdict",
         "paper_row": st.column_config.TextColumn("Paper's row", width=140),
         "paper": number("Paper", format=plain, width=60),
-        "paper_difference": number("Paper's change", format=signed, width=110),
+        "paper_difference": number("Paper's change", width=110),
     }
     seeds = [", ".join(plain % seed for seed in seeds) for seeds in table["seeds"]]
     shown = table.assign(seeds=seeds)[list(columns)]
-    show_table(shown, "twin-results", column_config=columns, placeholder="", height="content", row_height=30)
+    for name in ("seeds", "reference", "verdict"):
+        columns[name] = fitted_column(columns[name], shown[name])
+    changes = dict.fromkeys(("difference", "paper_difference"), partial(signed, digits=digits))
+    show_table(
+        shown, "twin-results", changes, column_config=columns, placeholder="", height="content", row_height=30
+    )
 
 
-def one_twin(twins: Twins) -> None:
+def one_twin(twins: Twins, measure: str) -> None:
     references = {variant: reference for variant in twins.variants if (reference := twins.reference(variant))}
     if not references:
         return
     st.subheader("How one twin learnt", anchor=False)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True):
         titles = {variant: twins.title(variant) for variant in references}
         variant = widgets.select("Twin", "twin", titles, label_visibility="collapsed", width=320)
-        st.markdown(twins.compare(variant).verdict)
+        st.markdown(twins.compare(variant, measure).verdict)
     groups = {twins.title(name): twins.runs(name) for name in (references[variant], variant)}
     tables = {metric: curves(groups, metric) for metric in _CURVES}
     show_figure(curve_grid(tables), "twin-curves", pd.concat(tables, names=["metric"]).reset_index("metric"))
