@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, COLUMNS
-from transformer_viz.analysis.survey_findings import KEPT_QUALITY, leader, prunable
+from transformer_viz.analysis.survey import COLUMNS
+from transformer_viz.analysis.survey_findings import leader, pruning_finding
 from transformer_viz.charts.heads import QUALITIES, pruning_curve
 from transformer_viz.ui import heads, widgets
 from transformer_viz.ui.downloads import show_figure
@@ -32,12 +32,7 @@ match widgets.tabs({"survey": "Survey", "pruning": "Pruning"}):
 
     case "pruning":
         quality = widgets.segmented("Quality", "quality", QUALITIES, label_visibility="collapsed")
-        spare = prunable(survey, quality)
-        look_at(
-            f"Least important first, **{spare[BY_IMPORTANCE]} of {len(survey.heads)}** heads can go while "
-            f"{QUALITIES[quality]} keeps {KEPT_QUALITY:.0%} of its value; "
-            f"in a random order, {spare[AT_RANDOM]}."
-        )
+        look_at(pruning_finding(survey, quality, QUALITIES[quality]))
         show_figure(pruning_curve(survey.pruning, quality), "pruning", survey.pruning)
         st.caption(
             "Each point translates the sentences again, greedily, with no retraining. Heads were ranked one "

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from transformer_viz.analysis.survey_files import saved_survey
 from transformer_viz.analysis.survey_findings import head_name
 from transformer_viz.analysis.survey_sentences import built_in
+from transformer_viz.wording import signed
 
 pytestmark = pytest.mark.browser
 
@@ -50,7 +51,7 @@ def test_clicking_a_head_says_whether_the_model_needs_it(visitor, survey):
         else:
             click_bar(visitor, "head-map", tile)
         page.get_by_role("heading", name=head_name(head)).wait_for()
-        expect(visitor.wait().get_by_text(f"loss by {head['importance']:+.3f}")).to_be_visible()
+        expect(visitor.wait().get_by_text(f"loss by {signed(head['importance'], 3)}")).to_be_visible()
         assert visitor.parameters.items() >= place(head).items()
 
 
@@ -63,3 +64,19 @@ def test_clicking_a_block_opens_it_and_the_diagram_downloads(visitor, small_mode
     with visitor.wait().expect_download() as download:
         page.locator(".st-key-figure-architecture").get_by_role("button", name="SVG").click()
     assert "Masked self-attention" in download.value.path().read_text("utf-8")
+
+
+def test_an_upload_outlives_back_and_reload(visitor, small_model):
+    page = visitor.open("heads", model=small_model)
+    page.get_by_role("button", name="Use your own").click()
+    file = {"name": "mine.tsv", "mimeType": "text/plain", "buffer": b"the cat runs\tdie Katze\n"}
+    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_text("1 uploaded pair").wait_for()
+    page.keyboard.press("Escape")
+    visitor.wait().get_by_role("button", name="Survey the heads").click()
+    page.get_by_role("link", name="Open in Attention").click()
+    page.locator(".tile").first.wait_for()
+    for leave in (page.go_back, page.reload):
+        visitor.wait()
+        leave()
+        expect(page.get_by_text("“the cat runs”")).to_be_visible()

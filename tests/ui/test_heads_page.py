@@ -1,3 +1,5 @@
+from urllib.parse import parse_qs
+
 import pytest
 
 from tests.ui.headless import run_page
@@ -22,9 +24,34 @@ def test_another_model_is_surveyed_on_a_click_and_then_remembered(short):
     next(button for button in app.button if button.label == "Survey the heads").click().run()
     assert len(app.dataframe[0].value) == 3
     assert "2 uploaded lines, scored against the model's own translations" in texts(app)
-    assert r"\*mine\*" in texts(app)
-    app.query_params["tab"] = "pruning"
-    assert "of 3** heads can go" in texts(app.run())
+    assert r"\*mine\*" in app.button_group(key="url-upload").options[1]
+    reloaded = run_page("heads", model=short, tab="pruning", upload=app.session_state["url-upload"])
+    assert "2 uploaded lines" in texts(reloaded)
+    assert "of 3** heads can go" in texts(reloaded)
+
+
+def test_an_upload_that_is_gone_is_not_replaced_by_the_built_in_sentences(short):
+    app = run_page("heads", upload="0123")
+    assert "Upload it again" in app.warning[0].value
+    assert not app.dataframe
+
+
+def test_a_row_of_two_sentences_is_linked_without_its_whole_translation_or_the_edits(short):
+    app = run_page("heads", model=short, edits="cross.0.0")
+    app.file_uploader[0].set_value(
+        ("two.tsv", b"The cat runs. The dog sleeps.\tJa. Nein.\n", "text/plain")
+    ).run()
+    next(button for button in app.button if button.label == "Survey the heads").click().run()
+    assert "1 uploaded pair." in texts(app)
+    link = next(link.proto for link in app.get("page_link") if "Open in Attention" in link.proto.label)
+    assert {"target", "edits", "text"} & set(parse_qs(link.query_string)) == {"text"}
+
+    app.query_params.update(tab="pruning", quality="bleu")
+    assert "BLEU is only 0.0" in texts(app.run())
+
+
+def test_a_model_of_letters_is_offered_strings_of_letters(letters_folder):
+    assert "40 random lines" in texts(run_page("heads", model=letters_folder))
 
 
 def test_a_model_of_unknown_language_asks_for_an_upload(short, tmp_path):

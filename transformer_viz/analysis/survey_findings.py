@@ -4,9 +4,11 @@ import pandas as pd
 
 from transformer_viz.analysis.head_labels import RULES
 from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, COLUMNS, Survey
+from transformer_viz.wording import decimal, signed
 
 SMALL_LOSS = 0.01  # nats per token: about 1% of each token's probability
 KEPT_QUALITY = 0.95
+LEAST_QUALITY = 1.0  # BLEU or chrF, out of 100: under it, there is nothing to keep
 
 
 def head_name(head: pd.Series) -> str:
@@ -18,7 +20,7 @@ def leader(survey: Survey, column: str) -> str:
 
     def best(name: str) -> str:
         head = survey.heads.nlargest(1, name).iloc[0]
-        return f"**{head_name(head)}** ({head[name]:.2f})"
+        return f"**{head_name(head)}** ({decimal(head[name])})"
 
     if column in RULES["aligning"].statistics:
         return (
@@ -40,8 +42,22 @@ def need(survey: Survey, head: pd.Series) -> str:
     rank = (survey.heads["importance"] > change).sum() + 1
     verdict = "Needed" if change >= SMALL_LOSS else "Not needed by itself"
     return (
-        f"**{verdict}:** removing it changes the loss by {change:+.3f} nats a token, "
+        f"**{verdict}:** removing it changes the loss by {signed(change, 3)} nats a token, "
         f"which ranks {rank} of {len(survey.heads)}."
+    )
+
+
+def pruning_finding(survey: Survey, quality: str, name: str) -> str:
+    """How many heads can go. `name` is how a reader knows the column `quality`."""
+    if (whole := survey.pruning[quality].iloc[0]) < LEAST_QUALITY:
+        return (
+            f"With every head on, {name} is only {whole:.1f} on these sentences, so it cannot tell which "
+            "heads can go. Look at the loss instead."
+        )
+    spare = prunable(survey, quality)
+    return (
+        f"Least important first, **{spare[BY_IMPORTANCE]} of {len(survey.heads)}** heads can go while "
+        f"{name} keeps {KEPT_QUALITY:.0%} of its value; in a random order, {spare[AT_RANDOM]}."
     )
 
 

@@ -6,6 +6,7 @@ from plotly.subplots import make_subplots
 
 from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, COLUMNS
 from transformer_viz.charts.theme import BLUE, DIVERGING_SCALE, GREY, ORANGE, WEIGHT_SCALE, styled
+from transformer_viz.wording import decimal
 
 QUALITIES = {"chrf": "chrF", "bleu": "BLEU"}
 _KIND_TITLES = {"encoder": "Encoder", "decoder": "Decoder", "cross": "Cross-attention"}
@@ -66,7 +67,8 @@ def pruning_curve(pruning: pd.DataFrame, quality: str = "chrf") -> go.Figure:
 def _tiles(table: pd.DataFrame, column: str, chosen: pd.Series | None) -> go.Bar:
     """Bars, since a click on a heatmap does not reach Python."""
     hover = [
-        f"layer {row['layer']}, head {row['head']}: <b>{row[column]:.3f}</b><br>{', '.join(row['labels'])}"
+        f"layer {row['layer']}, head {row['head']}: <b>{decimal(row[column], 3)}</b><br>"
+        f"{', '.join(row['labels'])}"
         for _, row in table.iterrows()
     ]
     outline = [3 * (chosen is not None and index == chosen.name) for index in table.index]
@@ -98,4 +100,4 @@ def _short(value: float) -> str:
     """Such as .25 or 3.1, to fit a small tile. What rounds to nothing is left blank."""
     if abs(value) < 0.005:
         return ""
-    return f"{value:.1f}" if abs(value) >= 0.995 else f"{value:.2f}".replace("0.", ".")
+    return decimal(value, 1) if abs(value) >= 0.995 else decimal(value).replace("0.", ".")

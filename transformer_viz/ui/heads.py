@@ -1,10 +1,13 @@
 """The Heads page's views of a survey: the map, the table, and one head's most telling sentences."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from transformer_viz.analysis.head_labels import RULES
 from transformer_viz.analysis.maps import Rows, attention_map
+from transformer_viz.analysis.sentences import split_sentences
 from transformer_viz.analysis.survey import COLUMNS, Survey
 from transformer_viz.analysis.survey_findings import head_name, need
 from transformer_viz.backends.translator import Translator
@@ -12,10 +15,11 @@ from transformer_viz.charts.attention import heatmap
 from transformer_viz.charts.heads import head_map
 from transformer_viz.probe import AblateHead
 from transformer_viz.ui import cache, url, widgets
-from transformer_viz.ui.downloads import show_figure, show_table
+from transformer_viz.ui.downloads import fitted_column, show_figure, show_table
 from transformer_viz.ui.edits import spell_edits
 from transformer_viz.ui.frame import page_link
 from transformer_viz.ui.markdown import literal
+from transformer_viz.wording import signed
 
 OF_ONE_HEAD = ("kind", "layer", "head", "example")
 _LABEL_COLOURS = {
@@ -57,7 +61,7 @@ def show_ranking(ranked: pd.DataFrame, column: str, chosen: pd.Series) -> None:
         name: st.column_config.NumberColumn(
             COLUMNS[name].title,
             help=COLUMNS[name].meaning,
-            format="%+.3f" if name == "importance" else "%.2f",
+            format=None if name == "importance" else "%.2f",
         )
         for name in dict.fromkeys([column, *COLUMNS])
     }
@@ -68,7 +72,8 @@ def show_ranking(ranked: pd.DataFrame, column: str, chosen: pd.Series) -> None:
     show_table(
         table[[*places, column, "labels", *list(numbers)[1:]]],
         "heads",
-        column_config=places | {"labels": "Labels"} | numbers,
+        {"importance": partial(signed, digits=3)},
+        column_config=places | {"labels": fitted_column("Labels", table["labels"])} | numbers,
         placeholder="",
         height=223,
         row_height=31,
@@ -84,35 +89,33 @@ def show_head(model: Translator, survey: Survey, head: pd.Series) -> None:
     badges = " ".join(f":{_LABEL_COLOURS[label]}-badge[{label}]" for label in head["labels"])
     st.markdown(f"#### {head_name(head).capitalize()} {badges}", anchors=False)
     st.markdown(need(survey, head))
-    links = st.container(horizontal=True)
+    sentences, examples = survey.sentences, range(1, len(head["telling"]) + 1)
+    at = head["telling"][url.choice("example", examples) - 1]
+    source, reference = sentences.sources[at], sentences.references[at] if sentences.references else None
+    rows: Rows = "read" if kind == "decoder" or head["agreement_read"] > head["agreement"] else "predicted"
+    _show_links(AblateHead(kind, layer, index), source, reference, rows)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        example = widgets.segmented(
-            "Telling sentence", "example", range(1, len(head["telling"]) + 1), label_visibility="collapsed"
-        )
+        widgets.segmented("Telling sentence", "example", examples, label_visibility="collapsed")
         st.caption(f"Its most telling sentences, by *{COLUMNS[head['told_by']].title.lower()}*")
-    sentences, at = survey.sentences, head["telling"][example - 1]
-    source, reference = sentences.sources[at], sentences.references[at] if sentences.references else None
     trace = cache.trace(model, source, reference or cache.translate(model, source, beam=1))
-    rows: Rows = "read" if kind == "decoder" or head["agreement_read"] > head["agreement"] else "predicted"
     shown = attention_map(trace, kind, layer, index, rows=rows)
     st.markdown(f"“{literal(source)}”")
     show_figure(heatmap(shown, height=330), "telling-sentence", shown.frame)
 
-    place = {"kind": kind, "layer": layer, "head": index, "text": source}
-    with links:
+
+def _show_links(head: AblateHead, source: str, reference: str | None, rows: Rows) -> None:
+    """To the pass that was surveyed: without the visitor's edits, and greedy where there is no reference."""
+    several = len(split_sentences(source)) > 1
+    target = None if several else reference  # Attention reads one sentence, and this translates them all
+    place = {"kind": head.kind, "layer": head.layer, "head": head.head, "text": source}
+    with st.container(horizontal=True):
+        label = "Open in Attention, by sentence" if several else "Open in Attention"
         page_link(
-            "attention",
-            "Open in Attention",
-            **place,
-            rows=rows,
-            target=reference,
-            beam=None if reference else 1,
+            "attention", label, **place, rows=rows, target=target, edits=None, beam=None if target else 1
         )
-        off = spell_edits([AblateHead(kind, layer, index)])
-        page_link(
-            "attention", "Switch it off", ":material/power_settings_new:", **place, edits=off, tab="off"
-        )
+        icon = ":material/power_settings_new:"
+        page_link("attention", "Switch it off", icon, **place, edits=spell_edits([head]), tab="off")
 
 
 def show_rules() -> None:

@@ -1,5 +1,7 @@
 """Choosing the sentences of a survey of heads, and finding it or running it."""
 
+from itertools import islice
+from string import ascii_lowercase
 from typing import Any
 
 import streamlit as st
@@ -15,9 +17,14 @@ from transformer_viz.analysis.survey_sentences import (
     read_upload,
 )
 from transformer_viz.backends.translator import Translator
+from transformer_viz.data.synthetic import generate
 from transformer_viz.limits import MAX_APP_TOKENS
+from transformer_viz.ui import url, widgets
 from transformer_viz.ui.cache import cached
+from transformer_viz.ui.examples import input_language
 from transformer_viz.ui.markdown import literal
+from transformer_viz.ui.uploads import find_upload, uploader
+from transformer_viz.wording import counted
 
 
 def open_survey(model: Translator, with_edits: bool) -> Survey:
@@ -41,36 +48,56 @@ def open_survey(model: Translator, with_edits: bool) -> Survey:
 
 
 def _choose_sentences(model: Translator, with_edits: bool) -> Sentences:
-    languages = model.info.source_language, model.info.target_language
-    sentences, origin = built_in(*languages), "built-in, model-written"
-    row = st.container(horizontal=True, vertical_alignment="center")
-    summary = row.empty()
-    with (
-        row.popover("Use your own", icon=":material/upload:", type="tertiary")
-        if sentences
-        else st.container()
-    ):
-        upload = st.file_uploader("Sentences to survey", UPLOAD_TYPES, width=520)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _offer_upload()
+        digest = _pick_file()
+        summary = st.container()
+    if upload := find_upload(digest):
+        sentences = read_upload(*upload, model.info.source_language, model.info.target_language)
+        origin = "uploaded"
+    elif digest:
+        st.warning("The server no longer has the uploaded file of this link. Upload it again.")
+        st.stop()
+    elif found := _built_in(model):
+        sentences, origin = found
+    else:
+        st.info("There are no built-in sentences in this model's language. Upload some to survey its heads.")
+        st.stop()
+    what = counted(len(sentences.sources), f"{origin} {'pair' if sentences.references else 'line'}")
+    scored = "" if sentences.references else ", scored against the model's own translations"
+    summary.caption(f"{what}{scored}." + (" Your edits are left out." if with_edits else ""))
+    return sentences
+
+
+def _offer_upload() -> None:
+    with st.popover("Use your own", icon=":material/upload:"):
+        uploader("Sentences to survey", UPLOAD_TYPES, width=520)
         st.caption(
             "A .txt file with one sentence on each line, or a table of sentences and their translations. "
             f"At most {MAX_SENTENCES} sentences, {MAX_APP_TOKENS} tokens each "
             f"and {MAX_SOURCE_TOKENS:,} in all.",
             width=520,
         )
-    if upload:
-        sentences, origin = read_upload(upload.name, upload.getvalue(), *languages), "uploaded"
-    if not sentences:
-        summary.info(
-            "There are no built-in sentences in this model's language. Upload some to survey its heads."
-        )
-        st.stop()
-    what = "pairs" if sentences.references else "lines, scored against the model's own translations"
-    source = f" From {literal(upload.name)}." if upload else ""
-    summary.caption(
-        f"Sentences: {len(sentences.sources)} {origin} {what}.{source}"
-        + " Your edits are left out." * with_edits
-    )
-    return sentences
+
+
+def _pick_file() -> str:
+    """The upload's digest, or "" for the built-in sentences. The last upload stays a click away."""
+    digest = st.session_state["last-upload"] = url.text("upload") or st.session_state.get("last-upload", "")
+    if not digest:
+        return ""
+    upload = find_upload(digest)
+    labels = {"": "Built-in", digest: literal(upload.name) if upload else "Upload"}
+    return widgets.segmented("Sentences", "upload", labels, label_visibility="collapsed")
+
+
+def _built_in(model: Translator) -> tuple[Sentences, str] | None:
+    """Sentences that the model can read, and where they come from."""
+    language = input_language(model)
+    if sentences := built_in(language, model.info.target_language):
+        return sentences, "built-in, model-written"
+    if language == "letters" and not model.backend.unseen_characters(ascii_lowercase):
+        return Sentences(tuple(source for source, _ in islice(generate("copy", "test"), 40))), "random"
+    return None
 
 
 @cached(megabytes=2)
