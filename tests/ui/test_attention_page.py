@@ -116,3 +116,14 @@ def test_bertviz_says_when_a_sentence_is_too_long_for_it(page):
     app = page(tab="bertviz", bertviz="model", kind="encoder", model="en-de", text=" ".join(["dog"] * 70))
     assert "would stall the browser" in words(app)
     assert not app.get("iframe")
+
+
+def test_head_b_stays_when_head_a_changes(page):
+    apps = [page(tab="compare", layer=layer, head=head) for layer in range(2) for head in range(2)]
+    assert len({figure(app)["layout"]["annotations"][1]["text"] for app in apps}) == 1
+
+
+def test_a_second_model_gets_a_sentence_and_a_translation_in_its_own_languages(page):
+    app = page(tab="compare", model2="zh-en")
+    assert "reads Chinese only" in words(app)
+    assert "Katze" not in "".join(figure(app)["layout"]["yaxis2"]["ticktext"])

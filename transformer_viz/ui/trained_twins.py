@@ -8,12 +8,11 @@ import streamlit as st
 
 from transformer_viz.analysis.twins import Twins, load_twins
 from transformer_viz.charts.curves import curve_chart
-from transformer_viz.limits import MAX_APP_TOKENS
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.downloads import show_figure
-from transformer_viz.ui.examples import examples_for
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.models import open_model
+from transformer_viz.ui.other_models import readable_text
 from transformer_viz.ui.view import View
 
 
@@ -57,17 +56,7 @@ def show_budget() -> None:
 def twin_views(view: View, names: Sequence[str]) -> list[View]:
     """The named twins on the visitor's sentence or, where they cannot read it, on an example."""
     twins = [open_model(name) for name in names]
-    backend, text = twins[0].backend, view.text
-    foreign = view.model.info.source_language not in ("", backend.info.source_language)
-    if foreign or any(map(str.isalpha, backend.unseen_characters(text))):
-        problem = "The twins read English only"
-    elif (tokens := len(backend.encode_source(text))) > MAX_APP_TOKENS:
-        problem = f"The twins cut this sentence into {tokens} tokens, and the app's limit is {MAX_APP_TOKENS}"
-    else:
-        problem = ""
-    if problem:
-        text = next(iter(examples_for(backend.info.source_language)))
-        st.info(f"{problem}, so here they get “{literal(text)}”", icon=":material/info:")
+    text = readable_text(view, twins[0], "Each twin")
     if view.edits or view.prefix or view.target:
         st.caption("Your edits belong to the loaded model. The twins run here as they were trained.")
     return [View(twin, text) for twin in twins]

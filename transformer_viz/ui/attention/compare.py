@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
+from transformer_viz.backends.translator import Translator
 from transformer_viz.probe import Kind
 from transformer_viz.ui import widgets
 from transformer_viz.ui.attention.focus import (
@@ -22,6 +23,7 @@ from transformer_viz.ui.attention.focus import (
 from transformer_viz.ui.frame import look_at
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.models import listed_models, open_model
+from transformer_viz.ui.other_models import readable_text
 from transformer_viz.ui.view import View
 
 _SAME = "same"
@@ -46,10 +48,9 @@ def show_comparison(view: View) -> None:
             label_visibility="collapsed",
             width=215,
         )
-    # Edits and a forced start belong to the first model's heads and vocabulary.
-    other = view if name == _SAME else replace(view, model=open_model(name), edits=(), prefix=())
+    other = view if name == _SAME else _other_view(view, open_model(name))
     with right:
-        second = pick_head(_counterpart(first, other, kind), "2")
+        second = pick_head(_counterpart(other, kind, name == _SAME), "2")
 
     sides = {"A": first, "B": second}
     maps = {
@@ -69,20 +70,27 @@ def show_comparison(view: View) -> None:
                 f"{side}: {hidden_note(shown)}" for side, shown in zip(sides, maps.values(), strict=True)
             )
         )
-    if unseen := other is not view and other.model.backend.unseen_characters(view.text):
+    if unseen := other is not view and other.model.backend.unseen_characters(other.text):
         st.warning(f"The second model never saw {literal(' '.join(unseen[:12]))} in training.")
     if other is not view and view.edits:
         st.caption("The edits apply to the first model only.")
 
 
-def _counterpart(first: Focus, other: View, kind: Kind) -> Focus:
+def _other_view(view: View, model: Translator) -> View:
+    """Edits and a forced start belong to the first model, and a translation to its sentence and language."""
+    text = readable_text(view, model, "The second model")
+    fits = text == view.text and model.info.target_language == view.model.info.target_language
+    return replace(view, model=model, text=text, edits=(), prefix=(), target=view.target if fits else "")
+
+
+def _counterpart(other: View, kind: Kind, same_model: bool) -> Focus:
     """By default the other model's most telling head or, in the same model, the next most telling."""
     ranking = statistics(other.trace(), kind)[telling_statistic(kind)].clone()
-    if other is first.view and first.head is not None:
-        ranking[first.layer, first.head] = -1
+    if same_model:
+        ranking[divmod(int(ranking.argmax()), ranking.size(1))] = -1
     return read_focus(other, kind, ranking, "2")
 
 
 def _title(letter: str, side: Focus, with_model: bool) -> str:
-    model = f"{side.view.model.name.rsplit('/', 1)[-1]} · " * with_model
-    return f"{letter} · {model}{side.name}" + " (off)" * side.is_off
+    model = [side.view.model.name.rsplit("/", 1)[-1]] if with_model else []
+    return " · ".join([letter, *model, f"{side.name} (off)" if side.is_off else side.name])
