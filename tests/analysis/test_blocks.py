@@ -67,7 +67,7 @@ def test_the_values_shown_obey_the_equations_shown(model, trace):
     expected = (cross["Q"] @ cross["K"].mT / info.score_divisor).softmax(-1)
     torch.testing.assert_close(cross["softmax"], expected)
     torch.testing.assert_close(cross["heads"], expected @ cross["V"])
-    assert (r"\sqrt{d_k}" in equations(every["decoder.1.cross"], info)[1]) == (info.score_divisor != 1)
+    assert (r"\sqrt{d_k}" in equations(every["decoder.1.cross"], info)[-2]) == (info.score_divisor != 1)
 
     feed_forward, (w_1, *rest) = shown("encoder.1.feed_forward"), learned("encoder.1.feed_forward")
     before = F.linear(feed_forward["x"], w_1, None if info.family == "t5" else rest[0])

@@ -40,5 +40,7 @@ def test_saturation_has_layers_down_and_heads_across():
 def test_only_peaks_in_view_are_marked_and_the_loss_has_its_own_axis():
     logged = pd.DataFrame({"lr": [1e-4], "loss": [3.0]}, index=[50])
     figure = schedule_chart([Schedule(64, 100), Schedule()], last_step=500, logged=logged)
-    assert [(peak.x, peak.y) for peak in figure.data if peak.text] == [((100,), (pytest.approx(1 / 80),))]
+    assert [(peak.x, peak.y) for peak in figure.data if "peak" in peak.name] == [
+        ((100,), (pytest.approx(1 / 80),))
+    ]
     assert [list(line.y) for line in figure.data if line.yaxis == "y2"] == [[3.0]]

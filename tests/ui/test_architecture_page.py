@@ -47,3 +47,15 @@ def test_the_calculator_counts_models_too_large_to_build(tiny_folder, sizes):
     assert not app.error
     assert int(app.metric[0].value.replace(",", "")) > MAX_PARAMETERS
     assert not app.metric[1].value.startswith("-")
+
+
+def test_a_preset_resets_a_changed_setting(tiny_folder):
+    app = run_page("architecture", model=tiny_folder, tab="calculator", d_ff=1024)
+    assert app.button_group(key="preset").value is None  # or a click on it would change nothing
+    assert app.button_group(key="preset").set_value("base").run().metric[0].value == "63,082,496"
+
+
+def test_the_equations_have_the_biases_that_are_counted(tiny_folder):
+    app = run_page("architecture", model=tiny_folder, block="encoder.0.self", text="a", target="a")
+    assert any(f"**{4 * (16 * 16 + 16):,} parameters**" in text.value for text in app.markdown)
+    assert app.latex[0].value.count("+ b") == 4

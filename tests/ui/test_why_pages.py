@@ -1,5 +1,7 @@
 """The Scaling, Positions and Schedule pages, without a browser."""
 
+import math
+import re
 import shutil
 
 import pytest
@@ -67,7 +69,7 @@ def test_the_switch_names_its_limit_and_can_be_kept(tiny_folder):
 @pytest.mark.parametrize(("page", "tab"), [("scaling", "trained"), ("positions", "shuffle")])
 def test_the_twins_take_an_example_in_place_of_chinese(page, tab):
     app = run_page(page, tab=tab, model="zh-en", text="我喜欢狗。")
-    assert "The twins read English only" in words(app)
+    assert "Each twin reads English only" in words(app)
     assert charts(app)
     assert not app.error
 
@@ -107,3 +109,21 @@ def test_the_formula_inside_a_head_is_the_models_own(models, model, scores):
 
 def test_barts_input_norm_is_not_denied(models):
     assert "BART normalises" in words(run_page("positions", tab="norms", model=models["bart"], text="cat"))
+
+
+@pytest.mark.parametrize(("page", "tab"), [("scaling", "trained"), ("positions", "shuffle")])
+def test_the_twins_take_an_example_in_place_of_letters(letters_folder, page, tab):
+    assert "Each twin reads English only" in words(run_page(page, tab=tab, model=letters_folder))
+
+
+def test_typing_the_papers_sizes_gives_the_papers_peak_whatever_the_runs_factor():
+    app = run_page("schedule", d_model=512, warmup=4000)
+    assert app.number_input(key="url-factor").value == 1
+    assert f"peak {(512 * 4000) ** -0.5:.3g} at step 4,000" in charts(app)[0].proto.spec
+    assert charts(run_page("schedule", factor=0, log=1))
+
+
+def test_the_sweep_says_why_two_keys_spread_by_less_than_one(tiny_folder):
+    said = words(run_page("scaling", tab="sweep", model=tiny_folder, keys=2))
+    assert f"should give {math.pi**-0.5:.2f}" in said  # half the mean gap between two normal draws
+    assert float(re.search(r"undivided, ([\d.]+) by √d_k and", said)[1]) == pytest.approx(0.56, abs=0.03)

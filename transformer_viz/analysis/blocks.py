@@ -99,10 +99,9 @@ def equations(block: Block, info: ModelInfo) -> list[str]:
         return _attention(block.kind, info)
     if block.role == "positions":
         return _POSITIONS[info.positions]
+    scale = "" if info.embedding_scale == 1 else r" \cdot \sqrt{d_{model}}"
     return {
-        "embedding": [
-            r"e_t = E[\mathrm{token}_t]" + r" \cdot \sqrt{d_{model}}" * (info.embedding_scale != 1)
-        ],
+        "embedding": [r"e_t = E[\mathrm{token}_t]" + scale],
         "feed_forward": [_FEED_FORWARD[info.family]],
         "add_norm": [rf"y = \mathrm{{{norm}}}(x + \mathrm{{Sublayer}}(x))", definition],
         "pre_norm": [rf"y = x + \mathrm{{Sublayer}}(\mathrm{{{norm}}}(x))", definition],
@@ -111,6 +110,11 @@ def equations(block: Block, info: ModelInfo) -> list[str]:
         "linear": [_LINEAR[info.family]],
         "softmax": [r"p_i = e^{\mathrm{logit}_i} \,/\, \textstyle\sum_j e^{\mathrm{logit}_j}"],
     }[block.role]
+
+
+def has_biases(info: ModelInfo) -> bool:
+    """Whether attention's projections add a bias. The paper's equations have none."""
+    return info.family != "t5"
 
 
 def scores_formula(kind: Kind, info: ModelInfo, products: str, bias: str) -> str:
@@ -128,10 +132,16 @@ def scores_formula(kind: Kind, info: ModelInfo, products: str, bias: str) -> str
 def _attention(kind: Kind, info: ModelInfo) -> list[str]:
     scores = scores_formula(kind, info, r"Q_i K_i^\top", "B_i")
     context = "m" if kind == "cross" else "x"
+
+    def projected(states: str, index: str) -> str:
+        return f"{states} W{index} + b{index}" if has_biases(info) else f"{states} W{index}"
+
+    heads = rf"\mathrm{{Concat}}(\mathrm{{head}}_0, \ldots, \mathrm{{head}}_{{{info.heads - 1}}}) \,"
     return [
-        rf"Q_i = x W_i^Q, \quad K_i = {context} W_i^K, \quad V_i = {context} W_i^V",
+        rf"Q_i = {projected('x', '_i^Q')}",
+        rf"K_i = {projected(context, '_i^K')}, \quad V_i = {projected(context, '_i^V')}",
         rf"\mathrm{{head}}_i = \mathrm{{softmax}}({scores}) \, V_i",
-        rf"y = \mathrm{{Concat}}(\mathrm{{head}}_0, \ldots, \mathrm{{head}}_{{{info.heads - 1}}}) \, W^O",
+        f"y = {projected(heads, '^O')}",
     ]
 
 

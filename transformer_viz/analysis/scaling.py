@@ -39,6 +39,11 @@ def sweep_d_k(keys: int = 20, widths: Sequence[int] = WIDTHS) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def spread_within_a_row(keys: int) -> float:
+    """The expected standard deviation of `keys` draws from N(0, 1) about their own mean. It is under 1."""
+    return math.sqrt(2 / keys) * math.exp(math.lgamma(keys / 2) - math.lgamma((keys - 1) / 2))
+
+
 def trained_divisor(info: ModelInfo) -> str:
     """Which of `DIVISORS` the model was trained with."""
     return min(DIVISORS, key=lambda name: abs(math.log(rescale(info, name).factor)))

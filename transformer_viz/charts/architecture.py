@@ -15,10 +15,12 @@ from transformer_viz.charts.theme import (
     PINK,
     SKY,
     WEIGHT_SCALE,
+    escape,
     styled,
     token_axis,
 )
 from transformer_viz.data.languages import language_name
+from transformer_viz.wording import percent
 
 _PART_COLOURS = {
     "embeddings": PINK,
@@ -61,7 +63,7 @@ def cost_bars(costs: pd.DataFrame) -> go.Figure:
             x=parts["count"],
             y=parts["part"],
             orientation="h",
-            text=[f"{share:.1%}" for share in parts["count"] / parts["count"].sum()],
+            text=[escape(percent(share, 1)) for share in parts["count"] / parts["count"].sum()],
             textposition="outside",
             marker={"color": [_PART_COLOURS.get(part, ORANGE) for part in parts["part"]], "cornerradius": 4},
             hovertemplate="%{y}: <b>%{x:,}</b><extra></extra>",

@@ -10,6 +10,7 @@ from torch import Tensor
 from transformer_viz.analysis.head_steps import HeadSteps
 from transformer_viz.charts.attention import axis_labels, axis_title
 from transformer_viz.charts.theme import BLUE, DIVERGING_SCALE, GREY, ORANGE, styled, token_axis, translucent
+from transformer_viz.wording import decimal
 
 Step = Literal["query", "keys", "products", "scale", "mask", "softmax", "values", "output"]
 
@@ -99,7 +100,9 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
 
 def _columns(steps: HeadSteps) -> list[_Column]:
     division = f"÷ {steps.divisor:.3g}"
-    columns = [_Column("products", "q · k" + " (hook)" * ("raw_scores" in steps.edited), steps.products)]
+    columns = [
+        _Column("products", "q · k (hook)" if "raw_scores" in steps.edited else "q · k", steps.products)
+    ]
     if not steps.divide_late and steps.divisor != 1:
         columns.append(_Column("scale", division, steps.divided))
     if steps.bias is not None:
@@ -109,14 +112,15 @@ def _columns(steps: HeadSteps) -> list[_Column]:
     if "scores" in steps.edited:
         columns.append(_Column("scale", "scores (hook)", steps.scores))
     softmax = f"softmax {division}" if steps.divide_late else "softmax"
-    softmax += " (hook)" * ("weights" in steps.edited)
+    if "weights" in steps.edited:
+        softmax += " (hook)"
     return [*columns, _Column("mask", "mask", steps.masked), _Column("softmax", softmax, steps.weights)]
 
 
 def _bars(figure: go.Figure, column: _Column, x: str, low: float, high: float) -> None:
     """A bar for each number, which is printed to the right of them all."""
     rows, weights = list(range(len(column.numbers))), column.step == "softmax"
-    printed = [f"{number:.{3 if weights else 2}f}".replace("inf", "∞") for number in column.numbers.tolist()]
+    printed = [decimal(number, 3 if weights else 2).replace("inf", "∞") for number in column.numbers.tolist()]
     edge = high + 0.8 * (high - low)
     figure.add_bar(
         x=column.numbers.nan_to_num(neginf=0).numpy(),
@@ -131,7 +135,7 @@ def _bars(figure: go.Figure, column: _Column, x: str, low: float, high: float) -
         y=rows,
         xaxis=x,
         mode="text",
-        text=[number.replace("-", "−") for number in printed],
+        text=printed,
         textposition="middle left",
         textfont_size=13,
         hoverinfo="skip",

@@ -23,12 +23,15 @@ def schedule_chart(
         curve = schedule_curves([schedule], last_step)
         line = {"color": colour, "width": 3 if schedule is schedules[0] else 1.8}
         figure.add_scatter(
-            x=curve["step"], y=curve["lr"], name=schedule.label, line=line, hovertemplate="%{y:.3e}"
+            x=curve["step"],
+            y=curve["lr"],
+            name=schedule.label,
+            legendgroup=str(schedule),
+            line=line,
+            hovertemplate="%{y:.3e}",
         )
         if schedule.warmup <= last_step:
-            # Above is clear of its own curve, but a label of about the same height may be there already.
-            level = schedule is not schedules[0] and abs(schedule.peak / schedules[0].peak - 1) < 0.08
-            figure.add_trace(_peak(schedule, colour, "bottom" if level else "top"))
+            figure.add_trace(_peak(schedule, colour))
     if logged is not None:
         figure.add_traces(_logged(logged))
         figure.update_layout(
@@ -72,18 +75,17 @@ def warmup_chart(pairs: Mapping[str, pd.DataFrame], metric: str) -> go.Figure:
     return styled(figure, height=420, hovermode="x unified", yaxis2_title=None, legend_y=1.08)
 
 
-def _peak(schedule: Schedule, colour: str, side: str) -> go.Scatter:
+def _peak(schedule: Schedule, colour: str) -> go.Scatter:
+    """Named in the legend, under its curve: beside the mark, some other line would cross the words."""
     return go.Scatter(
         x=[schedule.warmup],
         y=[schedule.peak],
-        text=[f" peak {schedule.peak:.3g}"],
-        mode="markers+text",
-        textposition=f"{side} right",
-        textfont_color=colour,
+        name=f"peak {schedule.peak:.3g} at step {schedule.warmup:,}",
+        legendgroup=str(schedule),
+        mode="markers",
         marker={"color": colour, "size": 10, "symbol": "diamond"},
         cliponaxis=False,
         hoverinfo="skip",
-        showlegend=False,
     )
 
 
@@ -92,6 +94,7 @@ def _logged(metrics: pd.DataFrame) -> list[go.Scatter]:
         x=metrics.index,
         y=metrics["lr"],
         name="Logged rate",
+        legendgroup="logged",
         mode="markers",
         marker={"color": ORANGE, "size": 5.5},
         hovertemplate="%{y:.3e}",
@@ -100,6 +103,7 @@ def _logged(metrics: pd.DataFrame) -> list[go.Scatter]:
         x=metrics.index,
         y=metrics["loss"],
         name="Logged loss (right axis)",
+        legendgroup="logged",
         yaxis="y2",
         line={"color": GREY, "width": 1.5},
         hovertemplate="%{y:.3f}",

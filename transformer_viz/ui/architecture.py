@@ -12,6 +12,7 @@ from transformer_viz.charts.diagram import diagram
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.downloads import show_figure, show_table
 from transformer_viz.ui.view import View
+from transformer_viz.wording import percent
 
 _FIRST_BLOCK = "decoder.0.cross"
 
@@ -84,7 +85,7 @@ def _count(learned: pd.DataFrame, model: Translator) -> str:
         return "**No parameters.**"
     count = learned["parameters"].sum()
     shared = ", shared with other blocks" if learned["shared"].any() else ""
-    return f"**{count:,} parameters**, {count / model.info.parameters:.2%} of the model{shared}."
+    return f"**{count:,} parameters**, {percent(count / model.info.parameters, 2)} of the model{shared}."
 
 
 def _beside(block: Block) -> str:

@@ -17,7 +17,7 @@ from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.charts.architecture import cost_bars
 from transformer_viz.config import BASE, BIG, ModelConfig
 from transformer_viz.limits import MAX_LAYERS, MAX_POSITIONS
-from transformer_viz.ui import widgets
+from transformer_viz.ui import url, widgets
 from transformer_viz.ui.downloads import show_figure, show_table
 
 _SIZES = {  # setting: label, least, most, step
@@ -36,7 +36,7 @@ _PRESETS = {"base": "Paper's base", "big": "Paper's big", "loaded": "This model"
 
 def choose_setting(info: ModelInfo) -> tuple[ModelConfig, int, int]:
     """A model, the tokens in each sentence, and the steps of training."""
-    preset = widgets.segmented("Start from", "preset", _PRESETS, resets=(*_SIZES, *_CHOICES, "steps"))
+    preset = _pick_preset()
     start = config_of(info) if preset == "loaded" else BIG if preset == "big" else BASE
     if preset == "loaded" and info.family != "transformer-viz":
         st.caption(f"Our architecture at this model's sizes. Its own count is {info.parameters:,}.")
@@ -54,6 +54,20 @@ def choose_setting(info: ModelInfo) -> tuple[ModelConfig, int, int]:
         usual = 300_000 if preset == "big" else 100_000
         steps = widgets.number_input("Training steps", "steps", 1, 100_000_000, usual, step=10_000)
     return CountedConfig(**asdict(start) | changes), length, steps
+
+
+def _pick_preset() -> str:
+    """Once a setting is changed no preset is lit, so a click on any of them starts afresh."""
+    preset, settings = url.choice("preset", _PRESETS), (*_SIZES, *_CHOICES, "steps")
+    st.session_state["preset"] = None if any(map(url.text, settings)) else preset
+    st.segmented_control(
+        "Start from",
+        list(_PRESETS),
+        format_func=_PRESETS.__getitem__,
+        key="preset",
+        on_change=lambda: url.write(**dict.fromkeys(settings), preset=st.session_state["preset"] or preset),
+    )
+    return preset
 
 
 def show_costs(config: ModelConfig, length: int, steps: int) -> None:
@@ -85,8 +99,9 @@ def show_paper(length: int) -> None:
     table[flops] = table[flops].map(lambda count: f"{count:.1e}", na_action="ignore")
     show_table(table, "paper", column_config=columns, placeholder="", height=220, row_height=30)
     st.caption(
-        "The paper gives its vocabulary only as about 37,000. Its FLOPs are training time multiplied by the "
-        "GPUs' sustained rate; ours count the matrix products themselves."
+        "Our counts include a bias in each attention projection, which the paper's equations leave out, and "
+        "it gives its vocabulary only as about 37,000. Its FLOPs are training time multiplied by the GPUs' "
+        "sustained rate; ours count the matrix products themselves."
     )
 
 

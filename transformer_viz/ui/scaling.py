@@ -14,6 +14,7 @@ from transformer_viz.analysis.scaling import (
     saturation_by_head,
     scale_or_start,
     score_histograms,
+    spread_within_a_row,
     sweep_d_k,
     trained_divisor,
 )
@@ -160,8 +161,8 @@ def show_switch(view: View) -> None:
 
 def show_sweep() -> None:
     look_at(
-        "With components of variance 1, q·k has variance d_k. Dividing by √d_k holds the scores' spread "
-        "at 1, and **only that line stays flat** as heads get wider."
+        "With components of variance 1, q·k has variance d_k. Dividing by √d_k makes that variance "
+        "1, and **only that line stays flat** as heads get wider."
     )
     keys = widgets.select_slider("Keys", "keys", (2, 5, 10, 20, 50, 100), 20, width=320)
     sweep = _sweep(keys)
@@ -169,7 +170,9 @@ def show_sweep() -> None:
     spread, top, jacobian = widest["score_spread"], widest["top_weight"], widest["jacobian_norm"]
     captions = {
         "score_spread": f"The standard deviation within a row. At d_k {sweep['d_k'].max():,} it is "
-        f"{spread['nothing']:.1f} undivided, {spread['√d_k']:.2f} by √d_k and {spread['d_k']:.2f} by d_k.",
+        f"{spread['nothing']:.1f} undivided, {spread['√d_k']:.2f} by √d_k and {spread['d_k']:.2f} by d_k. "
+        f"Measured about the mean of only {keys} keys, a variance of 1 should give "
+        f"{spread_within_a_row(keys):.2f}.",
         "top_weight": f"Undivided, one key takes {top['nothing']:.2f} of the row there. By d_k the top key "
         f"gets {top['d_k']:.2f}, where a uniform row gives {1 / keys:.2f}; by √d_k, {top['√d_k']:.2f}.",
         "jacobian_norm": "How much gradient the softmax passes back to its scores: "

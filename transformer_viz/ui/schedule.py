@@ -27,6 +27,7 @@ _FORMULA = (
     r"\min\big(\mathit{step}^{-0.5},\ \mathit{step} \cdot \mathit{warmup}^{-1.5}\big)"
 )
 _PAPERS = {Schedule(): "The paper's base", Schedule(BIG.d_model): "The paper's big"}
+_CHART_HEIGHT = 470
 _MAX_KEPT = len(CURVE_COLOURS) - 1
 
 
@@ -37,13 +38,9 @@ def show_formula(model: Translator) -> None:
     )
     run, start = _run_of(model)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        own = Schedule(
-            widgets.number_input("d_model", "d_model", 1, MAX_D_MODEL, start.d_model, step=64, width=140),
-            widgets.number_input("Warmup", "warmup", 1, MAX_STEPS, start.warmup, step=200, width=140),
-            widgets.number_input("Factor", "factor", 0.0, MAX_FACTOR, start.factor, step=0.25, width=140),
-        )
-        schedules = list(dict.fromkeys([own, *_pick_others(own)]))
-    chart = st.container()
+        own = _pick_schedule(start)
+        schedules = list(dict.fromkeys([own, *_pick_others(own, start)]))
+    chart = st.container(height=_CHART_HEIGHT, border=False)  # holds the place of the controls below it
     with st.container(horizontal=True, vertical_alignment="bottom"):
         enough = max(run.step if run else 0, *((2 if run else 5) * each.warmup for each in schedules))
         last_step = widgets.number_input(
@@ -73,11 +70,20 @@ def _run_of(model: Translator) -> tuple[Run | None, Schedule]:
     return None, Schedule()
 
 
-def _pick_others(own: Schedule) -> list[Schedule]:
+def _pick_schedule(start: Schedule) -> Schedule:
+    d_model = widgets.number_input("d_model", "d_model", 1, MAX_D_MODEL, start.d_model, step=64, width=140)
+    warmup = widgets.number_input("Warmup", "warmup", 1, MAX_STEPS, start.warmup, step=200, width=140)
+    usual = start.factor if (d_model, warmup) == (start.d_model, start.warmup) else 1.0
+    tip = "The paper's is 1. Until you set it, a run's own factor goes with its own d_model and warmup only."
+    factor = widgets.number_input("Factor", "factor", 0.0, MAX_FACTOR, usual, step=0.25, width=140, help=tip)
+    return Schedule(d_model, warmup, factor)
+
+
+def _pick_others(own: Schedule, start: Schedule) -> list[Schedule]:
     """The curves to compare with, kept in the URL as `?compare=512_4000_1.0`."""
     known = [*_PAPERS, *filter(None, map(Schedule.parse, st.query_params.get_all("compare")))]
     labels = {schedule: _PAPERS.get(schedule, schedule.label) for schedule in known}
-    default = [next(schedule for schedule in _PAPERS if schedule != own)]
+    default = [next(schedule for schedule in _PAPERS if schedule != start)]
     kept = widgets.multiselect("Compare with", "compare", labels, default, max_selections=_MAX_KEPT)
     st.button(
         "Keep this curve",

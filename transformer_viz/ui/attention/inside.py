@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from transformer_viz.analysis.blocks import scores_formula
+from transformer_viz.analysis.blocks import has_biases, scores_formula
 from transformer_viz.analysis.head_steps import HeadSteps, head_steps
 from transformer_viz.analysis.maps import attention_map
 from transformer_viz.charts.attention import axis_labels
@@ -15,6 +15,7 @@ from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.frame import look_at
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View
+from transformer_viz.wording import decimal
 
 _STEPS: dict[Step, str] = {
     "query": "1 Query",
@@ -96,20 +97,22 @@ def _pick_query(focus: Focus) -> tuple[int, str]:
 def _explain(step: Step, steps: HeadSteps, focus: Focus, asker: str) -> str:
     keys = [f"“{literal(label)}”" for label in axis_labels(steps.key_axis)]
     closest, top = int(steps.products.argmax()), int(steps.weights.argmax())
+    bias = " plus a bias" if has_biases(focus.view.model.info) else ""
     masked = int((~steps.visible).sum())
     return {
-        "query": f"The query says what the position {asker} is looking for: its vector times $W^Q$, "
+        "query": f"The query says what the position {asker} is looking for: its vector times $W^Q${bias}, "
         f"{len(steps.q)} numbers.",
-        "keys": f"A key says what a position offers: one for {_COMPARED_WITH[focus.kind]}, times $W^K$.",
+        "keys": f"A key says what a position offers: one for {_COMPARED_WITH[focus.kind]}, "
+        f"times $W^K${bias}.",
         "products": f"The query is multiplied with each key. {keys[closest]} matches best, "
-        f"with {steps.products[closest]:.2f}.",
+        f"with {decimal(float(steps.products[closest]))}.",
         "scale": _explain_scale(steps),
         "mask": f"Later tokens get −∞, so the decoder cannot see its future: {masked} of {len(keys)} here."
         if focus.kind == "decoder"
         else "Nothing is masked: only decoder self-attention hides later tokens, and there is no padding.",
         "softmax": f"The softmax turns the scores into weights that sum to 1, and {keys[top]} gets "
         f"{steps.weights[top]:.3f}. This is the query's row of the head's map.",
-        "values": "A value is what a position hands over: its vector times $W^V$.",
+        "values": f"A value is what a position hands over: its vector times $W^V${bias}.",
         "output": f"The output is the values' weighted sum, {steps.weights[top]:.0%} of it from {keys[top]}. "
         "$W^O$ then mixes it with the other heads' outputs.",
     }[step]
