@@ -111,20 +111,8 @@ class Copying:
 
         site = f"{part()}.{choose('com com com org net de fr edu io co.uk cn'.split())}"
         file = f"{part()}.{choose('txt pdf py csv jpg png docx html json zip md'.split())}"
-        return choose(
-            [
-                site,
-                site,
-                f"www.{site}",
-                f"https://{site}/{part()}",
-                f"{part()}@{site}",
-                file,
-                file,
-                f"{part()}/{file}",
-                f"@{part()}",
-                f"#{part()}",
-            ]
-        )
+        sites = [site, site, f"www.{site}", f"https://{site}/{part()}", f"{part()}@{site}"]
+        return choose([*sites, file, file, f"{part()}/{file}", f"@{part()}", f"#{part()}"])
 
 
 def _shared(pattern: re.Pattern[str], pair: Pair) -> list[str]:
