@@ -81,7 +81,8 @@ def test_every_flag_and_route_is_still_there(released):
 def test_a_model_gives_what_it_gave(released):
     now = outputs()
     for name, old in released["outputs"].items():
-        assert now[name] == pytest.approx(old, rel=1e-3, abs=1e-4), name
+        inexact = name.endswith(("log_probs", "score", "norms"))
+        assert now[name] == (pytest.approx(old, rel=1e-3, abs=1e-4) if inexact else old), name
 
 
 if __name__ == "__main__":

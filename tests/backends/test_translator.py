@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import transformer_viz as tv
 from transformer_viz.limits import MAX_BEAM, MAX_LINE_BYTES, MAX_TOKENS
+from transformer_viz.model.layers import FeedForward
 
 TEXT = "the cat saw the dog"
 EDITS = [
@@ -233,15 +234,13 @@ def test_load_names_what_is_wrong(tiny_folder):
 @pytest.mark.parametrize(
     "changes", [{}, {"norm": "pre"}, {"d_v": 3, "score_scale": "none", "positions": "learned"}]
 )
-def test_the_plain_step_equals_the_modules(make_checkpoint, changes):
+def test_decoding_goes_through_the_layers_modules(make_checkpoint, changes, monkeypatch):
     model = tv.load(make_checkpoint(max_positions=16, **changes))
-    with torch.no_grad():  # after loading, as training does
-        for weight in model.backend.model.parameters():
-            weight += 0.2 * torch.randn_like(weight)
-    through_modules = [tv.Hook("decoder.output", lambda value, site: None)]
-    plain, expected = (model.translate_many(["der", "der Hund"], 3, edits) for edits in ([], through_modules))
-    for ours, theirs in zip(plain, expected, strict=True):
-        assert ours.log_probs == pytest.approx(theirs.log_probs, abs=1e-4)
+    with_relu = model.translate("der Hund", 3)
+    monkeypatch.setattr(FeedForward, "forward", lambda self, x, probe: self.contract(self.expand(x).tanh()))
+    changed = model.translate("der Hund", 3)
+    assert changed.log_probs != pytest.approx(with_relu.log_probs, abs=1e-3)
+    assert model.trace("der Hund", changed).log_probs.tolist() == pytest.approx(changed.log_probs, abs=1e-4)
 
 
 def test_another_models_translation_is_read_by_its_text(tiny, en_de):

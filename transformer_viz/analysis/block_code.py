@@ -16,7 +16,7 @@ from transformer_viz.backends.translator import Translator
 from transformer_viz.model import Transformer
 from transformer_viz.model.attention import MultiHeadAttention, attention, causal_mask
 from transformer_viz.model.embeddings import Embeddings, sinusoids
-from transformer_viz.model.layers import FeedForward, Residual
+from transformer_viz.model.layers import AddAndNorm, FeedForward, NormThenAdd
 
 _BART_LAYER, _T5_LAYER = "model.{stack}.layers.{layer}.", "{stack}.block.{layer}.layer."
 _BART = {
@@ -66,8 +66,8 @@ _OUR_CODE: dict[str, list[Callable[..., Any]]] = {
     "decoder": [causal_mask, attention, MultiHeadAttention],
     "cross": [attention, MultiHeadAttention],
     "feed_forward": [FeedForward],
-    "add_norm": [Residual],
-    "pre_norm": [Residual],
+    "add_norm": [AddAndNorm],
+    "pre_norm": [NormThenAdd],
     "final_norm": [Transformer.encode, Transformer.decode],
     "linear": [Embeddings.logits],
 }

@@ -7,7 +7,6 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from transformer_viz.backends.plain_decoder import PlainDecoder, PlainLayer
 from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.decoding import Decoder
@@ -23,7 +22,6 @@ class NativeBackend:
     def __init__(self, checkpoint: Checkpoint, folder: Path | None = None) -> None:
         self.model, self.tokenizer = checkpoint.model, checkpoint.tokenizer
         config, about = self.model.config, checkpoint.about
-        self.plain_layers = [PlainLayer(layer, config) for layer in self.model.decoder]
         self.sites = site_names(config.encoder_layers, config.decoder_layers)
         self.pad_id, self.eos_id = self.tokenizer.pad_id, self.tokenizer.eos_id
         self.device = self.model.embeddings.tokens.weight.device
@@ -68,9 +66,7 @@ class NativeBackend:
         return self.tokenizer.unseen_characters(text)
 
     def start_decoding(self, source: Tensor, probe: Probe) -> Decoder:
-        if probe.active:
-            return CachedDecoder(self.model, source, probe)
-        return PlainDecoder(self.model, self.plain_layers, source)
+        return CachedDecoder(self.model, source, probe)
 
     def logits(self, source: Tensor, target: Tensor, probe: Probe) -> Tensor:
         return self.model(source, target, probe)

@@ -1,11 +1,11 @@
 """§3.2 Attention."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from transformer_viz.config import ModelConfig
-from transformer_viz.model.cache import KeysAndValues
+from transformer_viz.model.cache import KeysAndValues, remembered
+from transformer_viz.model.fast import fused_attention, fusing_pays
 from transformer_viz.probe import NO_PROBE, Probe
 
 
@@ -16,7 +16,7 @@ def attention(
     raw_scores = probe("raw_scores", q @ k.mT)  # [batch, head, query, key]
     scores = probe("scores", raw_scores / divisor)
     if visible is not None:
-        scores = scores + visible.to(scores.dtype).log()  # adds 0 to a visible key and −∞ to a hidden one
+        scores = scores.masked_fill(~visible, -torch.inf)  # §3.2.3: the softmax gives these no weight
     weights = probe("weights", scores.softmax(dim=-1))
     return weights @ v
 
@@ -53,26 +53,23 @@ class MultiHeadAttention(nn.Module):
         cache: KeysAndValues | None = None,
     ) -> Tensor:
         """Queries come from `x`, keys and values from `context`; both are `[batch, position, d_model]`."""
-        q = probe("q", self.split_heads(self.query(x)))
-        if cache is not None and cache.complete:
-            k, v = cache.keys, cache.values
-        else:
-            k = probe("k", self.split_heads(self.key(context)))
-            v = probe("v", self.split_heads(self.value(context)))
-            if cache is not None:
-                k, v = cache.extend(k, v)
+        q = probe("q", split_heads(self.query(x), self.heads))
+        k, v = remembered(cache, lambda: self.keys_and_values(context, probe))
+        attend = fused_attention if fusing_pays(q, k, probe) else attention
+        heads = probe("heads", attend(q, k, v, visible, self.divisor, probe))
+        return self.output(concatenate_heads(heads))
 
-        if probe.watches("raw_scores", "scores", "weights") or _formula_is_faster(q, k):
-            heads = attention(q, k, v, visible, self.divisor, probe)
-        else:  # the same equation in one kernel, which keeps no map
-            heads = F.scaled_dot_product_attention(q, k, v, visible, scale=1 / self.divisor)
-        return self.output(probe("heads", heads).transpose(1, 2).flatten(2))
-
-    def split_heads(self, x: Tensor) -> Tensor:
-        """`[batch, position, head × width]` to `[batch, head, position, width]`."""
-        return x.view(x.size(0), x.size(1), self.heads, -1).transpose(1, 2)
+    def keys_and_values(self, context: Tensor, probe: Probe) -> tuple[Tensor, Tensor]:
+        k = probe("k", split_heads(self.key(context), self.heads))
+        v = probe("v", split_heads(self.value(context), self.heads))
+        return k, v
 
 
-def _formula_is_faster(q: Tensor, k: Tensor) -> bool:
-    """On a CPU, the fused kernel's setup for each head costs more than a short sentence's products."""
-    return q.is_cpu and q.size(2) > 1 and k.size(2) <= 64
+def split_heads(x: Tensor, heads: int) -> Tensor:
+    """`[batch, position, head × width]` to `[batch, head, position, width]`."""
+    return x.view(x.size(0), x.size(1), heads, -1).transpose(1, 2)
+
+
+def concatenate_heads(heads: Tensor) -> Tensor:
+    """And back again."""
+    return heads.transpose(1, 2).flatten(2)

@@ -1,5 +1,7 @@
 """Keys and values kept between the steps of one decoding call."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -14,18 +16,25 @@ class KeysAndValues:
         self.grows = grows
         self.length = 0
 
-    @property
-    def complete(self) -> bool:
-        return self.length > 0 and not self.grows
-
-    def extend(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    def extend(self, keys: Tensor, values: Tensor) -> None:
         if self.length:
             keys, values = torch.cat([self.keys, keys], dim=2), torch.cat([self.values, values], dim=2)
         self.keys, self.values, self.length = keys, values, keys.size(2)
-        return keys, values
 
     def select(self, rows: Tensor) -> None:
-        self.keys, self.values = self.keys.index_select(0, rows), self.values.index_select(0, rows)
+        if self.length:
+            self.keys, self.values = self.keys.index_select(0, rows), self.values.index_select(0, rows)
+
+
+def remembered(
+    cache: KeysAndValues | None, compute: Callable[[], tuple[Tensor, Tensor]]
+) -> tuple[Tensor, Tensor]:
+    """The keys and values of every position so far. `compute` gives those that the cache lacks."""
+    if cache is None:
+        return compute()
+    if cache.grows or not cache.length:
+        cache.extend(*compute())
+    return cache.keys, cache.values
 
 
 class DecoderCache:

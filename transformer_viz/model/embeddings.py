@@ -1,11 +1,11 @@
 """§3.4 Embeddings and softmax, and §3.5 positional encoding."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from transformer_viz.config import ModelConfig
 from transformer_viz.model.dropout import dropout
+from transformer_viz.model.fast import times_transposed
 from transformer_viz.probe import NO_PROBE, Probe
 
 
@@ -43,4 +43,4 @@ class Embeddings(nn.Module):
         return probe("input", dropout(embeddings + positions, self.dropout, self.training))
 
     def logits(self, x: Tensor) -> Tensor:
-        return F.linear(x, self.tokens.weight[:-1])
+        return times_transposed(x, self.tokens.weight[:-1])

@@ -1,5 +1,11 @@
-"""§3.1 Encoder and decoder layers, and §3.3 the feed-forward block inside them."""
+"""§3.1 Encoder and decoder layers, and §3.3 the feed-forward block inside them.
 
+`probe(name, value)` gives `value` back. It marks a place where the app may read or change it.
+"""
+
+from collections.abc import Callable
+
+import torch
 from torch import Tensor, nn
 
 from transformer_viz.config import ModelConfig
@@ -8,6 +14,8 @@ from transformer_viz.model.cache import KeysAndValues
 from transformer_viz.model.dropout import dropout
 from transformer_viz.probe import NO_PROBE, Probe
 
+Sublayer = Callable[[Tensor, Probe], Tensor]
+
 
 class EncoderLayer(nn.Module):
     """Self-attention, then the feed-forward block."""
@@ -15,18 +23,16 @@ class EncoderLayer(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.self_attention = MultiHeadAttention(config)
-        self.self_residual = Residual(config)
+        self.self_residual = _residual(config)
         self.feed_forward = FeedForward(config)
-        self.feed_forward_residual = Residual(config)
+        self.feed_forward_residual = _residual(config)
 
     def forward(self, x: Tensor, source_visible: Tensor, probe: Probe = NO_PROBE) -> Tensor:
-        at = probe.at("self")
-        y = self.self_residual.branch(x)
-        x = self.self_residual(x, self.self_attention(y, y, source_visible, at), at)
+        def attend_to_source(x: Tensor, probe: Probe) -> Tensor:
+            return self.self_attention(x, x, source_visible, probe)
 
-        at = probe.at("feed_forward")
-        y = self.feed_forward_residual.branch(x)
-        return self.feed_forward_residual(x, self.feed_forward(y, at), at)
+        x = self.self_residual(x, attend_to_source, probe.at("self"))
+        return self.feed_forward_residual(x, self.feed_forward, probe.at("feed_forward"))
 
 
 class DecoderLayer(nn.Module):
@@ -35,11 +41,11 @@ class DecoderLayer(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.self_attention = MultiHeadAttention(config)
-        self.self_residual = Residual(config)
+        self.self_residual = _residual(config)
         self.cross_attention = MultiHeadAttention(config)
-        self.cross_residual = Residual(config)
+        self.cross_residual = _residual(config)
         self.feed_forward = FeedForward(config)
-        self.feed_forward_residual = Residual(config)
+        self.feed_forward_residual = _residual(config)
 
     def forward(
         self,
@@ -51,38 +57,36 @@ class DecoderLayer(nn.Module):
         own_cache: KeysAndValues | None = None,
         cross_cache: KeysAndValues | None = None,
     ) -> Tensor:
-        at = probe.at("self")
-        y = self.self_residual.branch(x)
-        x = self.self_residual(x, self.self_attention(y, y, target_visible, at, own_cache), at)
+        def attend_to_target(x: Tensor, probe: Probe) -> Tensor:
+            return self.self_attention(x, x, target_visible, probe, own_cache)
 
-        at = probe.at("cross")
-        y = self.cross_residual.branch(x)
-        x = self.cross_residual(x, self.cross_attention(y, memory, source_visible, at, cross_cache), at)
+        def attend_to_source(x: Tensor, probe: Probe) -> Tensor:
+            return self.cross_attention(x, memory, source_visible, probe, cross_cache)
 
-        at = probe.at("feed_forward")
-        y = self.feed_forward_residual.branch(x)
-        return self.feed_forward_residual(x, self.feed_forward(y, at), at)
+        x = self.self_residual(x, attend_to_target, probe.at("self"))
+        x = self.cross_residual(x, attend_to_source, probe.at("cross"))
+        return self.feed_forward_residual(x, self.feed_forward, probe.at("feed_forward"))
 
 
-class Residual(nn.Module):
-    """Add & Norm: LayerNorm(x + Dropout(Sublayer(x))).
-
-    With pre-norm, which is not the paper's, it is x + Dropout(Sublayer(LayerNorm(x))).
-    """
+class AddAndNorm(nn.Module):
+    """LayerNorm(x + Sublayer(x)), with §5.4's dropout on what the sub-layer gives."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(config.d_model, eps=1e-5)
-        self.pre_norm = config.norm == "pre"
         self.dropout = config.dropout
 
-    def branch(self, x: Tensor) -> Tensor:
-        """What the sub-layer reads."""
-        return self.norm(x) if self.pre_norm else x
+    def forward(self, x: Tensor, sublayer: Sublayer, probe: Probe = NO_PROBE) -> Tensor:
+        output = probe("output", sublayer(x, probe))
+        return probe("residual", self.norm(x + dropout(output, self.dropout, self.training)))
 
-    def forward(self, x: Tensor, sublayer_output: Tensor, probe: Probe = NO_PROBE) -> Tensor:
-        x = x + dropout(probe("output", sublayer_output), self.dropout, self.training)
-        return probe("residual", x if self.pre_norm else self.norm(x))
+
+class NormThenAdd(AddAndNorm):
+    """x + Sublayer(LayerNorm(x)): pre-norm, which is not the paper's."""
+
+    def forward(self, x: Tensor, sublayer: Sublayer, probe: Probe = NO_PROBE) -> Tensor:
+        output = probe("output", sublayer(self.norm(x), probe))
+        return probe("residual", x + dropout(output, self.dropout, self.training))
 
 
 class FeedForward(nn.Module):
@@ -94,5 +98,9 @@ class FeedForward(nn.Module):
         self.contract = nn.Linear(config.d_ff, config.d_model)
 
     def forward(self, x: Tensor, probe: Probe = NO_PROBE) -> Tensor:
-        hidden = self.expand(x.flatten(0, 1)).relu_()  # flat, or autograd would copy what changes in place
-        return self.contract(probe("hidden", hidden.unflatten(0, x.shape[:2])))
+        hidden = probe("hidden", torch.relu(self.expand(x)))
+        return self.contract(hidden)
+
+
+def _residual(config: ModelConfig) -> AddAndNorm:
+    return AddAndNorm(config) if config.norm == "post" else NormThenAdd(config)
