@@ -2,5 +2,5 @@
 # Sets up if need be, then runs the tests. Arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")"
-scripts/setup.sh ".[dev]"
-exec .venv/bin/python -m pytest --numprocesses 2 --dist loadscope "$@"
+programs="$(scripts/setup.sh ".[dev]")"
+exec "$programs/python" -m pytest --numprocesses 2 --dist loadscope "$@"

@@ -48,7 +48,10 @@ class Contestant:
         Contestant.current = self
         torch.set_num_threads(options.threads)
         self.device = torch.device(options.device)
-        settings = PRESETS[options.preset].changed(compile="compiled" in name, clip_norm=0.0)
+        # Whatever the preset says, all use Adam without clipping.
+        settings = PRESETS[options.preset].changed(
+            compile="compiled" in name, optimizer="adam", clip_norm=0.0
+        )
         config = settings.model
         pairs = random_pairs(config.vocab_size, options.length)
         plan = list(islice(shuffled_batches(pairs, options.tokens, seed=0), options.steps))
@@ -114,7 +117,8 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="also measure ours with torch.compile")
     options = parser.parse_args()
 
-    names = ["transformer-viz", *["transformer-viz, compiled"] * options.compile, *PEERS]
+    ours = ["transformer-viz", "transformer-viz, compiled"] if options.compile else ["transformer-viz"]
+    names = [*ours, *PEERS]
     spawn = multiprocessing.get_context("spawn")
     workers = {name: ProcessPoolExecutor(1, spawn, Contestant, (name, options)) for name in names}
     torch.set_num_threads(options.threads)

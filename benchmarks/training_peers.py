@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from transformer_viz.config import ModelConfig
 from transformer_viz.data.batches import Batch
 from transformer_viz.model.embeddings import sinusoids
+from transformer_viz.training.learner import cpu_passes
 
 
 class TorchTransformer(nn.Module):
@@ -76,19 +77,26 @@ class Marian(nn.Module):
 
 
 class PlainLoop:
-    """Adam with its defaults, `F.cross_entropy`, and bf16 autocast on a GPU."""
+    """`F.cross_entropy` with all else as ours has it: fused Adam, a CPU's passes, and bf16 on a GPU."""
 
     def __init__(self, model: nn.Module, pad_id: int, device: torch.device) -> None:
         self.model, self.pad_id, self.device = model.to(device).train(), pad_id, device
-        self.optimizer = torch.optim.Adam(model.parameters(), lr=1e-5, betas=(0.9, 0.98), eps=1e-9)
+        self.optimizer = torch.optim.Adam(
+            model.parameters(), lr=1e-5, betas=(0.9, 0.98), eps=1e-9, fused=True
+        )
 
     def step(self, step: int, batches: list[Batch], tokens: int) -> None:
-        (batch,) = batches
         self.optimizer.zero_grad()
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-            logits = self.model(batch.source, F.pad(batch.target[:, :-1], (1, 0), value=self.pad_id))
-            loss = F.cross_entropy(
-                logits.flatten(0, 1), batch.target.flatten(), ignore_index=self.pad_id, label_smoothing=0.1
-            )
-        loss.backward()
+        for batch in cpu_passes(batches) if self.device.type == "cpu" else batches:
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
+                logits = self.model(batch.source, F.pad(batch.target[:, :-1], (1, 0), value=self.pad_id))
+                loss = F.cross_entropy(
+                    logits.flatten(0, 1),
+                    batch.target.flatten(),
+                    ignore_index=self.pad_id,
+                    label_smoothing=0.1,
+                    reduction="sum",
+                )
+            del logits  # or they would live on beside the next pass's
+            (loss / tokens).backward()
         self.optimizer.step()

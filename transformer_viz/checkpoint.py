@@ -100,7 +100,8 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
 
 
 def load_tensors(path: Path) -> dict[str, Tensor]:
+    """Copies, which leave the file unmapped: Windows cannot replace a file that is mapped."""
     try:
-        return safetensors.torch.load_file(path)
+        return {name: tensor.clone() for name, tensor in safetensors.torch.load_file(path).items()}
     except (OSError, SafetensorError) as error:
         raise InputError(f"{path} is missing, damaged or cut short.") from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, get_args, get_origin
 
 from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_LAYERS, MAX_PARAMETERS, MAX_POSITIONS
+from transformer_viz.limits import BOUNDS, MAX_PARAMETERS
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,20 @@ class Settings:
 
     def require(self, names: str, low: float, high: float = math.inf) -> None:
         for name in names.split():
-            if not low <= getattr(self, name) <= high:
-                bounds = f"at least {low}" if high == math.inf else f"between {low} and {high}"
-                raise InputError(f"{name} must be {bounds}, not {getattr(self, name)}.")
+            check_range(name, getattr(self, name), low, high)
+
+    def require_bounds(self) -> None:
+        """Every number must be in `BOUNDS`, so that no new setting goes without."""
+        for field in fields(self):
+            if field.type in (int, float):
+                self.require(field.name, *BOUNDS[field.name])
+
+
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    if value < low and high >= 10**8:  # so far off that it is not worth mentioning
+        raise InputError(f"{name} must be at least {low:,}, not {value}.")
+    if not low <= value <= high:
+        raise InputError(f"{name} must be between {low:,} and {high:,}, not {value}.")
 
 
 def _is_a(value: object, annotation: Any) -> bool:
@@ -68,12 +79,7 @@ class ModelConfig(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require("d_model d_ff", 2, 65_536)
-        self.require("heads d_k d_v", 1, 4096)
-        self.require("vocab_size", 3)
-        self.require("encoder_layers decoder_layers", 1, MAX_LAYERS)
-        self.require("max_positions", 2, MAX_POSITIONS)
-        self.require("dropout", 0, 0.9)
+        self.require_bounds()
         if self.d_model % 2:
             raise InputError(f"d_model must be even, to pair each sine with a cosine, not {self.d_model}.")
         if self.parameters > self.MAX_PARAMETERS:
@@ -133,8 +139,7 @@ class DataConfig(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require("max_tokens", 2, MAX_POSITIONS)
-        self.require("casual_share", 0, 1)
+        self.require_bounds()
         if len(self.columns) not in (0, 2):
             raise InputError("columns must name the source and the target column, as in columns=2,1.")
 

@@ -1,6 +1,8 @@
 """Where the product keeps its files, and how it writes one safely."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -22,14 +24,24 @@ def is_file(path: Path) -> bool:
         return False
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Makes an `OSError` name `path`. A full disk's names no file by itself."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Whenever the process dies, `path` holds either its old content or all of the new."""
     partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with writing(path):
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

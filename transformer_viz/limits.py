@@ -8,3 +8,44 @@ MAX_BEAM = 64
 MAX_LAYERS = 128
 MAX_POSITIONS = 8192
 MAX_PARAMETERS = 1_500_000_000
+
+_LARGE = 10**18  # where a large value costs nothing, and need only fit 64 bits
+
+# The lowest and highest value of every numeric setting, and of the options of `twins`.
+BOUNDS: dict[str, tuple[float, float]] = {
+    # The model
+    "vocab_size": (3, 10**8),
+    "encoder_layers": (1, MAX_LAYERS),
+    "decoder_layers": (1, MAX_LAYERS),
+    "d_model": (2, 65_536),
+    "d_ff": (2, 65_536),
+    "heads": (1, 4096),
+    "d_k": (1, 4096),
+    "d_v": (1, 4096),
+    "dropout": (0, 0.9),
+    "max_positions": (2, MAX_POSITIONS),
+    # The data
+    "max_tokens": (2, MAX_POSITIONS),
+    "casual_share": (0, 1),
+    # The recipe
+    "steps": (1, 10**12),
+    "seed": (0, 2**31),
+    "batch_tokens": (1, 10**9),
+    "warmup": (1, _LARGE),
+    "lr_factor": (0, 1e30),  # the rate must fit single precision
+    "cooldown": (0, 1),
+    "label_smoothing": (0, 1),
+    "clip_norm": (0, 1e30),
+    "average_last": (1, 10_000),
+    "average_every": (1, _LARGE),
+    # Running it
+    "accumulate": (1, 10_000),
+    "max_seconds": (0, _LARGE),
+    "log_every": (1, _LARGE),
+    "valid_every": (1, _LARGE),
+    "valid_pairs": (1, _LARGE),
+    "save_every": (1, _LARGE),
+    "snapshots": (0, 100_000),
+    "--seeds": (1, 1000),
+    "--jobs": (1, 256),
+}

@@ -70,12 +70,12 @@ def read_metrics(folder: Path) -> list[dict[str, Any]]:
 
 def read_record(folder: Path) -> dict[str, Any]:
     """The run's settings, command, data checksums and status."""
-    return _read_object(folder / RECORD_FILE, "settings", "status")
+    return _read_object(folder / RECORD_FILE, settings=dict, status=str)
 
 
 def read_twins(folder: Path) -> dict[str, Any]:
     """The results that `transformer-viz twins` collected."""
-    return _read_object(folder / TWINS_FILE, "settings", "runs")
+    return _read_object(folder / TWINS_FILE, settings=dict, runs=list)
 
 
 def is_run(folder: Path) -> bool:
@@ -86,21 +86,23 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
     """Rows of a log that may not exist yet. A last line without its newline is still being written."""
     lines = path.read_bytes().split(b"\n")[:-1] if path.is_file() else []
     numbered = enumerate(lines, start=1)
-    return [_parse(line, f"{path}, line {number},", "step") for number, line in numbered if line.strip()]
+    return [_parse(line, f"{path}, line {number},", step=object) for number, line in numbered if line.strip()]
 
 
-def _read_object(path: Path, *keys: str) -> dict[str, Any]:
+def _read_object(path: Path, **kinds: type) -> dict[str, Any]:
     try:
-        return _parse(path.read_bytes(), str(path), *keys)
+        return _parse(path.read_bytes(), str(path), **kinds)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _parse(content: bytes, place: str, *keys: str) -> dict[str, Any]:
+def _parse(content: bytes, place: str, **kinds: type) -> dict[str, Any]:
     try:
         parsed = json.loads(content)
     except ValueError as error:
         raise InputError(f"{place} is damaged: {error}") from error
-    if not isinstance(parsed, dict) or not all(key in parsed for key in keys):
-        raise InputError(f"{place} is damaged: it needs {' and '.join(keys)}.")
+    if not isinstance(parsed, dict) or not all(
+        k in parsed and isinstance(parsed[k], kinds[k]) for k in kinds
+    ):
+        raise InputError(f"{place} is damaged: it needs {' and '.join(kinds)}.")
     return parsed

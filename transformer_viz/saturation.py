@@ -7,10 +7,18 @@ SATURATED_WEIGHT = 0.99  # a row is saturated when one key takes at least this m
 
 
 def jacobian_norm(weights: Tensor) -> Tensor:
-    """Frobenius norm of each row's softmax Jacobian, diag(p) − ppᵀ."""
-    p = weights.double()  # the terms nearly cancel when a row is saturated
-    squares, cubes = p.square().sum(-1), p.pow(3).sum(-1)
-    return (squares - 2 * cubes + squares.square()).clamp(min=0).sqrt().to(weights.dtype)
+    """Frobenius norm of each row's softmax Jacobian, diag(p) − ppᵀ.
+
+    Its row i has the squared norm pᵢ² ((1 − pᵢ)² + the other weights' squares). For the top weight, both
+    terms are summed from the others: subtracting would leave only rounding errors when it is near 1.
+    """
+    top, place = weights.max(-1, keepdim=True)
+    others = weights.scatter(-1, place, 0)
+    squares = others.square()
+    of_others = squares.sum(-1, keepdim=True)
+    top_row = top.square() * (others.sum(-1, keepdim=True).square() + of_others)
+    other_rows = squares * ((1 - others).square() + top.square() + of_others - squares)
+    return (top_row.squeeze(-1) + other_rows.sum(-1)).sqrt()
 
 
 def saturation(weights: Tensor, scores: Tensor, visible: Tensor) -> dict[str, Tensor]:

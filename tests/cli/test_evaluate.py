@@ -101,3 +101,18 @@ def test_a_test_set_in_other_languages_gets_a_warning(tiny_folder, tmp_path, cap
         (tmp_path / "table").write_text(f"en\t{language}\nthe cat\tle chat\n")
         assert main(["evaluate", "--model", str(tiny_folder), "--data", str(tmp_path / "table")]) == 0
         assert ("is en-fr, but the model translates en-de" in capsys.readouterr().err) == warns
+
+
+def test_scoring_a_model_on_its_training_data_gets_a_warning(tiny_folder, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, word in (("a.en", "cat"), ("a.de", "Katze"), ("b.en", "dog"), ("b.de", "Hund")):
+        Path(name).write_text(f"{word}\n")
+    tuning = ["--train", "a.en,a.de", "--valid", "b.en,b.de", "--set", f"init_from={tiny_folder}"]
+    assert main(["train", "--out", "run", "--steps", "1", *tuning]) == 0
+    for data, warns in (
+        ("--data a.en,a.de", True),
+        ("--source a.en --reference a.de", True),
+        ("--data b.en,b.de", False),
+    ):
+        assert main(["evaluate", "--model", "run", "--beam", "1", *data.split()]) == 0
+        assert ("was trained on a.en,a.de" in capsys.readouterr().err) == warns

@@ -4,6 +4,8 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from transformer_viz.data import cache
 from transformer_viz.data.cache import KEPT_FOLDERS, built_once
 
@@ -43,3 +45,11 @@ def test_the_least_recently_used_folder_makes_room(tmp_path):
     built_once(tmp_path / "new", fill)
     kept = {path.parent.name for path in tmp_path.rglob("ids")}
     assert kept == {"0", "new", *map(str, range(2, KEPT_FOLDERS))}
+
+
+@pytest.mark.parametrize("name", ["ids", "sizes.json"])
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 2)], ids=["lost", "cut"])
+def test_a_folder_with_a_damaged_file_is_built_again(tmp_path, name, damage):
+    damage(built_once(tmp_path / "key", fill) / name)
+    assert (built_once(tmp_path / "key", fill) / "ids").read_text() == "whole"
+    built_once(tmp_path / "key", lambda _: pytest.fail("It was whole."))

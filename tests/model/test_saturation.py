@@ -1,13 +1,30 @@
 import pytest
 import torch
+from torch.overrides import TorchFunctionMode
 
 from transformer_viz.saturation import jacobian_norm, saturation
 
 
-def test_the_jacobian_norm_is_autograds():
-    scores = torch.tensor([0.3, -1.0, 2.0, 0.5])
-    jacobian = torch.autograd.functional.jacobian(lambda x: x.softmax(-1), scores)
-    torch.testing.assert_close(jacobian_norm(scores.softmax(-1)), jacobian.norm())
+@pytest.mark.parametrize("top", [0.5, 2.0, 12.0, 25.0])
+def test_the_jacobian_norm_is_autograds_even_when_saturated(top):
+    scores = torch.tensor([0.3, -1.0, top, 0.5], dtype=torch.float64)
+    expected = torch.autograd.functional.jacobian(lambda x: x.softmax(-1), scores).norm()
+    torch.testing.assert_close(jacobian_norm(scores.float().softmax(-1)), expected.float(), rtol=1e-4, atol=0)
+
+
+def test_nothing_is_computed_in_double_precision_which_mps_lacks():
+    kinds = set()
+
+    class Watching(TorchFunctionMode):
+        def __torch_function__(self, function, types, given=(), named=None):
+            result = function(*given, **named or {})
+            kinds.add(getattr(result, "dtype", None))
+            return result
+
+    with Watching():
+        measure(torch.eye(2), torch.ones(2, 2, dtype=torch.bool))
+    assert torch.float32 in kinds
+    assert torch.float64 not in kinds
 
 
 def measure(scores, visible):

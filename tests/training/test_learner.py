@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from transformer_viz.config import ModelConfig
+from transformer_viz.data import batches as batches_module
 from transformer_viz.data.batches import Batch, group_by_length, shuffled_batches
 from transformer_viz.data.pairs import Pairs, Sentences
 from transformer_viz.model import Transformer
@@ -135,3 +136,28 @@ def test_weights_set_how_often_a_pair_is_seen_and_the_seed_sets_the_order():
 
     assert np.bincount(seen(1)) == pytest.approx([500, 1000, 2000], rel=0.08)
     assert seen(1).tolist() == seen(1).tolist() != seen(2).tolist()
+
+
+@pytest.mark.parametrize("scale", [0, 1e-8, 1e6])
+def test_no_weights_make_an_empty_or_an_endless_epoch(scale, monkeypatch):
+    monkeypatch.setattr(batches_module, "_LONG_EPOCH", 30)
+    pairs = pairs_of([(4, 4)] * 2, weights=[scale, 2 * scale])
+    epochs = list(islice(shuffled_batches(pairs, 1000, 1), 500))  # one batch holds a whole epoch
+    assert all(1 <= len(rows) <= 32 for rows in epochs)
+    first, second = np.bincount(np.concatenate(epochs))
+    assert second / first == pytest.approx(2 if scale else 1, rel=0.15)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
+def test_resuming_in_fp16_takes_a_loss_scale_only_from_fp16(precision):
+    def learner(precision):
+        settings = TrainSettings(CONFIG, precision=precision)
+        return Learner(Transformer(CONFIG), settings, Processes(torch.device("cpu")))
+
+    before, after = learner(precision), learner("fp16")
+    fresh = after.scaler.state_dict()
+    before.scaler.load_state_dict(fresh | {"scale": 256.0})  # ignored unless it is in fp16
+    before.step(1, [Batch.of(pairs_of([(3, 4)]), np.arange(1), 19)], 4)
+    after.restore(before.state())
+    expected = fresh | {"scale": 256, "_growth_tracker": 1} if precision == "fp16" else fresh
+    assert after.scaler.state_dict() == expected

@@ -101,3 +101,12 @@ def test_numbers_may_be_written_in_any_usual_way():
     for wrong in ("steps=1.5", "steps=inf", "steps=nan"):
         with pytest.raises(InputError, match="steps must be a whole number"):
             adapted("twin", assignments=wrong)
+
+
+@pytest.mark.parametrize(
+    "name", [n for n, value in PRESETS["base"].flat().items() if type(value) in (int, float)]
+)
+def test_every_number_is_bounded_on_both_sides(name):
+    for value in (-1, 10**31):
+        with pytest.raises(InputError, match=f"{name} must be"):
+            PRESETS["base"].changed(**{name: value})

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import nullcontext
 
+import numpy as np
 import pytest
 import torch
 
@@ -115,8 +116,11 @@ def test_a_full_disk_at_any_write_loses_nothing(undisturbed, tmp_path, monkeypat
     assert_same_run(tmp_path, undisturbed)
 
 
-def test_out_of_memory_before_the_first_save_restarts_as_advised(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("allocate", [torch.empty, np.empty, None], ids=["torch", "numpy", "cuda"])
+def test_out_of_memory_before_the_first_save_restarts_as_advised(tmp_path, monkeypatch, capsys, allocate):
     def too_large(*_, **__):
+        if allocate:
+            allocate(2**56)  # more than can be addressed, so it is refused at once
         raise torch.OutOfMemoryError
 
     with monkeypatch.context() as patch:
@@ -265,6 +269,9 @@ def test_a_run_starts_from_a_checkpoints_weights_and_warns_of_a_long_warmup(tiny
         (["--set", "heads"], "KEY=VALUE"),
         (["--set", "ramp=maybe"], "true or false"),
         (["--steps", "0"], "steps must be at least 1"),
+        (["--steps", "9" * 31], "steps must be between"),
+        (["--set", "snapshots=1e12"], "snapshots must be between"),
+        (["--resume"], "records no run to resume"),
         (["--preset", "base"], "--train"),
         (["--device", "toaster"], "not a device"),
         (["--train", "absent.tsv"], "absent.tsv"),

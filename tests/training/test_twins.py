@@ -4,12 +4,14 @@ import sys
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.quick_training import arguments
 from tests.waiting import eventually
 from transformer_viz.cli import main
 from transformer_viz.runs import read_metrics, read_record, read_twins
 from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.twins import Study
 from transformer_viz.training.variants import VARIANTS, variant_changes
 
 
@@ -66,3 +68,18 @@ def test_terminating_parallel_twins_saves_each_run_and_leaves_no_worker_behind(t
     finally:
         for each in filter(psutil.Process.is_running, workers):
             each.kill()
+
+
+@pytest.mark.parametrize("option", ["--seeds", "--jobs"])
+@pytest.mark.parametrize("number", ["0", "1000000000"])
+def test_the_number_of_runs_is_bounded(tmp_path, capsys, option, number):
+    assert main(["twins", "--out", str(tmp_path), option, number]) == 1
+    assert f"{option} must be between" in capsys.readouterr().err
+
+
+def test_two_studies_in_one_folder_keep_each_others_results(tmp_path):
+    study = Study(PRESETS["smoke"].changed(steps=1, valid_pairs=2, snapshots=0), tmp_path, device="cpu")
+    slow = study.run(["baseline"], [1, 2])
+    next(slow)
+    assert len([*study.run(["unscaled"], [1]), *slow]) == 2
+    assert len(read_twins(tmp_path)["runs"]) == 3

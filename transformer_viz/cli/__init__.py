@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from transformer_viz import __version__
-from transformer_viz.errors import InputError
+from transformer_viz.errors import InputError, is_out_of_memory
 
 COMMANDS = {
     "translate": "translate text, a file or standard input, line by line",
@@ -49,9 +49,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
+    except InputError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        return _fail("There is not enough memory for this model and this data.")
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _fail(message: str) -> int:
+    print(f"error: {message}", file=sys.stderr)
+    return 1

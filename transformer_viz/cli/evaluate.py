@@ -11,9 +11,17 @@ from tqdm import tqdm
 from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.cli.translating import NumberedTranslator, add_model_arguments
 from transformer_viz.config import DataConfig
-from transformer_viz.data.corpora import Pair, describe_tables, languages_of, read_aligned, read_pairs
+from transformer_viz.data.corpora import (
+    Pair,
+    describe_tables,
+    find_corpus,
+    languages_of,
+    read_aligned,
+    read_pairs,
+)
 from transformer_viz.errors import InputError
 from transformer_viz.evaluation import bleu_warning, score_corpus
+from transformer_viz.training.trained_on import overlap_warning
 
 _PROGRESS_STEP = 500  # sentences
 
@@ -53,7 +61,7 @@ def run(arguments: Namespace) -> None:
             progress.update(len(translations) - start)
 
     scores = score_corpus(translations, references, translator.model)
-    if warning := bleu_warning(references):
+    for warning in filter(None, [bleu_warning(references), _overlap(arguments, translator.model.info)]):
         print(f"warning: {warning}", file=sys.stderr)
     if arguments.json:
         print(json.dumps(asdict(scores) | {"sentences": sum(map(bool, references)), "beam": arguments.beam}))
@@ -63,13 +71,26 @@ def run(arguments: Namespace) -> None:
         )
 
 
+def _data_config(arguments: Namespace, info: ModelInfo) -> DataConfig:
+    return DataConfig(
+        source_language=info.source_language,
+        target_language=info.target_language,
+        columns=tuple(arguments.columns.split(",")) if arguments.columns else (),
+    )
+
+
+def _overlap(arguments: Namespace, info: ModelInfo) -> str:
+    if not info.folder:
+        return ""
+    if arguments.data:
+        files = find_corpus(arguments.data, _data_config(arguments, info), "test").files.values()
+        return overlap_warning(info.folder, arguments.data, files)
+    return overlap_warning(info.folder, str(arguments.source), [arguments.source, arguments.reference])
+
+
 def _test_pairs(arguments: Namespace, info: ModelInfo) -> list[Pair]:
     if arguments.data:
-        config = DataConfig(
-            source_language=info.source_language,
-            target_language=info.target_language,
-            columns=tuple(arguments.columns.split(",")) if arguments.columns else (),
-        )
+        config = _data_config(arguments, info)
         pairs = list(read_pairs(arguments.data, config, "test"))
         for line in describe_tables([arguments.data], config):
             print(line, file=sys.stderr)

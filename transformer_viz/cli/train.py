@@ -4,6 +4,7 @@ import argparse
 import shlex
 import sys
 from pathlib import Path
+from typing import Any
 
 from transformer_viz.errors import InputError
 from transformer_viz.runs import is_run
@@ -43,15 +44,14 @@ def add_recipe_arguments(parser: argparse.ArgumentParser, default_preset: str) -
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.resume and not arguments.preset and is_run(arguments.out):
-        start = read_settings(arguments.out)
-    else:
-        start = PRESETS[arguments.preset or "smoke"]
-        if arguments.resume and not (arguments.preset or arguments.train):
-            print(
-                f"{arguments.out} records no run, so this starts the smoke preset. "
-                "If a run ended before its first step, repeat its whole command."
-            )
+    start = PRESETS[arguments.preset or "smoke"]
+    if arguments.resume and not arguments.preset:
+        if is_run(arguments.out):
+            start = read_settings(arguments.out)
+        elif not _asked(arguments):
+            raise InputError(f"{arguments.out} records no run to resume. Repeat the run's whole command.")
+        elif not arguments.train:
+            print(f"{arguments.out} records no run, so this starts the smoke preset.")
     record = train(
         settings_from(arguments, start), arguments.out, arguments.device, arguments.resume, command_line()
     )
@@ -60,9 +60,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def settings_from(arguments: argparse.Namespace, start: TrainSettings) -> TrainSettings:
+    return adapt(start, _asked(arguments))
+
+
+def _asked(arguments: argparse.Namespace) -> dict[str, Any]:
     flags = {name: getattr(arguments, name) for name in ("train", "valid", "steps", "seed")}
-    asked = parse_assignments(arguments.set) | {name: v for name, v in flags.items() if v is not None}
-    return adapt(start, asked)
+    return parse_assignments(arguments.set) | {name: v for name, v in flags.items() if v is not None}
 
 
 def command_line() -> str:

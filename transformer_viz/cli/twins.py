@@ -5,10 +5,13 @@ import argparse
 from tqdm import tqdm
 
 from transformer_viz.cli.train import add_recipe_arguments, command_line, settings_from
-from transformer_viz.data.corpora import describe_tables, read_pairs
-from transformer_viz.errors import InputError
+from transformer_viz.config import check_range
+from transformer_viz.data.corpora import describe_tables, find_corpus, read_pairs
+from transformer_viz.evaluation import bleu_warning
+from transformer_viz.limits import BOUNDS
 from transformer_viz.runs import TWINS_FILE
 from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.trained_on import overlap_warning
 from transformer_viz.training.twins import Study
 from transformer_viz.training.variants import VARIANTS
 
@@ -28,8 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if min(arguments.seeds, arguments.jobs) < 1:
-        raise InputError("--seeds and --jobs must be at least 1.")
+    check_range("--seeds", arguments.seeds, *BOUNDS["--seeds"])
+    check_range("--jobs", arguments.jobs, *BOUNDS["--jobs"])
     baseline = settings_from(arguments, PRESETS[arguments.preset or "twin"])
     asked = arguments.variant or list(VARIANTS)
     wanted = {"baseline", *asked, *(VARIANTS[name].reference for name in asked)}
@@ -45,4 +48,11 @@ def run(arguments: argparse.Namespace) -> None:
             f"validation BLEU {result['valid_bleu']:.1f}" if "valid_bleu" in result else result["status"]
         )
         tqdm.write(f"{result['folder']}: {outcome}")
+    if test:
+        first = study.folder("baseline", baseline.seed)
+        files = find_corpus(arguments.test, baseline.data, "test").files.values()
+        references = [reference for _, reference in test]
+        for warning in (bleu_warning(references), overlap_warning(first, arguments.test, files)):
+            if warning:
+                print(f"Warning: {warning}")
     print(f"The results are in {arguments.out / TWINS_FILE}.")

@@ -13,6 +13,7 @@ from torch import Tensor
 from transformer_viz.data.pairs import Pairs
 
 Rows = NDArray[np.int64]
+_LONG_EPOCH = 10_000_000  # pairs
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,20 @@ def group_by_length(pairs: Pairs, rows: Rows, tokens: int) -> list[Rows]:
 
 def shuffled_batches(pairs: Pairs, tokens: int, seed: int) -> Iterator[Rows]:
     """Epoch after epoch. The seed fixes the order, so a run resumes by skipping ahead."""
+    weights = _epoch_weights(pairs, tokens)
     for epoch in count():
         random = np.random.default_rng([seed, epoch])
-        repeats = np.floor(pairs.weights + random.random(len(pairs))).astype(np.int64)
+        repeats = np.floor(weights + random.random(len(pairs))).astype(np.int64)
         groups = group_by_length(pairs, random.permutation(np.repeat(np.arange(len(pairs)), repeats)), tokens)
         yield from (groups[index] for index in random.permutation(len(groups)))
+
+
+def _epoch_weights(pairs: Pairs, tokens: int) -> NDArray[np.float32]:
+    """Only their ratios matter, so they are scaled if an epoch would not fill a batch, or fill the memory."""
+    weights = np.maximum(pairs.weights, np.finfo(np.float32).tiny)
+    size, most = float(weights.sum()), max(_LONG_EPOCH, 10 * len(pairs))
+    if size > most:
+        return weights * np.float32(most / size)
+    if size < 1 or (weights * pairs.target.lengths).sum() < tokens:
+        return weights / min(1, weights.max())
+    return weights

@@ -19,7 +19,7 @@ from transformer_viz.data.pairs import Pairs, Sentences
 from transformer_viz.data.selection import Selection, casual_source
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.errors import InputError
-from transformer_viz.files import cache_folder
+from transformer_viz.files import cache_folder, writing
 
 _CACHE_VERSION = 2  # raise it whenever the same input would be prepared differently
 _VOCABULARY_PAIRS = 250_000  # a larger corpus is sampled
@@ -43,7 +43,7 @@ def prepare(config: DataConfig, vocab_size: int, tokenizer: Tokenizer | None = N
         raise InputError("There is no training data. Name some with --train.")
     train = [find_corpus(spec, config, "train") for spec in config.train]
     valid = [find_corpus(spec, config, "valid") for spec in config.valid]
-    checksums = {name: _sha256(path) for corpus in train + valid for name, path in corpus.files.items()}
+    checksums = {name: sha256(path) for corpus in train + valid for name, path in corpus.files.items()}
 
     def content(corpora: list[Corpus]) -> list[object]:
         return [([checksums[name] for name in each.files], each.reading, each.weight) for each in corpora]
@@ -52,12 +52,12 @@ def prepare(config: DataConfig, vocab_size: int, tokenizer: Tokenizer | None = N
     vocabulary = tokenizer.proto if tokenizer else vocab_size
     key = repr([_CACHE_VERSION, content(train), content(valid), settings, vocabulary])
     folder = cache_folder() / "tokenised" / hashlib.sha256(key.encode()).hexdigest()[:24]
-    return _load(
-        built_once(folder, partial(_build, train, valid, config, tokenizer or vocab_size)), checksums
-    )
+    with writing(folder.parent):
+        built_once(folder, partial(_build, train, valid, config, tokenizer or vocab_size))
+    return _load(folder, checksums)
 
 
-def _sha256(path: Path) -> str:
+def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -3,16 +3,18 @@
 import json
 import math
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from torch import Tensor
 
 from transformer_viz.checkpoint import WEIGHTS_FILE, Checkpoint, load_tensors, open_tokenizer, save_tensors
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.errors import InputError
-from transformer_viz.files import write_atomically
+from transformer_viz.files import write_atomically, writing
 from transformer_viz.runs import (
     METRICS_FILE,
     RECORD_FILE,
@@ -25,6 +27,7 @@ from transformer_viz.runs import (
 from transformer_viz.training.settings import TrainSettings
 
 RESUME_FILE = "resume.safetensors"
+_LOCK_SECONDS = 1  # the app takes the lock for an instant, to see whether a run is alive
 
 
 class RunFolder:
@@ -36,18 +39,62 @@ class RunFolder:
         """Refuse whatever would overwrite something or mix two recipes."""
         if self.path.is_file():
             raise InputError(f"{self.path} is a file. Give --out a folder.")
+        names = {entry.name for entry in self.path.glob("[!.]*")}
         if not is_run(self.path):
-            if any(not entry.name.startswith(".") for entry in self.path.glob("*")):
+            if names:
                 raise InputError(f"{self.path} is not empty and holds no run. Choose another --out.")
             return
+        if names == {RECORD_FILE} and "data" not in read_record(self.path):
+            return  # it never got past preparing, so there is nothing to lose
         if not resume:
             raise InputError(
                 f"{self.path} already holds a run. Continue it with --resume, or choose another --out."
             )
-        if (self.path / RESUME_FILE).is_file():
+        if self.has_save:
             self._check_same_recipe(settings)
         elif (self.path / WEIGHTS_FILE).is_file():
             raise InputError(f"{self.path} has no {RESUME_FILE} to continue from. {self.how_to_start_over}")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other trainers out. A folder that is made for this and stays empty is removed again."""
+        made, lock = not self.path.exists(), FileLock(self.path / ".lock")
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=_LOCK_SECONDS)
+        except Timeout as error:
+            raise InputError(f"Another process is training into {self.path}.") from error
+        try:
+            yield
+        finally:
+            if made and not is_run(self.path):
+                with suppress(OSError):
+                    Path(lock.lock_file).unlink()
+                    self.path.rmdir()
+            lock.release()
+
+    @contextmanager
+    def preparing(self, settings: TrainSettings, command: str) -> Iterator[None]:
+        """Records the recipe first, so that --resume finds it after a kill. A mistake takes it back."""
+        path = self.path / RECORD_FILE
+        earlier = path.read_bytes() if is_run(self.path) else b""
+        record = {"command": command, "status": "running", "settings": settings.flat()}
+        self.write_record(record)
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.write_record(record | {"status": "stopped"})
+            raise
+        except Exception:
+            if earlier:
+                write_atomically(path, earlier)
+            else:
+                path.unlink()
+            raise
+
+    @property
+    def has_save(self) -> bool:
+        return (self.path / RESUME_FILE).is_file()
 
     @property
     def how_to_start_over(self) -> str:
@@ -57,7 +104,7 @@ class RunFolder:
         return open_tokenizer(self.path) if (self.path / WEIGHTS_FILE).is_file() else None
 
     def saved_state(self) -> dict[str, Tensor]:
-        return load_tensors(self.path / RESUME_FILE) if (self.path / RESUME_FILE).is_file() else {}
+        return load_tensors(self.path / RESUME_FILE) if self.has_save else {}
 
     def begin(self, record: Mapping[str, Any], step: int) -> None:
         """Start at `step`, forgetting log rows from later steps that a kill left behind."""
@@ -70,7 +117,7 @@ class RunFolder:
         write_json(self.path / RECORD_FILE, record)
 
     def append(self, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        with (self.path / name).open("ab") as file:
+        with writing(self.path / name), (self.path / name).open("ab") as file:
             file.write(_lines(rows))
 
     def save(self, checkpoint: Checkpoint, state: Mapping[str, Tensor]) -> None:
@@ -111,7 +158,22 @@ class RunFolder:
 
 
 def read_settings(path: Path) -> TrainSettings:
-    return TrainSettings.from_flat(read_record(path)["settings"])
+    return TrainSettings.from_record(read_record(path)["settings"], path / RECORD_FILE)
+
+
+def read_saved_record(path: Path) -> dict[str, Any]:
+    """The record of a run that has saved, with all that continuing it relies on."""
+    record = read_record(path)
+    needed = ["command", "parameters", "data.checksums"]
+    if record["status"] == "finished":
+        needed.append("final.valid_bleu")
+    for name in needed:
+        part: Any = record
+        for key in name.split("."):
+            if not isinstance(part, dict) or key not in part:
+                raise InputError(f"{path / RECORD_FILE} is damaged: it lacks {name}.")
+            part = part[key]
+    return record
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

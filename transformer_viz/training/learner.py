@@ -34,7 +34,7 @@ class Learner:
 
         self.objective: nn.Module = _Objective(model, settings.label_smoothing).train()
         if processes.count > 1:
-            self.objective = DistributedDataParallel(self.objective, broadcast_buffers=False)
+            self.objective = DistributedDataParallel(self.objective)
         self.parameters = list(model.parameters())
         self.optimizers = _optimizers(model, settings.optimizer)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == "fp16")
@@ -47,7 +47,7 @@ class Learner:
         # Dropout depends on the seed, the step and the process alone, so no random state needs saving.
         torch.manual_seed(hash((self.settings.seed, step, processes.rank)))
         if processes.device.type == "cpu":
-            batches = [part for batch in batches for part in batch.split(_CPU_PASS * torch.get_num_threads())]
+            batches = cpu_passes(batches)
         for parameter in self.parameters:
             parameter.grad = None
         for index, batch in enumerate(batches):
@@ -86,7 +86,8 @@ class Learner:
         for kind, optimizer in self.optimizers.items():
             for index, moments in optimizer.state_dict()["state"].items():
                 state |= {f"{kind}/{index}/{name}": tensor for name, tensor in moments.items()}
-        return state | {"loss_scale": torch.tensor(self.scaler.get_scale())}
+        steady_steps = torch.tensor(self.scaler.state_dict().get("_growth_tracker", 0))
+        return state | {"loss_scale": torch.tensor(self.scaler.get_scale()), "loss_scale_age": steady_steps}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         def under(prefix: str) -> dict[str, Tensor]:
@@ -99,7 +100,14 @@ class Learner:
             saved = optimizer.state_dict()
             saved["state"] = {i: under(f"{kind}/{i}/") for i in saved["param_groups"][0]["params"]}
             optimizer.load_state_dict(saved)
-        self.scaler.load_state_dict(self.scaler.state_dict() | {"scale": state["loss_scale"].item()})
+        # A scale of 1 was saved without fp16. In fp16 it would round the small gradients to zero.
+        if (scale := state["loss_scale"].item()) != 1:
+            scaling = {"scale": scale, "_growth_tracker": int(state.get("loss_scale_age", 0))}
+            self.scaler.load_state_dict(self.scaler.state_dict() | scaling)
+
+
+def cpu_passes(batches: Iterable[Batch]) -> list[Batch]:
+    return [part for batch in batches for part in batch.split(_CPU_PASS * torch.get_num_threads())]
 
 
 class _Objective(nn.Module):

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
 from typing import Any, Literal
 
 from transformer_viz.config import DataConfig, ModelConfig, Settings
@@ -11,6 +12,7 @@ from transformer_viz.training.schedule import learning_rate
 
 # These leave the recipe as it is, so a resumed run may change them.
 RESUMABLE_CHANGES = {"steps", "accumulate", "precision", "compile", "save_every", "max_seconds", "half"}
+_NEWER_SETTINGS = {"optimizer"}  # runs recorded before one of these existed had its default
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,7 @@ class TrainSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require("steps batch_tokens warmup average_last average_every accumulate", 1)
-        self.require("log_every valid_every valid_pairs save_every", 1)
-        self.require("lr_factor clip_norm max_seconds snapshots", 0)
-        self.require("cooldown label_smoothing", 0, 1)
-        self.require("seed", 0, 2**31)
+        self.require_bounds()
         if not all(len(pair) == 2 and all(pair) for pair in self.watched_pairs):
             raise InputError('watch takes pairs as "source => target", with | between them.')
 
@@ -82,6 +80,16 @@ class TrainSettings(Settings):
             return {each.name: values[each.name] for each in fields(part) if each.name in values}
 
         return cls(model=ModelConfig(**of(ModelConfig)), data=DataConfig(**of(DataConfig)), **of(cls))
+
+    @classmethod
+    def from_record(cls, values: Mapping[str, Any], path: Path) -> "TrainSettings":
+        """As the file at `path` recorded them. A default in a lost one's place would be another recipe."""
+        try:
+            if lost := sorted(_DEFAULTS.keys() - values.keys() - _NEWER_SETTINGS):
+                raise InputError(f"its settings lack {', '.join(lost)}.")
+            return cls.from_flat(values)
+        except InputError as error:
+            raise InputError(f"{path} is damaged: {error}") from error
 
     def changed(self, **changes: Any) -> "TrainSettings":
         return self.from_flat(self.flat() | changes)

@@ -3,14 +3,13 @@
 import platform
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from transformer_viz import __version__
@@ -20,13 +19,14 @@ from transformer_viz.config import About
 from transformer_viz.data.corpora import describe_tables
 from transformer_viz.data.prepare import PreparedData, prepare
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.errors import InputError
+from transformer_viz.errors import InputError, is_out_of_memory
+from transformer_viz.evaluation import bleu_warning
 from transformer_viz.model import Transformer
-from transformer_viz.runs import is_run, read_record
-from transformer_viz.training.folder import RunFolder, read_settings
+from transformer_viz.runs import RECORD_FILE, is_run, read_record
+from transformer_viz.training.folder import RESUME_FILE, RunFolder, read_saved_record, read_settings
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.loop import Loop
-from transformer_viz.training.processes import join_processes
+from transformer_viz.training.processes import Processes, join_processes
 from transformer_viz.training.settings import TrainSettings
 
 
@@ -48,49 +48,71 @@ def train(
                 tqdm.write(message)
 
         processes.any(False)  # every process has checked the folder before the first one writes to it
-        for line in describe_tables([*settings.data.train, *settings.data.valid], settings.data):
-            say(line)
-        checkpoint, data = _model_and_data(settings, folder.saved_tokenizer())
         if processes.leads:
-            stack.enter_context(_sole_writer(out))
-        state = folder.saved_state()
-        step = int(state["step"]) if state else 0
-        if not processes.agree(step):
-            raise InputError(
-                f"The processes find different saves in {out}. Give every machine the same copy."
-            )
-        record = (
-            _resumed_record(out, settings, data, step) if state else _first_record(out, settings, command)
-        )
-        loop = Loop(Learner(checkpoint.model, settings, processes), checkpoint, data, folder, say)
-        if state:
-            loop.restore(state)
-        if record.get("status") == "finished" and loop.step == settings.steps:
+            stack.enter_context(folder.locked())
+            folder.check_usable(settings, resume)  # another run may have ended here since the first check
+        processes.any(False)  # and none reads it before it is locked
+
+        saved = read_saved_record(out) if folder.has_save else {}
+        command = saved["command"] if saved else _first_command(out, settings, command)
+        with folder.preparing(settings, command) if processes.leads and not saved else nullcontext():
+            for line in describe_tables([*settings.data.train, *settings.data.valid], settings.data):
+                say(line)
+            loop, data = _set_up(settings, folder, saved, processes, say)
+        if saved.get("status") == "finished" and loop.step == settings.steps:
             say(f"Resuming at step {loop.step}: the run is already finished.")
             folder.forget_recent()
-            return record
+            return saved
 
-        record = {"command": record["command"]} | _describe(loop.learner, data)
-        say("Pairs: " + ", ".join(f"{count:,} {name}" for name, count in data.report.items()))
-        if any(settings.data.languages):
-            say("Languages: " + " to ".join(code or "unnamed" for code in settings.data.languages))
-        say(f"Model: {record['parameters']:,} parameters, on {record['device']}")
-        if settings.ramp and settings.warmup >= settings.steps:
-            say(
-                f"Warning: warmup ({settings.warmup:,} steps) outlasts the run ({settings.steps:,}), "
-                "so the rate never falls. Lower it with --set warmup=N."
-            )
+        record = {"command": command} | _describe(loop.learner, data)
+        for line in _introduction(loop, record):
+            say(line)
         if resume:
-            say(f"Resuming at step {loop.step}" + ("." if state else ": nothing was saved yet."))
+            say(f"Resuming at step {loop.step}" + ("." if saved else ": nothing was saved yet."))
         try:
             return loop.run(record, stack.enter_context(_stop_requests()), show_progress=not quiet)
         except OSError as error:
-            raise InputError(f"Cannot write to {out}: {error.strerror}. {loop.last_save()}") from error
-        except torch.OutOfMemoryError as error:
             raise InputError(
-                f"{processes.device} ran out of memory. Take each batch in smaller parts with "
-                f"--resume --set accumulate={2 * settings.accumulate}. {loop.last_save()}"
+                f"Cannot write to {error.filename or out}: {error.strerror}. {loop.last_save()}"
             ) from error
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
+            raise InputError(
+                f"{processes.device} ran out of memory. Train a smaller model, or take each batch in smaller "
+                f"parts with --resume --set accumulate={2 * settings.accumulate}. {loop.last_save()}"
+            ) from error
+
+
+def _set_up(
+    settings: TrainSettings,
+    folder: RunFolder,
+    saved: dict[str, Any],
+    processes: Processes,
+    say: Callable[[str], None],
+) -> tuple[Loop, PreparedData]:
+    """The loop, at its last save if the record `saved` is given."""
+    out = folder.path
+    checkpoint, data = _model_and_data(settings, folder.saved_tokenizer())
+    state = folder.saved_state()
+    step = int(state.get("step", 0))
+    if not processes.agree(step):
+        raise InputError(f"The processes find different saves in {out}. Give every machine the same copy.")
+    if saved and saved["data"]["checksums"] != data.checksums:
+        raise InputError(f"The data has changed since {out} was started, so the run cannot continue.")
+    if step > settings.steps:
+        raise InputError(f"{out} is already at step {step:,}, past the {settings.steps:,} asked for.")
+    loop = Loop(Learner(checkpoint.model, settings, processes), checkpoint, data, folder, say)
+    if saved:
+        try:
+            loop.restore(state)
+        except (KeyError, RuntimeError) as error:
+            if is_out_of_memory(error):
+                raise
+            raise InputError(
+                f"{out / RESUME_FILE} is not of the run that {RECORD_FILE} describes."
+            ) from error
+    return loop, data
 
 
 def _model_and_data(settings: TrainSettings, saved: Tokenizer | None) -> tuple[Checkpoint, PreparedData]:
@@ -118,19 +140,25 @@ def _model_and_data(settings: TrainSettings, saved: Tokenizer | None) -> tuple[C
     return Checkpoint(model, data.tokenizer, about), data
 
 
-def _first_record(out: Path, settings: TrainSettings, command: str) -> dict[str, Any]:
+def _first_command(out: Path, settings: TrainSettings, command: str) -> str:
     """A run that starts again, having saved nothing, keeps the command that gave its recipe."""
     again = is_run(out) and not read_settings(out).recipe_differences(settings)
-    return {"command": read_record(out)["command"] if again else command}
+    return read_record(out).get("command", command) if again else command
 
 
-def _resumed_record(out: Path, settings: TrainSettings, data: PreparedData, step: int) -> dict[str, Any]:
-    record = read_record(out)
-    if record["data"]["checksums"] != data.checksums:
-        raise InputError(f"The data has changed since {out} was started, so the run cannot continue.")
-    if step > settings.steps:
-        raise InputError(f"{out} is already at step {step:,}, past the {settings.steps:,} asked for.")
-    return record
+def _introduction(loop: Loop, record: dict[str, Any]) -> Iterator[str]:
+    settings = loop.settings
+    yield "Pairs: " + ", ".join(f"{count:,} {name}" for name, count in record["data"]["report"].items())
+    if any(settings.data.languages):
+        yield "Languages: " + " to ".join(code or "unnamed" for code in settings.data.languages)
+    yield f"Model: {record['parameters']:,} parameters, on {record['device']}"
+    if settings.ramp and settings.warmup >= settings.steps:
+        yield (
+            f"Warning: warmup ({settings.warmup:,} steps) outlasts the run ({settings.steps:,}), "
+            "so the rate never falls. Lower it with --set warmup=N."
+        )
+    if warning := bleu_warning([reference for _, reference in loop.monitor.valid]):
+        yield f"Warning: {warning}"
 
 
 def _describe(learner: Learner, data: PreparedData) -> dict[str, Any]:
@@ -149,17 +177,6 @@ def _describe(learner: Learner, data: PreparedData) -> dict[str, Any]:
             "python": platform.python_version(),
         },
     }
-
-
-@contextmanager
-def _sole_writer(out: Path) -> Iterator[None]:
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(timeout=0)
-    except Timeout as error:
-        raise InputError(f"Another process is training into {out}.") from error
-    with lock:
-        yield
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import torch
 
 from transformer_viz.backends import load
 from transformer_viz.checkpoint import save_tensors
+from transformer_viz.data.cache import one_at_a_time
 from transformer_viz.errors import InputError
 from transformer_viz.evaluation import score_corpus
 from transformer_viz.runs import POSITIONS_FILE, TWINS_FILE, read_metrics, read_twins
@@ -35,20 +36,37 @@ class Study:
         results = self._earlier_results()
         missing = [(v, seed) for seed in seeds for v in variants if not self._is_done(results.get((v, seed)))]
         for result in self._train_all(missing, jobs):
-            results[result["variant"], result["seed"]] = result
-            runs = sorted(
-                results.values(), key=lambda run: (list(VARIANTS).index(run["variant"]), run["seed"])
-            )
-            write_json(self.out / TWINS_FILE, {"settings": self.baseline.flat(), "runs": runs})
+            with one_at_a_time(self.out / TWINS_FILE):  # another command may be adding other variants
+                results = self._earlier_results() | {(result["variant"], result["seed"]): result}
+                runs = sorted(
+                    results.values(), key=lambda run: (list(VARIANTS).index(run["variant"]), run["seed"])
+                )
+                write_json(self.out / TWINS_FILE, {"settings": self.baseline.flat(), "runs": runs})
             yield result
 
+    def folder(self, variant: str, seed: int) -> Path:
+        return self.out / f"{variant}-seed{seed}"
+
     def _earlier_results(self) -> dict[tuple[str, int], dict[str, Any]]:
-        if not (self.out / TWINS_FILE).is_file():
+        path = self.out / TWINS_FILE
+        if not path.is_file():
             return {}
         earlier = read_twins(self.out)
-        if TrainSettings.from_flat(earlier["settings"]).changed(seed=self.baseline.seed) != self.baseline:
+        if (
+            TrainSettings.from_record(earlier["settings"], path).changed(seed=self.baseline.seed)
+            != self.baseline
+        ):
             raise InputError(f"{self.out} holds twins of another baseline. Choose another --out.")
-        return {(run["variant"], run["seed"]): run for run in earlier["runs"]}
+        results = {}
+        for run in earlier["runs"]:
+            match run:
+                case {"variant": str(variant), "seed": int(seed), "status": _} if variant in VARIANTS:
+                    results[variant, seed] = run
+                case _:
+                    raise InputError(
+                        f"{path} is damaged: each run needs a known variant, a seed and a status."
+                    )
+        return results
 
     def _is_done(self, result: dict[str, Any] | None) -> bool:
         return result is not None and (
@@ -81,7 +99,7 @@ class Study:
             signal.signal(signal.SIGTERM, previous)
 
     def _train_one(self, name: str, seed: int, quiet: bool) -> dict[str, Any]:
-        changes, folder = variant_changes(name, self.baseline), self.out / f"{name}-seed{seed}"
+        changes, folder = variant_changes(name, self.baseline), self.folder(name, seed)
         settings = self.baseline.changed(**changes, seed=seed)
         record = train(settings, folder, self.device, resume=True, command=self.command, quiet=quiet)
         if record["status"] == "stopped":
@@ -95,7 +113,7 @@ class Study:
             "reference": VARIANTS[name].reference,
             "status": record["status"],
             "parameters": record["parameters"],
-            "seconds": max((row["seconds"] for row in read_metrics(folder)), default=0),
+            "seconds": max((row.get("seconds", 0) for row in read_metrics(folder)), default=0),
         }
         return result | record["final"] | self._examine(folder) if record["status"] == "finished" else result
 
