@@ -32,5 +32,5 @@ def test_a_run_with_muon_learns_and_resumes_to_the_very_same_weights(tmp_path):
 
     assert main(arguments(resumed, settings="optimizer=muon max_seconds=1e-9")) == 0
     assert read_record(resumed)["status"] == "stopped"
-    assert main(arguments(resumed, "--resume", settings="optimizer=muon")) == 0
+    assert main(arguments(resumed, "--resume", settings="optimizer=muon max_seconds=0")) == 0
     assert (resumed / "model.safetensors").read_bytes() == (whole / "model.safetensors").read_bytes()

@@ -1,6 +1,7 @@
 """What follows from a user's changes to a preset."""
 
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -15,7 +16,6 @@ FILES = {
     "headed.csv": "My pairs\nid,French,English\n1,chat,cat",
     "three.jsonl": '{"translation": {"de": "Katze", "en": "cat", "fr": "chat"}}',
     "bare.tsv": "cat\tKatze",
-    "cmn-eng.zip": "",
 }
 
 
@@ -24,6 +24,8 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in FILES.items():
         Path(name).write_text(text + "\n")
+    with ZipFile("cmn-eng.zip", "w") as archive:
+        archive.writestr("cmn.txt", "cat\t猫\n")
 
 
 def adapted(preset, train="", assignments=""):
