@@ -8,12 +8,11 @@ from transformer_viz.backends.translator import Translator
 from transformer_viz.checkpoint import CARD_FILE
 from transformer_viz.data.languages import language_name
 from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_LINE_BYTES
 from transformer_viz.ui import serving, url, widgets
 from transformer_viz.ui.edits import describe_edit
 from transformer_viz.ui.examples import examples_for, input_language
 from transformer_viz.ui.markdown import literal
-from transformer_viz.ui.models import into_language, listed_models, may_open, open_model
+from transformer_viz.ui.models import into_language, listed_models, may_open, model_meant, open_model
 from transformer_viz.ui.view import View, check_length
 
 MAX_SENTENCES = 12
@@ -25,12 +24,14 @@ _SHOWN_EDITS = 4
 
 def draw_header(with_sentence: bool) -> View:
     row = st.container(horizontal=True, vertical_alignment="center", key="header")
-    notices = st.container(key="notices")  # always there, so that what follows keeps its place
+    notices = st.container(horizontal=True, vertical_alignment="center", key="notices")
+    notices.empty()  # Streamlit leaves out a container that holds nothing
+    below = st.container(key="below-header")  # always there, so that what follows keeps its place
     with row:
         name = _pick_model()
-    with notices:
-        if url.text("model", name) != name:
-            st.warning(f"There is no model {literal(url.text('model')[:200])} here, so this is {name}.")
+    if unknown := st.session_state.pop("unknown-model", None):
+        notices.warning(f"There is no model {literal(unknown[:60])} here, so this is {literal(name)}.")
+    with below:
         model = open_model(name)
     with row:
         model = _pick_target_language(model)
@@ -43,15 +44,28 @@ def draw_header(with_sentence: bool) -> View:
     return view
 
 
+def switch_model(name: str, language: str | None = None) -> None:
+    """A callback. The sentence stays, and what belonged to the old model goes."""
+    url.write(**dict.fromkeys(_OF_ONE_MODEL) | {"model": name, "to": language})
+
+
 def _pick_model() -> str:
-    name = url.text("model") if may_open(url.text("model")) else DEFAULT_MODEL
+    name = url.text("model", DEFAULT_MODEL)
+    if not may_open(name):  # said once, and taken out of the address so that links do not carry it on
+        st.session_state["unknown-model"] = name
+        url.write(model=None)
+        st.rerun()
     labels = listed_models()
     labels.setdefault(name, name)
     st.session_state["url-model"] = name
 
     def store() -> None:
-        url.write(**dict.fromkeys(_OF_ONE_MODEL), model=st.session_state["url-model"])
-        st.session_state["picked-model"] = True
+        typed = st.session_state["url-model"] or ""
+        if not (meant := model_meant(typed, labels)):
+            st.session_state["unknown-model"] = typed
+        elif meant != name:
+            switch_model(meant)
+            st.session_state["picked-model"] = True
 
     st.selectbox(
         "Model",
@@ -60,6 +74,7 @@ def _pick_model() -> str:
         key="url-model",
         on_change=store,
         accept_new_options=serving.on_loopback(),
+        filter_mode="contains",
         label_visibility="collapsed",
         width=215,
     )
@@ -128,8 +143,6 @@ def _model_card(model: Translator) -> None:
 
 
 def _checked_sentences(model: Translator, text: str) -> tuple[str, ...]:
-    if (size := len(text.encode())) > MAX_LINE_BYTES:
-        raise InputError(f"The text takes {size:,} bytes; the limit is {MAX_LINE_BYTES:,}.")
     sentences = split_sentences(text)
     if len(sentences) > MAX_SENTENCES:
         raise InputError(

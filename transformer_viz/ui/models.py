@@ -52,6 +52,18 @@ def may_open(name: str) -> bool:
     return own and serving.on_loopback()
 
 
+def model_meant(typed: str, labels: dict[str, str]) -> str | None:
+    """What Enter in the model list stands for: a model by its name, or else the first label that fits."""
+    if typed in labels:
+        return typed
+    typed = typed.strip()
+    own = typed if may_open(typed) else None
+    if own and (own.startswith(HUGGING_FACE_PREFIX) or is_checkpoint(Path(own).expanduser())):
+        return own
+    fitting = (name for name, label in labels.items() if typed and typed.casefold() in label.casefold())
+    return next(fitting, own)
+
+
 def open_model(name: str) -> Translator:
     """The loaded model. One that must be downloaded first ends the page with a button that does so."""
     if not may_open(name):

@@ -18,6 +18,11 @@ COURSE = {  # each page's URL and icon
 }
 
 _HERE = Path(__file__).parent
+# As Back and Forward do it, since `st.switch_page` would leave an entry at / that sends Back forward again.
+_REPLACE_WITH_FIRST_PAGE = """<script>
+history.replaceState({}, "", "translate" + location.search);
+dispatchEvent(new PopStateEvent("popstate"));
+</script>"""
 _routed = ContextVar("routed", default=False)
 
 
@@ -55,7 +60,10 @@ def page_file(name: str) -> Path:
 
 
 def _go_to_first_page() -> None:
-    st.switch_page(page_file("translate"), query_params=st.query_params.to_dict())
+    if st.context.url:
+        st.html(_REPLACE_WITH_FIRST_PAGE, unsafe_allow_javascript=True)
+    else:  # no browser
+        st.switch_page(page_file("translate"), query_params=st.query_params.to_dict())
 
 
 def _draw_sidebar() -> None:
@@ -65,6 +73,5 @@ def _draw_sidebar() -> None:
             st.caption(f"{number} · {part}")
             for name, icon in icons.items():
                 st.page_link(page_file(name), icon=f":material/{icon}:", query_params=url.shared())
-        st.html(
-            f"<script>{(_HERE / 'downloads.js').read_text('utf-8')}</script>", unsafe_allow_javascript=True
-        )
+        scripts = "".join((_HERE / name).read_text("utf-8") for name in ("frame.js", "downloads.js"))
+        st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)

@@ -9,10 +9,15 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from transformer_viz.errors import InputError
 from transformer_viz.ui import url
 from transformer_viz.ui.url import Number
 
 T = TypeVar("T")
+
+LINE_BREAK = "↵"  # how a one-line box shows one
+MAX_TYPED_BYTES = 8000  # in the address each may take three, and the server refuses a request past 64 kB
+_CUT_AT = 100_000  # characters, by frame.js
 
 
 def tabs(options: Mapping[T, str], name: str = "tab") -> T:
@@ -70,11 +75,32 @@ def toggle(label: str, name: str, default: bool = False, **extra: Any) -> bool:
 
 
 def text_input(label: str, name: str, default: str = "", resets: Sequence[str] = (), **extra: Any) -> str:
+    """Text that is too long for the address stays in the box, and raises. Spaces alone reset nothing."""
     text, key = url.text(name, default), f"url-{name}"
-    if st.session_state.get(key, text) != text:  # setting it on every run would undo what is being typed
-        st.session_state[key] = text
-    st.text_input(label, text, key=key, on_change=_store, args=(name, resets), **extra)
+    shown = text.replace("\n", LINE_BREAK)
+
+    def disagrees(typed: str) -> bool:
+        return typed != shown and _for_the_address(typed) != text
+
+    def store() -> None:
+        new = _for_the_address(st.session_state[key])
+        outdated = resets if new.split() != url.text(name, default).split() else ()
+        url.write(**dict.fromkeys(outdated) | {name: new})
+
+    if disagrees(st.session_state.get(key, shown)):  # setting it on every run would undo what is being typed
+        st.session_state[key] = shown
+    typed = st.text_input(label, shown, key=key, on_change=store, **extra)
+    if disagrees(typed):  # a restarted server gets the box's text, but knows no callback for it yet
+        store()
+        st.rerun()
+    if (size := len(typed.encode())) > MAX_TYPED_BYTES:
+        amount = f"at least {size:,}" if size >= _CUT_AT else f"{size:,}"
+        raise InputError(f"The text takes {amount} bytes; the limit is {MAX_TYPED_BYTES:,}. Shorten it.")
     return text
+
+
+def _for_the_address(typed: str) -> str:
+    return typed.replace(LINE_BREAK, "\n") if len(typed.encode()) <= MAX_TYPED_BYTES else ""
 
 
 def _bound(
