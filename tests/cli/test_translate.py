@@ -33,6 +33,16 @@ def test_every_way_in_gives_one_line_for_each_line(translate, tiny, tmp_path):
         assert result[:2] == (0, expected)
 
 
+def test_a_line_is_read_as_typed_and_answered_on_one_line(translate, en_de):
+    thanks, goodbye = (en_de.translate(one).text for one in ("Thank you.", "See you tomorrow."))
+    status, out, _ = translate("--model", "en-de", stdin=b"THANK YOU. See you tomorrow.\n...\n")
+    assert (status, out) == (0, f"{thanks} {goodbye}\n...\n")
+
+
+def test_a_lost_number_is_named(translate):
+    assert "line 1: the translation changes or drops 28374." in translate("a cat 28374", "--beam", 1)[2]
+
+
 def test_blank_text_is_a_line_and_empty_input_is_none(translate):
     assert translate("") == (0, "\n", "")
     assert translate() == (0, "", "")
@@ -41,7 +51,7 @@ def test_blank_text_is_a_line_and_empty_input_is_none(translate):
 def test_lines_that_are_already_there_are_one_batch_with_the_options_given(translate, monkeypatch):
     calls, original = [], Translator.translate_many
 
-    def spy(self, texts, beam, length_penalty):
+    def spy(self, texts, beam, edits, length_penalty):
         calls.append((len(texts), beam, length_penalty))
         return original(self, texts, beam, length_penalty=length_penalty)
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from transformer_viz.backends.protocol import Backend
+from transformer_viz.backends.text_translation import TextTranslation, translate_texts
 from transformer_viz.decoding import BEAM, EXTRA_LENGTH, LENGTH_PENALTY, Branch, Hypothesis, beam_search
 from transformer_viz.errors import InputError
 from transformer_viz.limits import MAX_BEAM, MAX_LINE_BYTES, MAX_TOKENS
@@ -86,6 +87,17 @@ class Translator:
             for index, hypotheses in zip(batch, found, strict=True):
                 translations[index] = self._translation(hypotheses[0])
         return translations
+
+    def translate_text(
+        self,
+        text: str,
+        beam: int = BEAM,
+        edits: Sequence[Edit] = (),
+        *,
+        length_penalty: float = LENGTH_PENALTY,
+    ) -> TextTranslation:
+        """Translate text as people type it, sentence by sentence, as the app and the commands do."""
+        return translate_texts(self, [text], beam, edits, length_penalty)[0]
 
     def trace(
         self,

@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     source.add_argument(
         "text", nargs="?", metavar="TEXT", help="without it or --input, standard input is read"
     )
-    source.add_argument("--input", metavar="FILE", help="UTF-8, one sentence a line; may be gzipped")
+    source.add_argument("--input", metavar="FILE", help="UTF-8, translated line by line; may be gzipped")
     add_model_arguments(parser)
 
 

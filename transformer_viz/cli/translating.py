@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from transformer_viz.backends import DEFAULT_MODEL, load
+from transformer_viz.backends.text_translation import TextWarning, read_text, translate_texts
 from transformer_viz.decoding import BEAM, LENGTH_PENALTY
 from transformer_viz.errors import InputError
 
@@ -46,24 +47,34 @@ class NumberedTranslator:
 
     def check(self, sentence: str, number: int) -> None:
         try:
-            self.model.source_ids(sentence)
+            for part in read_text(self.model, sentence):
+                self.model.source_ids(part.read)
         except InputError as error:
             raise InputError(f"{self._place} {number}: {error}") from error
 
     def translate(self, sentences: Sequence[str]) -> list[str]:
-        translations = self.model.translate_many(sentences, self._beam, length_penalty=self._length_penalty)
-        for sentence, translation in zip(sentences, translations, strict=True):
+        """One line for each, however many sentences it holds."""
+        translations = translate_texts(self.model, sentences, self._beam, (), self._length_penalty)
+        for translation in translations:
             self._done += 1
-            if unseen := self.model.backend.unseen_characters(sentence):
-                self._warn(
-                    "unseen", f"the model never saw {unseen[:20]!r}, so the translation is unreliable."
-                )
-            if not translation.complete:
-                self._warn("cut", "the translation was cut at the length limit.")
-        return [translation.text for translation in translations]
+            for kind, message in dict.fromkeys((one.kind, _message(one)) for one in translation.warnings):
+                self._warn(kind, message)
+        return [translation.text.replace("\n", " ") for translation in translations]
 
     def _warn(self, kind: str, message: str) -> None:
         self._warnings[kind] += 1
         if self._warnings[kind] <= _WARNINGS_OF_A_KIND:
             last = " No more of these are shown." if self._warnings[kind] == _WARNINGS_OF_A_KIND else ""
             print(f"warning: {self._place} {self._done}: {message}{last}", file=sys.stderr)
+
+
+def _message(warning: TextWarning) -> str:
+    match warning.kind:
+        case "unseen":
+            return f"the model never saw {''.join(warning.values[:20])!r}, so the translation is unreliable."
+        case "number":
+            return f"the translation changes or drops {' and '.join(warning.values[:5])}."
+        case "unknown-token":
+            return "<unk> stands for a character that the model's vocabulary lacks, so it cannot write it."
+        case "cut":
+            return "the translation was cut at the length limit."

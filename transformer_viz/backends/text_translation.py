@@ -1,0 +1,94 @@
+"""Translating text as it was typed: reading it, joining its sentences again, and noticing what went wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import TYPE_CHECKING, Literal
+
+from transformer_viz.data.numbers import lost_numbers
+from transformer_viz.data.reading import Reader, Sentence
+from transformer_viz.errors import InputError
+from transformer_viz.limits import MAX_LINE_BYTES
+from transformer_viz.probe import Edit
+
+if TYPE_CHECKING:
+    from transformer_viz.backends.translator import Translation, Translator
+
+_UNKNOWN_TOKEN = "<unk>"
+_WRITTEN_WITHOUT_SPACES = ("zh", "ja")
+
+
+@dataclass(frozen=True)
+class TextWarning:
+    """`values` are the characters never seen, or the numbers that changed. The other kinds have none."""
+
+    kind: Literal["unseen", "number", "unknown-token", "cut"]
+    values: tuple[str, ...] = ()
+    sentence: int = 0  # an index into `TextTranslation.sentences`
+
+
+@dataclass(frozen=True)
+class TextTranslation:
+    text: str
+    sentences: list[Sentence] = field(repr=False)
+    translations: list["Translation"] = field(repr=False)  # one for each sentence
+    warnings: list[TextWarning]
+
+
+def read_text(model: "Translator", text: str) -> list[Sentence]:
+    if not isinstance(text, str):
+        raise InputError(f"Give text, not a {type(text).__name__}.")
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError as error:
+        raise InputError("The text is not valid UTF-8.") from error
+    if size > MAX_LINE_BYTES:
+        raise InputError(f"The text takes {size:,} bytes; the limit is {MAX_LINE_BYTES:,}.")
+    backend = model.backend
+
+    def pieces(text: str) -> int:
+        return backend.special(backend.encode_source(text), "source").count(False)
+
+    return Reader(model.info.source_language, pieces, backend.unseen_characters).read(text)
+
+
+def translate_texts(
+    model: "Translator", texts: Sequence[str], beam: int, edits: Sequence[Edit], length_penalty: float
+) -> list[TextTranslation]:
+    """The sentences of all the texts share their batches."""
+    readings = [read_text(model, text) for text in texts]
+    sources = [sentence.read for sentences in readings for sentence in sentences]
+    translations = iter(model.translate_many(sources, beam, edits, length_penalty=length_penalty))
+    return [assemble(model, sentences, [next(translations) for _ in sentences]) for sentences in readings]
+
+
+def assemble(
+    model: "Translator", sentences: Sequence[Sentence], translations: Sequence["Translation"]
+) -> TextTranslation:
+    pairs = list(zip(sentences, translations, strict=True))
+    space = "" if model.info.target_language in _WRITTEN_WITHOUT_SPACES else " "
+    lines = [
+        space.join(filter(None, (_written(*pair) for pair in line)))
+        for _, line in groupby(pairs, key=lambda pair: pair[0].line)
+    ]
+    warnings = [warning for at, pair in enumerate(pairs) for warning in _warnings(model, *pair, at)]
+    return TextTranslation("\n".join(lines), list(sentences), list(translations), warnings)
+
+
+def _written(sentence: Sentence, translation: "Translation") -> str:
+    return f"{sentence.marker} {translation.text if sentence.read else sentence.typed}".strip()
+
+
+def _warnings(
+    model: "Translator", sentence: Sentence, translation: "Translation", at: int
+) -> list[TextWarning]:
+    warnings, language = [], model.info.target_language
+    if unseen := model.backend.unseen_characters(sentence.read):
+        warnings.append(TextWarning("unseen", tuple(unseen), at))
+    if language and (lost := lost_numbers(sentence.read, translation.text, language)):
+        warnings.append(TextWarning("number", tuple(lost), at))
+    if _UNKNOWN_TOKEN in translation.tokens:
+        warnings.append(TextWarning("unknown-token", (), at))
+    if not translation.complete:
+        warnings.append(TextWarning("cut", (), at))
+    return warnings

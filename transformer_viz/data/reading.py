@@ -1,0 +1,70 @@
+"""Text as people type it, turned into the sentences that a model should read."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from opencc import OpenCC
+
+from transformer_viz.data.casing import Pieces, sentence_case
+from transformer_viz.data.sentences import has_words, list_items, split_lines, split_sentences
+
+_INVISIBLE = re.compile(
+    r"[\u00ad\u034f\u061c\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]"
+    r"|(?<![\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])\u200b"  # Thai and its neighbours part words with it
+    r"|(?<=[\x00-\u052f\u4e00-\u9fff])[\u200c\u200d]+"  # Persian, Hindi and emoji spell with the joiners
+)
+_APOSTROPHE = re.compile(r"(?<=[^\W_])[`´ʼ′‘‛ʹʻ＇](?=[^\W\d_])|(?<=s)[´ʼ′](?=\s)")
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    typed: str
+    read: str  # blank where there is nothing to translate, as in "..."
+    marker: str = ""  # of a list item, such as "2."; it is kept as it is
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads for one model. What is respelled depends on its vocabulary, so that any model is read rightly."""
+
+    language: str  # "" where the model names none
+    pieces: Pieces
+    unseen: Callable[[str], str]  # the characters of a text that the model never saw
+
+    def read(self, text: str) -> list[Sentence]:
+        text = _INVISIBLE.sub("", text)
+        return [
+            sentence for number, line in enumerate(split_lines(text)) for sentence in self._line(line, number)
+        ]
+
+    def _line(self, line: str, number: int) -> list[Sentence]:
+        if not self.language and self.unseen(".。") == ".。":  # a task on symbols, not prose
+            return [Sentence(line.strip(), line.strip(), line=number)] if line.strip() else []
+        return [
+            Sentence(typed, self._respell(typed), "" if at else marker, number)
+            for marker, item in (list_items(line, self.language) if self.language else [("", line)])
+            for at, typed in enumerate(split_sentences(item, self.language))
+        ]
+
+    def _respell(self, sentence: str) -> str:
+        if self.language and not has_words(sentence):
+            return ""
+        sentence = _APOSTROPHE.sub(self._apostrophe, " ".join(filter(None, sentence.split(" "))))
+        if self.language in ("zh", "") and _HAN.search(sentence):
+            # Taiwan's table also knows 著 for 着. A model that learned traditional characters keeps them.
+            forms = [sentence, _converter("t2s").convert(sentence), _converter("tw2s").convert(sentence)]
+            sentence = min(dict.fromkeys(forms), key=lambda form: (len(self.unseen(form)), self.pieces(form)))
+        return sentence_case(sentence, self.language, self.pieces)
+
+    def _apostrophe(self, found: re.Match[str]) -> str:
+        """In Ukrainian or Uzbek one of these is the right spelling, and the model has seen it."""
+        return "'" if self.language in ("en", "fr") or self.unseen(found[0]) else found[0]
+
+
+@cache
+def _converter(table: str) -> OpenCC:
+    return OpenCC(table)
