@@ -51,7 +51,7 @@ def show_table(
 def fitted_column(label: str, texts: pd.Series) -> Any:
     """A column as wide as its longest text. Left alone, a table measures a few rows and cuts the others."""
     longest = max(map(len, [label, *texts.dropna()]))
-    return st.column_config.TextColumn(label, width=20 + 6 * longest)
+    return st.column_config.TextColumn(label, width=26 + 6 * longest)
 
 
 def csv_button(table: Table, name: str) -> None:

@@ -48,8 +48,10 @@ def open_survey(model: Translator, with_edits: bool) -> Survey:
 
 
 def _choose_sentences(model: Translator, with_edits: bool) -> Sentences:
+    ready_made = _built_in(model)
     with st.container(horizontal=True, vertical_alignment="center"):
-        _offer_upload()
+        with st.popover("Use your own", icon=":material/upload:") if ready_made else st.container():
+            _offer_upload()
         digest = _pick_file()
         summary = st.container()
     if upload := find_upload(digest):
@@ -58,26 +60,24 @@ def _choose_sentences(model: Translator, with_edits: bool) -> Sentences:
     elif digest:
         st.warning("The server no longer has the uploaded file of this link. Upload it again.")
         st.stop()
-    elif found := _built_in(model):
-        sentences, origin = found
+    elif ready_made:
+        sentences, origin = ready_made
     else:
         st.info("There are no built-in sentences in this model's language. Upload some to survey its heads.")
         st.stop()
     what = counted(len(sentences.sources), f"{origin} {'pair' if sentences.references else 'line'}")
     scored = "" if sentences.references else ", scored against the model's own translations"
-    summary.caption(f"{what}{scored}." + (" Your edits are left out." if with_edits else ""))
+    summary.caption(f"Sentences: {what}{scored}." + (" Your edits are left out." if with_edits else ""))
     return sentences
 
 
 def _offer_upload() -> None:
-    with st.popover("Use your own", icon=":material/upload:"):
-        uploader("Sentences to survey", UPLOAD_TYPES, width=520)
-        st.caption(
-            "A .txt file with one sentence on each line, or a table of sentences and their translations. "
-            f"At most {MAX_SENTENCES} sentences, {MAX_APP_TOKENS} tokens each "
-            f"and {MAX_SOURCE_TOKENS:,} in all.",
-            width=520,
-        )
+    uploader("Sentences to survey", UPLOAD_TYPES, width=520)
+    st.caption(
+        "A .txt file with one sentence on each line, or a table of sentences and their translations. "
+        f"At most {MAX_SENTENCES} sentences, {MAX_APP_TOKENS} tokens each and {MAX_SOURCE_TOKENS:,} in all.",
+        width=520,
+    )
 
 
 def _pick_file() -> str:

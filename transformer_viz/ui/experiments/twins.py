@@ -41,9 +41,10 @@ def pick_twins() -> Twins:
 def all_twins(twins: Twins) -> str:
     """Gives the chosen measure."""
     measures = {metric: METRICS[metric].label for metric in twins.metrics or [twins.bleu]}
-    with st.container(horizontal=True):
-        look_at(f"**{headline(twins, url.choice('measure', measures))}**")
+    with st.container(horizontal=True, vertical_alignment="center"):
         metric = widgets.select("Measure", "measure", measures, label_visibility="collapsed", width=215)
+        with st.container():
+            look_at(f"**{headline(twins, metric)}**")
     table = twin_table(twins, metric)
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
     show_figure(twins_chart(table, metric), "twins", exported)
@@ -92,7 +93,7 @@ def one_twin(twins: Twins, measure: str) -> None:
     if not references:
         return
     st.subheader("How one twin learnt", anchor=False)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         titles = {variant: twins.title(variant) for variant in references}
         variant = widgets.select("Twin", "twin", titles, label_visibility="collapsed", width=320)
         st.markdown(twins.compare(variant, measure).verdict)
