@@ -18,8 +18,8 @@ WORDS = "the little girl has given her dog a red ball and a man in a blue shirt 
 # Each counts the tokens that a view has drawn.
 TILES = """[...document.querySelectorAll(".st-key-head-grid *")].find((host) => host.shadowRoot)
   ?.shadowRoot.querySelectorAll(".keys .word").length"""
-OPEN_HEAD = """document.querySelector(".st-key-figure-attention-head .js-plotly-plot:has(.ytick)")
-  ?.calcdata?.[0][0].z?.length"""
+OPEN_HEAD = """+[...document.querySelectorAll(".st-key-head-grid *")].find((host) => host.shadowRoot)
+  ?.shadowRoot.querySelector(".open-head canvas")?.dataset.keys"""
 BERTVIZ = """document.querySelector("iframe")?.contentDocument
   ?.querySelector("#vis svg[viewBox] [source-index]")?.childElementCount"""
 
@@ -35,8 +35,7 @@ STOPWATCH = """(tokens) => {
 
 
 class Click(NamedTuple):
-    seconds: float  # until every head is painted
-    settled: float  # until the head that opens beside the overview is painted too
+    seconds: float  # until the whole view is painted: for ours, every tile and the open head
     kilobytes: float
 
 
@@ -58,7 +57,7 @@ def click_to_paint(visitor: Visitor, tab: str, text: str, tokens: int) -> Click:
     page.get_by_text("Encoder", exact=True).click(no_wait_after=True)
     seconds = page.evaluate("window.seconds")
     visitor.wait()
-    return Click(seconds[0], max(seconds), sum(frames) / 1000)
+    return Click(max(seconds), sum(frames) / 1000)
 
 
 def middle(clicks: list[Click]) -> Click:
@@ -68,8 +67,8 @@ def middle(clicks: list[Click]) -> Click:
 def main() -> None:
     model = tv.load()
     with serve() as server, chromium() as browser, visit(browser, server) as visitor:
-        print("| Tokens | Overview | With its open head | BertViz's model view | Times faster | Sent |")
-        print("|---|---|---|---|---|---|")
+        print("| Tokens | Tiles and open head | BertViz's model view | Times faster | Sent |")
+        print("|---|---|---|---|---|")
         for tokens, tabs in {50: ["overview", "bertviz"], 100: ["overview"]}.items():
             text, clicks = sentence(model, tokens), {tab: [] for tab in tabs}
             for _, tab in itertools.product(range(ROUNDS), tabs):
@@ -79,8 +78,7 @@ def main() -> None:
 
 def row(tokens: int, ours: Click, theirs: Click | None = None) -> str:
     peer = f"{theirs.seconds:.2f} s | {theirs.seconds / ours.seconds:.1f}" if theirs else "too long to draw |"
-    times = f"{ours.seconds:.2f} s | {ours.settled:.2f} s"
-    return f"| {tokens} × {tokens} | {times} | {peer} | {ours.kilobytes:,.0f} kB |"
+    return f"| {tokens} × {tokens} | {ours.seconds:.2f} s | {peer} | {ours.kilobytes:,.0f} kB |"
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def tile(page, layer, head):
 
 
 def opened(page, name):
-    expect(page.get_by_test_id("stMarkdown").filter(has_text=name).last).to_have_text(name)
+    expect(page.locator(".open-head .name")).to_have_text(name)
 
 
 def download(page, name, kind):
@@ -60,9 +60,11 @@ def test_does_the_model_need_this_head(visitor, en_de):
     expect(page.locator(".tile.off")).to_have_count(1)
     tile(page, 0, 0).click()
     expect(page.locator(".tile.off")).to_have_count(2)
+    page.wait_for_url(lambda address: "cross.0.0" in address)
     assert visitor.parameters["edits"] == "cross.4.3,cross.0.0"
     page.get_by_role("button", name="layer 4", exact=True).click()
     expect(page.locator(".tile.off")).to_have_count(1 + 8)
+    page.wait_for_url(lambda address: "cross.4.7" in address)
     page.get_by_role("button", name="Clear").click()
     expect(page.locator(".tile.off")).to_have_count(0)
 
@@ -86,6 +88,7 @@ def test_the_grid_follows_the_mouse_and_the_keys_and_the_url_restores_it(visitor
 
     page.get_by_role("button", name="layer 0", exact=True).click()
     opened(page, "Layer 0, mean of its heads")
+    page.wait_for_url(lambda address: "head=mean" in address)
     page.reload()
     opened(page, "Layer 0, mean of its heads")
     expect(page.locator(".tile.open")).to_have_count(2)
@@ -93,14 +96,14 @@ def test_the_grid_follows_the_mouse_and_the_keys_and_the_url_restores_it(visitor
 
 def test_hover_equals_the_csv_and_figures_download_with_their_labels(visitor, small_model):
     page = visitor.open("attention", model=small_model, text="the 注意力 cat", target="die Größe", words=1)
+    visitor.click(page.get_by_text("Download the open head"))
     table = pd.read_csv(io.BytesIO(download(page, "attention-head", "CSV")))
-    page.locator(".st-key-figure-attention-head .nsewdrag").hover(position={"x": 5, "y": 5}, force=True)
-    expect(page.locator(".hovertext")).to_have_text(f"die → theweight {table.weight[0]:.4f}")
+    page.locator(".open-head .plot").hover(position={"x": 5, "y": 5})
+    expect(page.locator(".open-head .note")).to_have_text(f"die → the: weight {table.weight[0]:.4f}")
     svg = download(page, "attention-head", "SVG").decode()
     assert "Größe" in svg
     assert "注意力" in svg
 
-    visitor.click(page.get_by_text("Download all heads"))
     assert "layer 1" in download(page, "cross-attention", "SVG").decode()
     assert download(page, "cross-attention", "PNG").startswith(b"\x89PNG")
     assert len(pd.read_csv(io.BytesIO(download(page, "cross-attention", "CSV")))) == 2 * 2 * len(table)
@@ -121,18 +124,51 @@ def test_markup_stays_text_in_the_grid_and_bertviz_draws_offline(visitor, small_
 def test_a_long_sentence_has_legible_labels_and_zooming_shows_every_one(visitor):
     text = "the little girl has a red ball and one big dog " * 7
     page = visitor.open("attention", kind="encoder", text=text, target="Hund")
-    figure = page.locator(".st-key-figure-attention-head")
-    labels = figure.locator(".xtick text")
+    labels = page.locator(".key-labels span")
     boxes = labels.evaluate_all("(labels) => labels.map((label) => label.getBoundingClientRect().toJSON())")
     assert all(box["width"] >= 12 for box in boxes)
     assert all(left["x"] + 12 <= right["x"] for left, right in pairwise(boxes))
 
-    area = figure.locator(".nsewdrag").bounding_box()
+    area = page.locator(".open-head .plot").bounding_box()
     page.mouse.move(area["x"] + 100, area["y"] + 100)
     page.mouse.down()
     page.mouse.move(area["x"] + 100 + area["width"] / 5, area["y"] + 180, steps=4)
     page.mouse.up()
-    expect(figure.locator(".xaxislayer-above")).to_contain_text("littlegirlhas")
+    expect(page.locator(".key-labels")).to_contain_text("littlegirlhas")
+
+    zoomed = labels.all_inner_texts()
+    visitor.click(tile(page, 1, 3))
+    assert labels.all_inner_texts() == zoomed
+    page.locator(".open-head .plot").dblclick()
+    expect(labels).to_have_count(len(boxes))
+
+
+def test_another_head_is_painted_before_the_server_hears_of_it(visitor, small_model, tiny):
+    weights = tiny.trace(SMALL["text"], SMALL["target"]).attention["encoder"][2, 1].flatten()
+    page = visitor.open("attention", model=small_model, kind="encoder", layer=0, head=0, **SMALL)
+    printed = tile(page, 2, 1).evaluate("""(tile) => {
+      tile.click();
+      return [...tile.getRootNode().querySelectorAll(".numbers span")].map((number) => +number.textContent);
+    }""")
+    levels = (weights * 255).round() / 255
+    assert printed == pytest.approx(weights[levels >= 0.05].tolist(), abs=0.008)
+
+
+def test_quick_clicks_switch_off_those_heads_and_move_nothing(visitor, small_model):
+    page = visitor.open("attention", model=small_model, tab="off", kind="encoder", text="a", beam=1)
+    places = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0)]
+    boxes = [tile(page, *place).bounding_box() for place in places]
+    tile(page, 2, 0).evaluate("""(tile) => {
+      window.tops = new Set();
+      const watch = () => { tops.add(tile.getBoundingClientRect().top); requestAnimationFrame(watch); };
+      watch();
+    }""")
+    for box in boxes:
+        page.mouse.click(box["x"] + 10, box["y"] + 10)
+    page.wait_for_url(lambda address: "encoder.2.0" in address)
+    visitor.wait()
+    assert visitor.parameters["edits"] == ",".join(f"encoder.{layer}.{head}" for layer, head in places)
+    assert page.evaluate("tops.size") == 1
 
 
 def test_a_hundred_tokens_each_way_send_under_a_megabyte(visitor):

@@ -52,7 +52,7 @@ def test_the_page_opens_on_the_head_that_aligns_best(page, tiny):
     agreement = head_statistics(tiny.trace(TEXT, TARGET), "cross")["agreement"]
     layer, head = divmod(int(agreement.argmax()), 2)
     assert f"**Layer {layer}, head {head}** aligns words best" in words(page())
-    assert f"**Layer {layer}, head {head}**" in [element.value for element in page().markdown]
+    assert f"**Layer {layer}, head {head}**" in [element.value for element in page(draw="lines").markdown]
 
 
 @pytest.mark.parametrize("tab", TABS)

@@ -58,6 +58,11 @@ def packed(stack: AttentionMap) -> dict[str, object]:
     }
 
 
+def exact_weights(shown: AttentionMap) -> str:
+    """One map for the same canvas, as float32."""
+    return base64.b64encode(shown.weights.numpy(force=True).astype("<f4").tobytes()).decode()
+
+
 def _places(name: str, tiles: int, labels: list[str], gap: int) -> list[str]:
     """What hovering shows. Each is unique, or plotly would merge the rows of a repeated word."""
     padded = [*labels, *[""] * gap]

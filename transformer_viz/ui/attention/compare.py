@@ -93,4 +93,4 @@ def _counterpart(other: View, kind: Kind, same_model: bool) -> Focus:
 
 def _title(letter: str, side: Focus, with_model: bool) -> str:
     model = [side.view.model.name.rsplit("/", 1)[-1]] if with_model else []
-    return " · ".join([letter, *model, f"{side.name} (off)" if side.is_off else side.name])
+    return " · ".join([letter, *model, side.title])

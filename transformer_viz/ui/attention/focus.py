@@ -16,6 +16,7 @@ from transformer_viz.ui import url, widgets
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.downloads import Table, show_figure
 from transformer_viz.ui.view import View
+from transformer_viz.wording import percent
 
 KIND_NAMES: dict[Kind, str] = {"encoder": "Encoder", "decoder": "Decoder", "cross": "Cross"}
 MEAN = "mean"  # as `?head=`, the mean of a layer's heads
@@ -32,6 +33,10 @@ class Focus:
     @property
     def name(self) -> str:
         return f"Layer {self.layer}, " + ("mean of its heads" if self.head is None else f"head {self.head}")
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (off)" if self.is_off else self.name
 
     @property
     def is_off(self) -> bool:
@@ -129,16 +134,16 @@ def describe_head(trace: Trace, kind: Kind, layer: int, head: int) -> str:
     )
 
 
-def show_maps(shown: Maps, drawing: str, name: str, table: Table, *, numbers: bool = False) -> None:
+def show_maps(shown: Maps, drawing: str, name: str, table: Table) -> None:
     if drawing == "heatmap" and is_crowded(shown):
         st.caption("Drag over a part to zoom in and read every token. Double-click to zoom out.")
-    figure = heatmap(shown, numbers=numbers) if drawing == "heatmap" else lines(shown)
+    figure = heatmap(shown) if drawing == "heatmap" else lines(shown)
     show_figure(figure, name, table)
 
 
 def hidden_note(shown: AttentionMap) -> str:
     rescaled = "" if shown.norm_weighted else "; the rest is rescaled to sum to 1"
-    return f"{shown.hidden_share:.0%} went to special tokens and is hidden{rescaled}."
+    return f"{percent(shown.hidden_share)} went to special tokens and is hidden{rescaled}."
 
 
 @cached(megabytes=4)

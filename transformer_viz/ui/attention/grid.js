@@ -4,31 +4,6 @@ const MOST_PIXELS = 56; // along a tile's side; a longer sentence shows the stro
 const KEY_DELAY_MS = 150; // arrow keys tell Python only where they come to rest
 const DIMMED = 0.25;
 
-function element(tag, className, text = "") {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
-}
-
-/** The weights, as bytes laid out [layer][head][query][key]. */
-class Maps {
-  constructor({ weights, queries, keys, heads }) {
-    const text = atob(weights);
-    this.bytes = new Uint8Array(text.length);
-    for (let at = 0; at < text.length; at++) this.bytes[at] = text.charCodeAt(at);
-    Object.assign(this, { queries: queries.length, keys: keys.length, heads });
-  }
-
-  row({ layer, head }, query) {
-    const start = ((layer * this.heads + head) * this.queries + query) * this.keys;
-    return this.bytes.subarray(start, start + this.keys);
-  }
-
-  meanRow(tiles, query) {
-    const mean = new Float32Array(this.keys);
-    for (const tile of tiles) this.row(tile, query).forEach((byte, key) => (mean[key] += byte / tiles.length));
-    return mean;
-  }
-}
-
 function paint(canvas, maps, tile, { colour, opacities }, litQuery) {
   const down = Math.ceil(maps.queries / MOST_PIXELS);
   const across = Math.ceil(maps.keys / MOST_PIXELS);
@@ -67,10 +42,14 @@ function moveWithArrows(buttons, columns, first, onMove = () => {}) {
 
 class Grid {
   constructor(root, data) {
-    Object.assign(this, { root, data, maps: new Maps(data), litQuery: null, hovered: null, timer: null });
+    Object.assign(this, { root, data, maps: new Maps(data), litQuery: null, hovered: null });
     this.readout = element("span", "readout");
     root.style.setProperty("--accent", data.accent);
-    root.replaceChildren(...this.buildSentences(), this.buildTiles(), this.buildLegend());
+    const everyHead = element("div", "every-head");
+    everyHead.append(...this.buildSentences(), this.buildTiles(), this.buildLegend());
+    root.replaceChildren(everyHead);
+    this.openHead = data.large ? new OpenHead(data, this.maps) : null;
+    if (this.openHead) root.append(this.openHead.root);
     this.paintTiles();
   }
 
@@ -143,30 +122,49 @@ class Grid {
     return focused < 0 ? null : focused;
   }
 
+  tilesOf(layer, head) {
+    return this.data.tiles.filter((tile) => tile.layer === layer && (head ?? tile.head) === tile.head);
+  }
+
+  isOff(tile, off) {
+    return off.some(([layer, head]) => layer === tile.layer && head === tile.head);
+  }
+
+  /** Shows the pick at once. Python is told every head that is off, since it may miss one of several quick clicks. */
   pick(layer, head, delay = 0) {
-    this.mark({ ...this.marks, open: [layer, head] });
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      this.timer = null;
-      this.send({ layer, head });
-    }, delay);
+    const { root } = this;
+    const off = this.data.opens ? this.marks.off : this.toggled(this.tilesOf(layer, head));
+    this.mark({ open: [layer, head], off });
+    const id = (root.awaited = Math.random());
+    clearTimeout(root.timer);
+    root.timer = setTimeout(() => root.send({ id, layer, head, off }), delay);
+  }
+
+  toggled(tiles) {
+    const { off } = this.marks;
+    const on = tiles.filter((tile) => !this.isOff(tile, off));
+    if (on.length) return [...off, ...on.map(({ layer, head }) => [layer, head])];
+    return off.filter((place) => !tiles.some((tile) => this.isOff(tile, [place])));
   }
 
   /** Which tiles are open and which are off. */
   mark(marks) {
     this.marks = marks;
     const [layer, head] = marks.open;
-    this.openTiles = this.data.tiles.filter((tile) => tile.layer === layer && (head ?? tile.head) === tile.head);
+    this.openTiles = this.tilesOf(layer, head);
     const focusInside = this.buttons.includes(this.root.getRootNode().activeElement);
     this.data.tiles.forEach((tile, at) => {
       const open = this.openTiles.includes(tile);
-      const off = marks.off.some(([layer, head]) => layer === tile.layer && head === tile.head);
+      const off = this.isOff(tile, marks.off);
       this.buttons[at].classList.toggle("open", open);
       this.buttons[at].classList.toggle("off", off);
       this.buttons[at].setAttribute("aria-pressed", this.data.opens ? open : off);
       if (!focusInside) this.buttons[at].tabIndex = tile === this.openTiles[0] ? 0 : -1;
     });
     this.layerButtons.forEach((button, at) => button.setAttribute("aria-pressed", at === layer && head === null));
+    const name = head === null ? `Layer ${layer}, mean of its heads` : this.openTiles[0].name;
+    const allOff = this.openTiles.every((tile) => this.isOff(tile, marks.off));
+    this.openHead?.show(this.openTiles, allOff ? `${name} (off)` : name, marks.exact);
     this.describe();
   }
 
@@ -219,16 +217,17 @@ class Grid {
 
 export default function ({ data: { marks, ...data }, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".overview");
-  // Most reruns only move a mark. Keeping the tiles keeps the keyboard's place among them.
+  root.send = (picked) => setTriggerValue("picked", picked);
+  if (marks.answers === root.awaited) root.awaited = null;
+  // Most reruns only move a mark. Keeping the tiles keeps the keyboard's place among them, and the zoom.
   const content = JSON.stringify(data);
   if (root.content !== content) {
     const focused = parentElement.activeElement?.getAttribute("aria-label");
-    clearTimeout(root.grid?.timer);
-    Object.assign(root, { content, grid: new Grid(root, data) });
+    clearTimeout(root.timer);
+    Object.assign(root, { content, awaited: null, grid: new Grid(root, data) });
     root.grid.mark(marks);
     root.grid.buttons.find((button) => focused && button.getAttribute("aria-label") === focused)?.focus();
-  } else if (root.grid.timer === null) {
-    root.grid.mark(marks);
+  } else if (root.awaited === null) {
+    root.grid.mark(marks); // not sooner: the answer to an earlier pick must not undo a later one
   }
-  root.grid.send = (picked) => setTriggerValue("picked", picked);
 }

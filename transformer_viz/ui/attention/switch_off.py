@@ -14,38 +14,46 @@ from transformer_viz.charts.ablation import change_by_token
 from transformer_viz.probe import AblateHead, Kind
 from transformer_viz.ui import cache, url
 from transformer_viz.ui.attention.focus import MEAN, Display, Focus, pick_kind, read_focus, read_rows
-from transformer_viz.ui.attention.grid import head_grid
+from transformer_viz.ui.attention.grid import Pick, head_grid
 from transformer_viz.ui.cache import cached, model_turn
 from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.edits import spell_edits
 from transformer_viz.ui.frame import look_at, page_link
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View
+from transformer_viz.wording import decimal, signed
 
 _HINT = "Click a head or a layer. Below each: the log-probability change without it."
 
 
 def show_switch_off(view: View) -> None:
-    kind, before = pick_kind(), replace(view, edits=()).translation()
+    """The tiles are those of the whole model, so a click changes nothing about them but their marks."""
+    kind, whole = pick_kind(), replace(view, edits=())
+    before = whole.translation()
     scored = _own_translation(view) if view.target else before
-    summary, (everything, result) = st.empty(), st.columns([6, 5], gap="medium")
-    with result:  # first, since the tiles' figures take a pass of the model each
-        _show_effect(view, before, scored)
+    changes = _single_head_changes(view.model, view.text, scored, kind)
+    look_at(_most_needed(changes, "your" if view.target else "this"))
+    everything, result = st.columns([6, 5], gap="medium")
     with everything:
-        changes = _single_head_changes(view.model, view.text, scored, kind)
-        focus, stack = read_focus(view, kind, -changes), Display(read_rows(kind)).map(view, kind)
-        head_grid(focus, stack, partial(toggle, focus), hint=_HINT, values=changes, opens=False)
-    with summary:
-        look_at(_most_needed(changes, "your" if view.target else "this"))
+        focus, stack = read_focus(view, kind, -changes), Display(read_rows(kind)).map(whole, kind)
+        switch = partial(_switch, focus)
+        head_grid(focus, whole.trace(), stack, switch, hint=_HINT, values=changes, opens=False)
+    with result:
+        _show_effect(view, before, scored)
 
 
-def toggle(focus: Focus, layer: int, head: int | None) -> None:
-    """Switch a head, or without one a whole layer, off or on, and go to the tab that shows the effect."""
-    heads = range(focus.view.model.info.heads) if head is None else [head]
-    chosen = [AblateHead(focus.kind, layer, each) for each in heads]
-    others = [edit for edit in focus.view.edits if edit not in chosen]
-    edits = others if set(chosen) <= set(focus.view.edits) else [*others, *chosen]
-    url.write(edits=spell_edits(edits) or None, layer=layer, head=MEAN if head is None else head, tab="off")
+def toggle(focus: Focus) -> None:
+    """Switch the open head off or on, and go to the tab that shows the effect."""
+    if focus.head is not None:
+        edits, chosen = focus.view.edits, AblateHead(focus.kind, focus.layer, focus.head)
+        toggled = [edit for edit in edits if edit != chosen] if focus.is_off else [*edits, chosen]
+        url.write(edits=spell_edits(toggled) or None, layer=focus.layer, head=focus.head, tab="off")
+
+
+def _switch(focus: Focus, pick: Pick) -> None:
+    others = [e for e in focus.view.edits if not (isinstance(e, AblateHead) and e.kind == focus.kind)]
+    head = MEAN if pick.head is None else pick.head
+    url.write(edits=spell_edits([*others, *pick.off]) or None, layer=pick.layer, head=head)
 
 
 def _own_translation(view: View) -> Translation:
@@ -84,8 +92,8 @@ def _show_effect(view: View, before: Translation, scored: Translation) -> None:
             "Change in your translation's log-probability"
             if view.target
             else "Change in the old one's log-probability",
-            f"{effect.log_prob_change:+.2f} nats".replace("-", "−"),
-            help=f"From {sum(scored.log_probs):.2f} to {sum(effect.edited_log_probs):.2f}. "
+            f"{signed(effect.log_prob_change)} nats",
+            help=f"From {decimal(sum(scored.log_probs))} to {decimal(sum(effect.edited_log_probs))}. "
             "A change of −0.69 halves its probability.",
         )
     figure = change_by_token(effect, "your translation" if view.target else "the old translation")

@@ -1,0 +1,30 @@
+// What open_head.js and grid.js share. grid.py joins the three into one module.
+
+function element(tag, className, text = "") {
+  return Object.assign(document.createElement(tag), { className, textContent: text });
+}
+
+function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
+}
+
+/** The weights, as bytes laid out [layer][head][query][key]. */
+class Maps {
+  constructor({ weights, queries, keys, heads }) {
+    Object.assign(this, { bytes: bytesOf(weights), queries: queries.length, keys: keys.length, heads });
+  }
+
+  row({ layer, head }, query) {
+    const start = ((layer * this.heads + head) * this.queries + query) * this.keys;
+    return this.bytes.subarray(start, start + this.keys);
+  }
+
+  meanRow(tiles, query) {
+    const mean = new Float32Array(this.keys);
+    for (const tile of tiles) this.row(tile, query).forEach((byte, key) => (mean[key] += byte / tiles.length));
+    return mean;
+  }
+}

@@ -1,0 +1,144 @@
+// One head, large. It is painted at once from its tile's bytes, and again when its exact weights arrive.
+
+const LABEL_PIXELS = 13; // labels are thinned until each has this much room
+const NUMBER_PIXELS = 20; // cells at least this wide print their weight
+
+/** The tokens from one end to the other, in either order. */
+function span(from, to) {
+  return { start: Math.min(from, to), count: Math.abs(to - from) + 1 };
+}
+
+class OpenHead {
+  constructor(data, maps) {
+    Object.assign(this, { data, maps, dragStart: null });
+    this.whole = { rows: span(0, maps.queries - 1), columns: span(0, maps.keys - 1) };
+    this.shown = this.whole;
+    this.height = Math.max(110, Math.min(360, 28 * maps.queries));
+    this.root = element("div", maps.keys <= 16 ? "open-head slanted" : "open-head");
+    const part = (className, text) => this.root.appendChild(element("div", className, text));
+    this.name = part("name");
+    part("query-title", data.queryTitle);
+    this.queryLabels = part("query-labels");
+    this.plot = part("plot");
+    this.keyLabels = part("key-labels");
+    part("key-title", data.keyTitle);
+    this.note = part("note");
+    [this.canvas, this.numbers, this.box] = [element("canvas", ""), element("div", "numbers"), element("div", "box")];
+    this.plot.append(this.canvas, this.numbers, this.box);
+    this.plot.style.height = `${this.height}px`;
+    this.listen();
+  }
+
+  listen() {
+    const { plot } = this;
+    plot.onpointerdown = (event) => {
+      if (event.button !== 0) return;
+      this.dragStart = this.cellAt(event);
+      plot.setPointerCapture(event.pointerId);
+    };
+    plot.onpointermove = (event) => this.point(this.cellAt(event));
+    plot.onpointerup = (event) => {
+      const area = this.areaTo(this.cellAt(event));
+      [this.dragStart, this.pointed] = [null, null];
+      if (area.rows.count > 1 || area.columns.count > 1) this.zoom(area);
+    };
+    plot.onpointercancel = () => (this.dragStart = null);
+    plot.onpointerleave = () => this.point(null);
+    plot.ondblclick = () => this.zoom(this.whole);
+    new ResizeObserver(() => plot.clientWidth !== this.width && this.paintCells()).observe(plot);
+  }
+
+  /** The mean of `tiles`. `exact` is the same map in base64 float32, once Python has sent it. */
+  show(tiles, name, exact) {
+    const { queries, keys } = this.maps;
+    this.exact = Boolean(exact);
+    this.weights = exact ? new Float32Array(bytesOf(exact).buffer) : new Float32Array(queries * keys);
+    for (let query = 0; !exact && query < queries; query++) {
+      this.weights.set(this.maps.meanRow(tiles, query).map((byte) => (byte / 255) * this.data.top), query * keys);
+    }
+    this.name.textContent = name;
+    this.zoom(this.shown);
+  }
+
+  zoom(area) {
+    this.shown = area;
+    this.label(this.queryLabels, this.data.queries, area.rows, this.height, "top");
+    this.paintCells();
+  }
+
+  label(axis, tokens, { start, count }, pixels, side) {
+    const [step, labels] = [Math.ceil((LABEL_PIXELS * count) / pixels), []];
+    for (let at = 0; at < count; at += step) {
+      labels.push(element("span", "", tokens[start + at]));
+      labels.at(-1).style[side] = `${((at + 0.5) * pixels) / count}px`;
+    }
+    axis.replaceChildren(...labels);
+    axis.classList.toggle("crowded", pixels / count < 18);
+  }
+
+  paintCells() {
+    const { data, canvas, height } = this;
+    const { rows, columns } = this.shown;
+    const width = (this.width = this.plot.clientWidth);
+    if (!width) return;
+    const [across, down] = [width / columns.count, height / rows.count];
+    const [pixel, gap] = [(at) => Math.round(at * devicePixelRatio), Math.min(across, down) >= 8 ? 1 : 0];
+    const context = Object.assign(canvas, { width: pixel(width), height: pixel(height) }).getContext("2d");
+    context.fillStyle = `rgb(${data.colour})`;
+    const numbers = [];
+    for (let row = 0; row < rows.count; row++) {
+      for (let column = 0; column < columns.count; column++) {
+        const weight = this.weightAt(rows.start + row, columns.start + column);
+        const [x, y, strength] = [pixel(column * across), pixel(row * down), Math.min(1, weight / data.top)];
+        context.globalAlpha = data.opacities[Math.round(255 * strength)] / 255;
+        context.fillRect(x, y, pixel((column + 1) * across) - x - gap, pixel((row + 1) * down) - y - gap);
+        if (strength < 0.05 || across < NUMBER_PIXELS || down < LABEL_PIXELS) continue;
+        const number = element("span", strength >= 0.5 ? "strong" : "", weight.toFixed(2).replace(/^0/, ""));
+        Object.assign(number.style, { left: `${(column + 0.5) * across}px`, top: `${(row + 0.5) * down}px` });
+        numbers.push(number);
+      }
+    }
+    canvas.dataset.keys = columns.count; // how the benchmark knows that it is painted
+    this.numbers.replaceChildren(...numbers);
+    this.label(this.keyLabels, data.keys, columns, width, "left");
+    this.point(this.pointed);
+  }
+
+  weightAt(query, key) {
+    return this.weights[query * this.maps.keys + key];
+  }
+
+  cellAt({ clientX, clientY }) {
+    const { left, top, width, height } = this.plot.getBoundingClientRect();
+    const at = ({ start, count }, share) => start + Math.max(0, Math.min(count - 1, Math.floor(share * count)));
+    return { query: at(this.shown.rows, (clientY - top) / height), key: at(this.shown.columns, (clientX - left) / width) };
+  }
+
+  areaTo(cell) {
+    const from = this.dragStart ?? cell;
+    return { rows: span(from.query, cell.query), columns: span(from.key, cell.key) };
+  }
+
+  /** Outlines the cell under the pointer, or the area being dragged, and reads out its weight. */
+  point(cell) {
+    const { data, shown } = this;
+    this.pointed = cell;
+    this.box.hidden = !cell;
+    this.note.classList.toggle("reading", Boolean(cell));
+    if (!cell) {
+      this.note.textContent = shown === this.whole ? "Drag over a part to zoom in." : "Double-click to zoom out.";
+      return;
+    }
+    const { rows, columns } = this.areaTo(cell);
+    const share = (tokens, of) => `${(100 * tokens) / of.count}%`;
+    Object.assign(this.box.style, {
+      top: share(rows.start - shown.rows.start, shown.rows),
+      height: share(rows.count, shown.rows),
+      left: share(columns.start - shown.columns.start, shown.columns),
+      width: share(columns.count, shown.columns),
+    });
+    const weight = this.weightAt(cell.query, cell.key);
+    const value = this.exact ? weight.toFixed(4) : `≈ ${weight.toFixed(2)}`;
+    this.note.textContent = `${data.queries[cell.query]} → ${data.keys[cell.key]}: ${data.measure} ${value}`;
+  }
+}
