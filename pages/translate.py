@@ -8,7 +8,6 @@ from transformer_viz.ui.frame import open_page
 view = open_page("Translate", "Type a sentence, and see how the model chooses each word.")
 with st.container(key="headline", gap=None):
     translation.headline(view)
-    translation.about_and_search(view)
 
 TABS = {
     "overview": "Overview",

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.browser
 
 PASTE = """(box, text) => {
+  box.focus();
   box.select();
   const clipboardData = new DataTransfer();
   clipboardData.setData("text", text);

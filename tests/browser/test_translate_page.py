@@ -70,3 +70,11 @@ def test_a_damaged_checkpoint_gets_a_message_and_another_can_be_chosen(visitor, 
     page.keyboard.press("Enter")
     expect(page.locator(".translation")).to_be_visible()
     assert visitor.parameters["model"] == small_model
+
+
+def test_clicking_a_node_of_the_beam_forces_it(visitor):
+    page = visitor.open("translate", text="A dog runs.", tab="beam")
+    node = page.locator(".scatterlayer .point").first.bounding_box()  # a pruned first token
+    page.mouse.click(node["x"] + node["width"] / 2, node["y"] + node["height"] / 2, delay=50)
+    expect(page.get_by_text("forced start")).to_be_visible()
+    assert visitor.parameters["prefix"].isdigit()

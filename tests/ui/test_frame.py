@@ -158,7 +158,7 @@ def test_the_offer_gives_way_to_the_downloaded_model(monkeypatch, tiny):
     monkeypatch.setattr(hub, "is_downloaded", lambda model_id: False)
     monkeypatch.setattr(hub, "download", lambda model_id, on_progress: on_progress(1, 2))
     monkeypatch.setattr(models, "_load", lambda name, saved_at: tiny)
-    app = run_page("translate", model=models.GENERAL_PURPOSE_MODEL, text="a", beam=1)
+    app = run_page("translate", model="hf:google-t5/t5-small", text="a", beam=1)
     assert "242 MB" in messages(app.info)
 
     next(button for button in app.button if button.label == "Download it").click().run()

@@ -33,6 +33,7 @@ def beam_tree(
                     "parent_lane": lanes[branch.ids[:-1]],
                     "token": backend.tokens(branch.ids[-1:])[0],
                     "text": backend.decode(branch.ids),
+                    "ids": " ".join(map(str, branch.ids)),
                     "log_prob": branch.log_prob,
                     "total": branch.total,
                     "fate": "winner" if branch.ids == winning else "kept" if branch.kept else "pruned",

@@ -11,6 +11,13 @@ from transformer_viz.backends.protocol import Backend
 from transformer_viz.backends.translator import Translation
 from transformer_viz.trace import Trace
 
+UNSURE_BELOW = 0.45  # chosen on validation data with `python -m scripts.out_of_depth`
+
+
+def confidence(translation: Translation) -> float:
+    """The geometric mean of its tokens' probabilities."""
+    return math.exp(sum(translation.log_probs) / max(1, len(translation.log_probs)))
+
 
 def confident_pieces(translation: Translation, backend: Backend) -> list[tuple[str, float]]:
     """The translation's text, cut by token, with each one's probability. The bytes of a character are one."""

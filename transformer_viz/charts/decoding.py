@@ -83,7 +83,10 @@ def token_grid(
 
 
 def beam_figure(tree: pd.DataFrame) -> go.Figure:
-    """The rows of `analysis.beam_tree`. A long search gets a slider to move along it."""
+    """The rows of `analysis.beam_tree`. A long search gets a slider to move along it.
+
+    A click on a node selects it, and its `customdata` ends in its `ids`.
+    """
     figure = go.Figure()
     for fate, (name, colour, width, dash, symbol) in _FATES.items():
         nodes = tree[tree.fate == fate]
@@ -106,7 +109,11 @@ def beam_figure(tree: pd.DataFrame) -> go.Figure:
             text=[escape(token_label(token)) for token in nodes.token],
             textposition="top center",
             textfont={"color": GREY, "size": 12} if fate == "pruned" else {"weight": 600},
-            customdata=list(zip(map(escape, nodes.text), nodes.log_prob, nodes.total, strict=True)),
+            selected={"marker": {"opacity": 1}},
+            unselected={"marker": {"opacity": 1}},
+            customdata=list(
+                zip(map(escape, nodes.text), nodes.log_prob, nodes.total, nodes.ids, strict=True)
+            ),
             hovertemplate="%{customdata[0]}<br>log-probability %{customdata[1]:.3f}, "
             "in all <b>%{customdata[2]:.3f}</b><extra></extra>",
         )
@@ -124,6 +131,8 @@ def beam_figure(tree: pd.DataFrame) -> go.Figure:
         yaxis={"visible": False, "range": [lanes - 0.6, -0.7], "fixedrange": True},
         legend={"traceorder": "reversed", "itemclick": False, "itemdoubleclick": False},
         dragmode="pan",
+        hovermode="closest",
+        hoverdistance=30,  # the label above a node counts
         height=130 + 46 * lanes,
     )
 

@@ -2,23 +2,31 @@
 
 import streamlit as st
 
-from transformer_viz.analysis.sentences import split_sentences
 from transformer_viz.backends import DEFAULT_MODEL
+from transformer_viz.backends.text_translation import read_text
 from transformer_viz.backends.translator import Translator
 from transformer_viz.checkpoint import CARD_FILE
 from transformer_viz.data.languages import language_name
+from transformer_viz.data.reading import Sentence
 from transformer_viz.errors import InputError
 from transformer_viz.ui import serving, url, widgets
 from transformer_viz.ui.edits import describe_edit
 from transformer_viz.ui.examples import examples_for, input_language
-from transformer_viz.ui.markdown import literal
-from transformer_viz.ui.models import into_language, listed_models, may_open, model_meant, open_model
+from transformer_viz.ui.markdown import document, literal
+from transformer_viz.ui.models import (
+    into_language,
+    listed_models,
+    may_open,
+    model_meant,
+    open_model,
+    switch_model,
+)
+from transformer_viz.ui.offers import offer_other_direction
 from transformer_viz.ui.view import View, check_length
 
 MAX_SENTENCES = 12
 _OF_ONE_SENTENCE = ("prefix", "target")
 _OF_ONE_TEXT = ("sentence", *_OF_ONE_SENTENCE)
-_OF_ONE_MODEL = ("to", "edits", "prefix", "target")
 _SHOWN_EDITS = 4
 
 
@@ -38,15 +46,12 @@ def draw_header(with_sentence: bool) -> View:
         text = _text(model, with_sentence)
         _model_card(model)
     with notices:
-        sentences = _checked_sentences(model, text) if with_sentence else ("",)
-        view = View.from_url(model, _pick_sentence(sentences), sentences)
+        reading = _checked_reading(model, text) if with_sentence else ()
+        sentences = tuple(sentence.read for sentence in reading if sentence.read) or ("",)
+        view = View.from_url(model, _pick_sentence(sentences), reading)
+        _say_how_it_reads(view)
         _active_changes(view)
     return view
-
-
-def switch_model(name: str, language: str | None = None) -> None:
-    """A callback. The sentence stays, and what belonged to the old model goes."""
-    url.write(**dict.fromkeys(_OF_ONE_MODEL) | {"model": name, "to": language})
 
 
 def _pick_model() -> str:
@@ -137,40 +142,54 @@ def _model_card(model: Translator) -> None:
             f"d_model {info.d_model}, {info.parameters:,} parameters."
         )
         if info.folder and (card := info.folder / CARD_FILE).is_file():
-            st.code(card.read_text("utf-8", errors="replace"), language=None, wrap_lines=True, height=380)
+            with st.container(height=380, border=False, key="model-card"):
+                st.markdown(document(card.read_text("utf-8", errors="replace")), anchors=False)
         if serving.on_loopback():
             st.caption("To open another model, type its folder or `hf:ID` into the model list.")
 
 
-def _checked_sentences(model: Translator, text: str) -> tuple[str, ...]:
-    sentences = split_sentences(text)
-    if len(sentences) > MAX_SENTENCES:
+def _checked_reading(model: Translator, text: str) -> tuple[Sentence, ...]:
+    reading = read_text(model, text)
+    if len(reading) > MAX_SENTENCES:
         raise InputError(
-            f"The text has {len(sentences)} sentences; the app's limit is {MAX_SENTENCES}. "
+            f"The text has {len(reading)} sentences; the app's limit is {MAX_SENTENCES}. "
             "For more, use the command: transformer-viz translate --input FILE"
         )
-    for sentence in sentences:
-        check_length(len(model.backend.encode_source(sentence)), "The sentence")
-    if not (sentences := [sentence for sentence in sentences if model.source_ids(sentence)]):
-        st.info("Type a sentence above, or pick one of the examples.", icon=":material/edit:")
+    for sentence in reading:
+        check_length(len(model.backend.encode_source(sentence.read)), "The sentence")
+    if not any(model.source_ids(sentence.read) for sentence in reading):
+        passed = f"“{literal(text[:40])}” has no words, so it passes through as it is. " if reading else ""
+        st.info(f"{passed}Type a sentence above, or pick one of the examples.")
         st.stop()
-    if unseen := model.backend.unseen_characters(" ".join(sentences)):
-        shown = " ".join(unseen[:12]) + " …" * (len(unseen) > 12)
+    return tuple(sentence for sentence in reading if not sentence.read or model.source_ids(sentence.read))
+
+
+def _say_how_it_reads(view: View) -> None:
+    text = " ".join(view.sentences)
+    if offer_other_direction(view.model, text):
+        return
+    if unseen := view.model.backend.unseen_characters(text):
+        shown = " ".join(unseen[:12]) + (" …" if len(unseen) > 12 else "")
         st.warning(f"This model never saw {literal(shown)} in training, so expect a poor translation.")
-    return tuple(sentences)
+    if respelled := [one.read for one in view.reading if one.read and one.read.split() != one.typed.split()]:
+        st.caption(f"Read as “{literal(' '.join(respelled))}”", width="content")
 
 
 def _pick_sentence(sentences: tuple[str, ...]) -> str:
     if len(sentences) == 1:
         return sentences[0]
     labels = {
-        number: literal(f"{number} · {sentence[:24]}{'…' * (len(sentence) > 24)}")
+        number: literal(f"{number} · {_shortened(sentence, 24)}")
         for number, sentence in enumerate(sentences, start=1)
     }
     number = widgets.segmented(
         "Sentence to inspect", "sentence", labels, resets=_OF_ONE_SENTENCE, label_visibility="collapsed"
     )
     return sentences[number - 1]
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
 
 
 def _active_changes(view: View) -> None:
@@ -180,7 +199,7 @@ def _active_changes(view: View) -> None:
     if view.prefix:
         changes.append(f"forced start “{view.model.backend.decode(view.prefix)}”")
     if view.target:
-        changes.append(f"your translation “{view.target[:60]}{'…' * (len(view.target) > 60)}”")
+        changes.append(f"your translation “{_shortened(view.target, 60)}”")
     if changes:
         with st.container(horizontal=True, vertical_alignment="center", key="changes"):
             st.markdown(f"**Edited:** {literal(' · '.join(changes))}")

@@ -7,9 +7,9 @@ import streamlit as st
 
 from transformer_viz.analysis.head_labels import RULES
 from transformer_viz.analysis.maps import Rows, attention_map
-from transformer_viz.analysis.sentences import split_sentences
 from transformer_viz.analysis.survey import COLUMNS, Survey
 from transformer_viz.analysis.survey_findings import head_name, need
+from transformer_viz.backends.text_translation import read_text
 from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.attention import heatmap
 from transformer_viz.charts.heads import head_map
@@ -93,7 +93,7 @@ def show_head(model: Translator, survey: Survey, head: pd.Series) -> None:
     at = head["telling"][url.choice("example", examples) - 1]
     source, reference = sentences.sources[at], sentences.references[at] if sentences.references else None
     rows: Rows = "read" if kind == "decoder" or head["agreement_read"] > head["agreement"] else "predicted"
-    _show_links(AblateHead(kind, layer, index), source, reference, rows)
+    _show_links(model, AblateHead(kind, layer, index), source, reference, rows)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.segmented("Telling sentence", "example", examples, label_visibility="collapsed")
@@ -104,9 +104,9 @@ def show_head(model: Translator, survey: Survey, head: pd.Series) -> None:
     show_figure(heatmap(shown, height=330), "telling-sentence", shown.frame)
 
 
-def _show_links(head: AblateHead, source: str, reference: str | None, rows: Rows) -> None:
+def _show_links(model: Translator, head: AblateHead, source: str, reference: str | None, rows: Rows) -> None:
     """To the pass that was surveyed: without the visitor's edits, and greedy where there is no reference."""
-    several = len(split_sentences(source)) > 1
+    several = len(read_text(model, source)) > 1
     target = None if several else reference  # Attention reads one sentence, and this translates them all
     place = {"kind": head.kind, "layer": head.layer, "head": head.head, "text": source}
     with st.container(horizontal=True):

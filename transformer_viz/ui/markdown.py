@@ -8,6 +8,11 @@ _SHORTHAND = re.compile(r":(?=[\w+/-]+:|//)|@(?=\w)|www(?=\.)|(?<!\S)[<>~-](?=[-
 _WORD_JOINER = "\u2060"
 
 
+def document(markdown: str) -> str:
+    """A Markdown file for `st.markdown`. Its pictures become links, since showing one would fetch it."""
+    return re.sub(r"!+\[", "[", markdown)
+
+
 def literal(text: object) -> str:
     """Markdown that shows exactly `text`, on one line."""
     line = _SHORTHAND.sub(rf"\g<0>{_WORD_JOINER}", " ".join(str(text).split()))

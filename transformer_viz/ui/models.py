@@ -11,20 +11,20 @@ import streamlit as st
 import torch
 
 from transformer_viz.backends import DEFAULT_MODEL, HUGGING_FACE_PREFIX, hub, load, shipped_models
+from transformer_viz.backends.catalogue import CATALOGUE
 from transformer_viz.backends.hub_config import read_json
 from transformer_viz.backends.translator import Translator
 from transformer_viz.checkpoint import CONFIG_FILE, WEIGHTS_FILE, is_checkpoint
 from transformer_viz.data.languages import language_name
 from transformer_viz.errors import InputError
-from transformer_viz.ui import serving
+from transformer_viz.ui import serving, url
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.markdown import literal
 
 if TYPE_CHECKING:
     from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 
-GENERAL_PURPOSE_MODEL = "hf:google-t5/t5-small"
-_GENERAL_PURPOSE_MB = 242
+_OF_ONE_MODEL = ("edits", "prefix", "target")
 
 # Results are cached by the translator's identity, so each is kept for as long as its model.
 _other_languages: WeakKeyDictionary[Translator, dict[str, Translator]] = WeakKeyDictionary()
@@ -36,8 +36,9 @@ def listed_models() -> dict[str, str]:
     labels = {name: _shipped_label(name) for name in shipped} | _listed_folders(shipped)
     for name in serving.allowed_models():
         labels.setdefault(name, name)
-    if serving.on_loopback() or GENERAL_PURPOSE_MODEL in labels:
-        labels[GENERAL_PURPOSE_MODEL] = "t5-small, general purpose"
+    for name, entry in CATALOGUE.items():
+        if serving.on_loopback() or name in labels:
+            labels[name] = f"{entry.label}, {entry.megabytes} MB"
     return labels
 
 
@@ -62,6 +63,11 @@ def model_meant(typed: str, labels: dict[str, str]) -> str | None:
         return own
     fitting = (name for name, label in labels.items() if typed and typed.casefold() in label.casefold())
     return next(fitting, own)
+
+
+def switch_model(name: str, target_language: str | None = None) -> None:
+    """A callback. The sentence stays, and what belonged to the old model goes."""
+    url.write(**dict.fromkeys(_OF_ONE_MODEL), model=name, to=target_language)
 
 
 def open_model(name: str) -> Translator:
@@ -101,7 +107,8 @@ def _offer_download(source: str) -> None:
     """Returns once it is downloaded. The bar takes the button's place, since a second click would restart."""
     place = st.empty()
     if not st.session_state.get("download-again"):
-        size = f" ({_GENERAL_PURPOSE_MB} MB)" * (HUGGING_FACE_PREFIX + source == GENERAL_PURPOSE_MODEL)
+        entry = CATALOGUE.get(HUGGING_FACE_PREFIX + source)
+        size = f" ({entry.megabytes} MB)" if entry else ""
         with place.container():
             st.info(
                 f"{literal(source)}{size} is not on this machine yet. It is fetched once, from Hugging Face."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from transformer_viz.backends.translator import Translation, Translator
+from transformer_viz.data.reading import Sentence
 from transformer_viz.decoding import BEAM, LENGTH_PENALTY
 from transformer_viz.errors import InputError
 from transformer_viz.limits import MAX_APP_TOKENS
@@ -25,10 +26,10 @@ class View:
     alpha: float = LENGTH_PENALTY
     prefix: tuple[int, ...] = ()  # ids that the translation is forced to start with, in this model's ids
     target: str = ""  # the visitor's own translation, traced in place of the model's
-    sentences: tuple[str, ...] = ()  # all that the visitor typed
+    reading: tuple[Sentence, ...] = ()  # all that the visitor typed
 
     @classmethod
-    def from_url(cls, model: Translator, text: str, sentences: tuple[str, ...]) -> "View":
+    def from_url(cls, model: Translator, text: str, reading: tuple[Sentence, ...]) -> "View":
         return cls(
             model,
             text,
@@ -37,8 +38,13 @@ class View:
             alpha=url.number("alpha", 0.0, MAX_ALPHA, LENGTH_PENALTY),
             prefix=_read_prefix(model),
             target=url.text("target").strip(),
-            sentences=sentences,
+            reading=reading,
         )
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        """All that the model reads."""
+        return tuple(sentence.read for sentence in self.reading if sentence.read)
 
     def translation(self) -> Translation:
         """The model's own translation."""
