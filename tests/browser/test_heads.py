@@ -79,4 +79,4 @@ def test_an_upload_outlives_back_and_reload(visitor, small_model):
     for leave in (page.go_back, page.reload):
         visitor.wait()
         leave()
-        expect(page.get_by_text("“the cat runs”")).to_be_visible()
+        expect(page.get_by_text("“the cat runs”", exact=True)).to_be_visible()

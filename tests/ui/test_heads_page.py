@@ -43,6 +43,7 @@ def test_a_row_of_two_sentences_is_linked_without_its_whole_translation_or_the_e
     ).run()
     next(button for button in app.button if button.label == "Survey the heads").click().run()
     assert "1 uploaded pair." in texts(app)
+    assert any("Nein" in caption.value for caption in app.caption)  # what was read
     link = next(link.proto for link in app.get("page_link") if "Open in Attention" in link.proto.label)
     assert {"target", "edits", "text"} & set(parse_qs(link.query_string)) == {"text"}
 

@@ -68,6 +68,8 @@ def _choose_sentences(model: Translator, with_edits: bool) -> Sentences:
     what = counted(len(sentences.sources), f"{origin} {'pair' if sentences.references else 'line'}")
     scored = "" if sentences.references else ", scored against the model's own translations"
     summary.caption(f"Sentences: {what}{scored}." + (" Your edits are left out." if with_edits else ""))
+    if sentences.reading:
+        st.caption(literal(sentences.reading))
     return sentences
 
 
