@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from transformer_viz.analysis.replay import Replay
+from transformer_viz.analysis.replay import Replay, readable
 from transformer_viz.runs import Snapshot
 
 
@@ -37,3 +37,8 @@ def test_without_a_task_the_clearest_head_is_not_a_sink():
 def test_no_alignment_is_claimed_when_letters_are_split_into_pieces():
     pieces = ["▁", "a", "▁b", "▁c", "</s>"]
     assert Replay([snapshot(0, source_tokens=pieces)], task="reverse").right_alignment() is None
+
+
+def test_bytes_that_spell_nothing_are_named_and_repetition_is_cut():
+    assert readable("Ein" + "\ufffd\x01 " * 60 + "Hund", 40) == "Ein (stray bytes) Hund"
+    assert readable("der " * 60, 7) == "der der…"

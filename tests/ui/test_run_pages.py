@@ -1,16 +1,20 @@
 """The Experiments and Training pages, without a browser."""
 
 import json
+import os
+import sys
 
 import pytest
+from filelock import FileLock
 
 from tests.hugging_face_models import bart_parts, save, t5_parts
 from tests.planted_runs import blocks, plant_run, plant_twins
 from tests.ui.headless import run_page
+from tests.waiting import eventually
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.settings import parse_assignments
 from transformer_viz.ui import serving
-from transformer_viz.ui.training import processes
+from transformer_viz.ui.training import live, processes, visitor
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +87,47 @@ def test_a_run_that_has_just_begun_shows_as_in_progress(listed, tiny_folder, tab
     assert not app.error
 
 
+def test_a_run_is_in_progress_only_while_its_trainer_holds_the_folder(listed, tiny_folder):
+    folder = plant_run(listed / "mine", [{"step": 10, "loss": 5.0}], "running")
+    with FileLock(folder / ".lock"):
+        app = run_page("training", model=tiny_folder, runs="mine")
+        assert "in progress" in app.get("progress")[0].proto.text and not app.warning
+    assert "was killed: step 10" in app.run().get("progress")[0].proto.text
+
+    (folder / ".lock").unlink()  # as in a copy
+    for file in folder.iterdir():
+        os.utime(file, (0, 0))
+    app = run_page("training", model=tiny_folder, runs="mine")
+    assert "**Killed** · mine" in words(app) and not app.get("progress")
+
+
+def test_a_live_run_shows_only_under_its_own_switches(monkeypatch, tiny_folder):
+    monkeypatch.setattr(visitor, "_LIVE_RUNS", runs := processes.LiveRuns())
+    monkeypatch.setattr(visitor, "_visitor", lambda: "me")
+    monkeypatch.setattr(
+        live, "training_command", lambda *_: [sys.executable, "-c", "import time; time.sleep(600)"]
+    )
+
+    def shown(**parameters):
+        app = run_page("training", tab="live", model=tiny_folder, **parameters)
+        return app, (app.button_group[0].value, app.multiselect[0].value, bool(app.get("progress")))
+
+    def press(app, label):
+        return next(button for button in app.button if button.label == label).click().run()
+
+    try:
+        press(shown(task="sort", switches="pre-norm")[0], "Start")
+        assert shown()[1] == shown(task="copy")[1] == ("sort", ["pre-norm"], True)
+        runs.of("me").stop()
+        assert eventually(lambda: not runs.of("me").running)
+        assert shown()[1] == ("sort", ["pre-norm"], True)
+        app, state = shown(task="copy")
+        assert state == ("copy", ["pre-norm"], False)
+        assert press(app, "Back to your last run").get("progress")
+    finally:
+        runs.close()
+
+
 def test_a_warning_names_its_run_and_a_damaged_log_is_a_message(listed, tiny_folder):
     plant_run(listed / "sharp", [{"step": 100, "saturation": blocks(saturated=0.9)}])
     plant_run(listed / "torn", [{"step": 1, "loss": "?"}])
@@ -108,7 +153,7 @@ def test_training_is_offered_on_loopback_or_by_the_operator(monkeypatch, loopbac
 
 def test_the_switches_reach_the_trainer_as_valid_bounded_settings(monkeypatch, tiny_folder):
     commands = []
-    monkeypatch.setattr(processes.LiveRuns, "start", lambda _, command: commands.append(command))
+    monkeypatch.setattr(processes.LiveRuns, "start", lambda _, command, *__: commands.append(command))
     app = run_page("training", tab="live", model=tiny_folder, task="sort", scale="d_k", positions="none")
     app.multiselect[0].set_value(["small-d_k", "one-head", "no-warmup", "small-queries"]).run()
     next(button for button in app.button if button.label == "Start").click().run()

@@ -1,5 +1,6 @@
 """One sentence's attention over the steps of a run and, on a synthetic task, the alignment it should find."""
 
+import re
 from dataclasses import dataclass
 
 import torch
@@ -75,6 +76,12 @@ def right_alignment(task: str, source: str) -> AttentionMap:
     weights[range(len(letters)), positions] = 1
     answer = [letters[position] for position in positions]
     return AttentionMap.from_tokens(weights, "cross", [*letters, END_TOKEN], [*answer, END_TOKEN])
+
+
+def readable(translation: str, most: int) -> str:
+    """An untrained model writes single bytes that spell nothing, and repeats itself up to the limit."""
+    text = re.sub(r"\s*(?:[\ufffd\x00-\x08\x0e-\x1f\x7f]\s*)+", " (stray bytes) ", translation).strip()
+    return text if len(text) <= most else text[:most] + "…"
 
 
 def load_replays(run: Run) -> dict[str, Replay]:

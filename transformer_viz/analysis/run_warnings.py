@@ -68,6 +68,12 @@ def _overlong_warmup(run: Run) -> str | None:
     return f"Warmup takes {warmup:,} steps and the run has {steps:,}, so the rate {effect}. Shorten it."
 
 
+def _killed(run: Run) -> str | None:
+    if run.status != "killed":
+        return None
+    return f"Its trainer is gone, and the log ends at step {run.step:,}. Continue it with train --resume."
+
+
 @dataclass(frozen=True)
 class Rule:
     condition: str
@@ -75,6 +81,7 @@ class Rule:
 
 
 RULES = {
+    "Killed": Rule("The run has not ended, and no process is training into its folder.", _killed),
     "Divergence": Rule(
         f"The loss is not finite, or has risen {DIVERGED_RISE:g} nat above its lowest.", _diverged
     ),
@@ -135,6 +142,6 @@ def _latest_blocks(run: Run) -> pd.DataFrame:
 def _name(blocks: pd.DataFrame) -> str:
     """Such as "encoder attention (layers 0, 1) and cross attention (layer 1)"."""
     return " and ".join(
-        f"{kind} attention (layer{'s' * (len(layers) > 1)} {', '.join(map(str, layers))})"
+        f"{kind} attention ({'layers' if len(layers) > 1 else 'layer'} {', '.join(map(str, layers))})"
         for kind, layers in blocks.groupby("kind", sort=False)["layer"]
     )

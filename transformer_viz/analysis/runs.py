@@ -1,5 +1,7 @@
 """Training runs as tables: finding them, reading their logs, and averaging curves over seeds."""
 
+import threading
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,9 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from transformer_viz.errors import InputError
 from transformer_viz.runs import METRICS_FILE, is_run, read_metrics, read_record
+
+_QUIET_SECONDS = 30 * 60
+_one_look_at_a_time = threading.Lock()  # or one reader would take another for a trainer
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ class Run:
 
 
 def load_run(folder: Path) -> Run:
-    record, rows = read_record(folder), read_metrics(folder)
+    status, record, rows = read_status(folder), read_record(folder), read_metrics(folder)
     try:
         saturation = _saturation_table(rows)
         metrics = pd.DataFrame(rows, columns=["step", *LOGGED_METRICS]).astype(float).astype({"step": int})
@@ -86,7 +92,25 @@ def load_run(folder: Path) -> Run:
     metrics = metrics.drop_duplicates("step", keep="last").set_index("step").sort_index()
     metrics = metrics.join(saturation.groupby("step")[list(SATURATION_MEASURES)].mean())
     metrics["valid_perplexity"] = np.e ** metrics["valid_nll"]
-    return Run(folder, str(record["status"]), settings, metrics.reindex(columns=list(METRICS)), saturation)
+    return Run(folder, status, settings, metrics.reindex(columns=list(METRICS)), saturation)
+
+
+def read_status(folder: Path) -> str:
+    """The record's status, but "killed" for a run that says "running" and has no trainer."""
+    if (status := str(read_record(folder)["status"])) != "running":
+        return status
+    lock = folder / ".lock"
+    try:
+        if lock.exists():
+            with _one_look_at_a_time, FileLock(lock, timeout=0):
+                status = str(read_record(folder)["status"])  # it may just have ended
+            return "killed" if status == "running" else status
+    except Timeout:
+        return status
+    except OSError:  # someone else's folder
+        pass
+    logged = max(file.stat().st_mtime for file in folder.glob("[!.]*.json*"))
+    return "killed" if time.time() - logged > _QUIET_SECONDS else status
 
 
 def _saturation_table(rows: list[dict[str, Any]]) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -15,6 +14,7 @@ from transformer_viz.charts.curves import curve_traces, metric_axis
 from transformer_viz.charts.theme import BLUE, PALETTE, WEIGHT_SCALE, escape, styled, token_axis
 
 _FRAME_MILLISECONDS = 350
+_TITLE_CHARACTERS = 125  # of all the panels in a row, in a window 1280 px wide
 
 
 def curve_grid(tables: Mapping[str, pd.DataFrame], columns: int = 3) -> go.Figure:
@@ -24,9 +24,11 @@ def curve_grid(tables: Mapping[str, pd.DataFrame], columns: int = 3) -> go.Figur
     figure = make_subplots(rows, columns, subplot_titles=titles, vertical_spacing=0.3 / rows)
     for panel, (metric, table) in enumerate(tables.items()):
         row, column = panel // columns + 1, panel % columns + 1
-        for (name, points), colour in zip(table.groupby("run", observed=False), cycle(PALETTE)):
-            for trace in curve_traces(points, str(name), colour):
-                figure.add_trace(trace.update(showlegend=False), row, column)
+        for place, (name, points) in enumerate(table.groupby("run", observed=False)):
+            colour = PALETTE[place % len(PALETTE)]
+            for part, trace in enumerate(curve_traces(points, str(name), colour)):
+                uid = f"{metric}-{place}-{part}"  # a run that is hidden stays so when more gets logged
+                figure.add_trace(trace.update(showlegend=False, uid=uid), row, column)
         if table.empty:
             figure.add_scatter(
                 x=[0],
@@ -52,7 +54,7 @@ def curve_grid(tables: Mapping[str, pd.DataFrame], columns: int = 3) -> go.Figur
 
 def saturation_chart(tables: Mapping[str, pd.DataFrame], measure: str) -> go.Figure:
     """Each run's `Run.saturation` as attention blocks against steps, on one scale."""
-    titles = [escape(name) for name in tables]
+    titles = [_title(name, len(tables)) for name in tables]
     figure = make_subplots(cols=len(tables), subplot_titles=titles, horizontal_spacing=0.27 / len(tables))
     tallest = 0
     for column, table in enumerate(tables.values(), start=1):
@@ -68,6 +70,7 @@ def saturation_chart(tables: Mapping[str, pd.DataFrame], measure: str) -> go.Fig
         blocks = [f"{kind} {layer}" for kind, layer in grid.index]
         figure.update_yaxes(token_axis(blocks, autorange="reversed"), col=column)
         tallest = max(tallest, len(blocks))
+    figure.update_annotations(font_size=14)
     figure.update_xaxes(title="Step", showgrid=False, zeroline=False)
     top = 1 if measure != "score_spread" else max(table[measure].max() for table in tables.values())
     scale = {
@@ -82,18 +85,31 @@ def saturation_chart(tables: Mapping[str, pd.DataFrame], measure: str) -> go.Fig
 def replay_chart(frames: Sequence[Mapping[str, AttentionMap]], height: int) -> go.Figure:
     """The last frame's maps, by title, with a button that plays all frames up to it."""
     figure = heatmap(frames[-1], height=height).update_annotations(font_size=14)
+    places = [annotation.to_plotly_json() for annotation in figure.layout.annotations]
+
+    def titles(maps: Mapping[str, AttentionMap]) -> list[dict[str, object]]:
+        return [at | {"text": _title(title, len(maps))} for at, title in zip(places, maps, strict=True)]
+
+    figure.update_layout(annotations=titles(frames[-1]), margin_t=88)
     if len(frames) == 1:
         return figure
-    titles = [annotation.to_plotly_json() for annotation in figure.layout.annotations]
     figure.frames = [
         {
             "data": [{"type": "heatmap", "z": shown.weights.numpy()} for shown in maps.values()],
-            "layout": {"annotations": [at | {"text": escape(t)} for at, t in zip(titles, maps, strict=True)]},
+            "layout": {"annotations": titles(maps)},
         }
         for maps in frames
     ]
     timing = {"frame": {"duration": _FRAME_MILLISECONDS}, "transition": {"duration": 0}, "mode": "immediate"}
     play = {"label": "▶ Play from the start", "method": "animate", "args": [None, timing]}
     menu = {"type": "buttons", "buttons": [play], "showactive": False, "font": {"color": BLUE}}
-    place = {"x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom", "pad": {"b": 32}}
-    return figure.update_layout(updatemenus=[menu | place], margin_t=72)
+    place = {"x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom", "pad": {"b": 48}}
+    return figure.update_layout(updatemenus=[menu | place])
+
+
+def _title(text: str, panels: int) -> str:
+    """The first line names a run, and loses its middle if it would reach the next panel's."""
+    name, *more = text.split("\n")
+    if len(name) > (room := max(12, _TITLE_CHARACTERS // panels)):
+        name = f"{name[: room // 2]}…{name[1 - room // 2 :]}"
+    return "<br>".join(map(escape, [name, *more]))

@@ -17,16 +17,18 @@ _IMAGE_BUTTONS = "".join(
 )
 
 
-def show_figure(figure: go.Figure, name: str, table: Table, **extra: Any) -> Any:
+def show_figure(
+    figure: go.Figure, name: str, table: Table, draw: Callable[..., Any] | None = None, **extra: Any
+) -> Any:
     """Draw `figure`, with its SVG, its PNG and `table` as CSV.
 
     `name`, such as "word-alignment", names the files and is unique on the page. Other keywords, such as
-    `on_select`, go to `st.plotly_chart`, whose result is returned.
+    `on_select`, go to `draw` or else `st.plotly_chart`, whose result is returned.
     """
     with st.container(key=f"figure-{name}", gap=None):
         extra.setdefault("key", f"chart-{name}")
         extra.setdefault("config", {"displayModeBar": False, "showTips": False})
-        result = st.plotly_chart(figure, theme=None, **extra)
+        result = (draw or st.plotly_chart)(figure, theme=None, **extra)
         with _download_row(name):
             st.html(_IMAGE_BUTTONS, width="content")
             csv_button(table, name)

@@ -1,29 +1,31 @@
 """The Training page's views of logged runs, which refresh themselves while a run is in progress."""
 
-import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from transformer_viz.analysis.maps import AttentionMap, Rows
-from transformer_viz.analysis.replay import Replay, load_replays
+from transformer_viz.analysis.replay import Replay, load_replays, readable
 from transformer_viz.analysis.run_warnings import RULES, run_warnings, saturation_note
-from transformer_viz.analysis.runs import SATURATION_MEASURES, Run, curves, find_runs, load_run
+from transformer_viz.analysis.runs import SATURATION_MEASURES, Run, curves, find_runs, load_run, read_status
 from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.runs import curve_grid, replay_chart, saturation_chart
 from transformer_viz.files import SHIPPED_CHECKPOINTS
 from transformer_viz.probe import Kind
-from transformer_viz.runs import is_run, read_record
+from transformer_viz.runs import is_run
 from transformer_viz.ui import serving, url, widgets
 from transformer_viz.ui.attention.focus import KIND_NAMES
-from transformer_viz.ui.downloads import show_figure
+from transformer_viz.ui.downloads import Table, show_figure
 from transformer_viz.ui.frame import contained_errors, look_at
 from transformer_viz.ui.markdown import literal
-from transformer_viz.ui.training.processes import own_run
+from transformer_viz.ui.training.growing_chart import show_growing_figure
+from transformer_viz.ui.training.visitor import own_run
 
 Runs = Mapping[str, Run]
+Show = Callable[[go.Figure, str, Table], object]
 
 _MAX_RUNS = 4
 _REFRESH_SECONDS = 3
@@ -32,6 +34,7 @@ _CURVES = ("loss", "valid_nll", "valid_bleu", "lr", "grad_norm", "qk_grad_norm")
 _ROWS: tuple[Rows, ...] = ("predicted", "read")
 _PANEL_WIDTH = 620
 _CLEAREST = "clearest"
+_STATES = {"running": "is in progress", "finished": "has finished", "killed": "was killed"}
 
 
 def runs_on_offer() -> dict[str, Path]:
@@ -41,24 +44,30 @@ def runs_on_offer() -> dict[str, Path]:
     return live | {name: found[name] for name in sorted(found, key=lambda name: "/" in name)}
 
 
-def side_by_side(model: Translator, draw: Callable[[Runs], None]) -> None:
+def side_by_side(model: Translator, draw: Callable[[Runs, Show], None]) -> None:
     """Let the visitor choose runs, and `draw` them with their warnings."""
     folders = _pick_runs(model)
-    following = [folder for folder in folders.values() if read_record(folder)["status"] == "running"]
+    running = {folder for folder in folders.values() if read_status(folder) == "running"}
+    # A run that ends keeps its bar and its plot, so that nothing moves and the zoom stays.
+    seen_running = st.session_state["seen-running"] = running | st.session_state.get("seen-running", set())
+    followed = [name for name, folder in folders.items() if folder in seen_running]
 
-    @st.fragment(run_every=_REFRESH_SECONDS if following else None)
+    @st.fragment(run_every=_REFRESH_SECONDS if running else None)
     def refreshed() -> None:
-        with contained_errors():
+        with st.container(key="refreshed"), contained_errors():
             runs = {name: load_run(folder) for name, folder in folders.items()}
-            if any(run.folder in following and run.status != "running" for run in runs.values()):
+            if any(run.folder in running and run.status != "running" for run in runs.values()):
                 st.rerun()  # the whole page, which ends the refreshing
             for name, run in runs.items():
-                _status(name, run)
-            draw(runs)
+                if name in followed:
+                    _progress(name, run)
+                else:
+                    show_warnings(name, run)
+            draw(runs, show_growing_figure if followed else show_figure)
+            for name in followed:  # these come and go, so they stand below all controls
+                show_warnings(name, runs[name])
 
     refreshed()
-    with st.expander("When a run gets a warning"):
-        st.markdown("\n".join(f"- **{name}.** {rule.condition}" for name, rule in RULES.items()))
 
 
 def _pick_runs(model: Translator) -> dict[str, Path]:
@@ -78,6 +87,8 @@ def _pick_runs(model: Translator) -> dict[str, Path]:
             label_visibility="collapsed",
             resets=("step",),
         )
+        with st.popover("When a run gets a warning", type="tertiary"):
+            st.markdown("\n".join(f"- **{name}.** {rule.condition}" for name, rule in RULES.items()))
     if not default and not url.text("runs"):
         st.caption(f"{literal(model.name)} comes without a training log.")
     if not names:
@@ -86,14 +97,12 @@ def _pick_runs(model: Translator) -> dict[str, Path]:
     return {name: folders[name] for name in names}
 
 
-def _status(name: str, run: Run) -> None:
-    if run.status == "running":  # as a killed run still says, hence the time since its last sign of life
-        quiet = time.time() - max(file.stat().st_mtime for file in run.folder.glob("[!.]*.json*"))
-        since = f", last logged {quiet / 60:,.0f} minutes ago" if quiet > 120 else ""
-        steps = run.settings.get("steps", run.step)
-        text = f"{literal(name)} is in progress: step {run.step:,} of {steps:,}{since}"
-        st.progress(min(1.0, run.step / max(1, steps)), text)
-    show_warnings(name, run)
+def _progress(name: str, run: Run) -> None:
+    steps = run.settings.get("steps", run.step)
+    text = f"{literal(name)} {_STATES.get(run.status, 'has stopped')}: step {run.step:,} of {steps:,}"
+    if warnings := run_warnings(run):
+        text += f" · :orange[**{', '.join(warnings)}**] (see below)"
+    st.progress(min(1.0, run.step / max(1, steps)), text)
 
 
 def show_warnings(name: str, run: Run) -> None:
@@ -101,16 +110,16 @@ def show_warnings(name: str, run: Run) -> None:
         st.warning(f"**{title}** · {literal(name)} · {literal(message)}", icon=":material/warning:")
 
 
-def curves_tab(runs: Runs) -> None:
+def curves_tab(runs: Runs, show: Show) -> None:
     look_at(
         "Losses should fall as BLEU rises. The rate climbs through warmup; jitter in a gradient is normal."
     )
     tables = {metric: curves({name: [run] for name, run in runs.items()}, metric) for metric in _CURVES}
     log = pd.concat({name: run.metrics for name, run in runs.items()}, names=["run"])
-    show_figure(curve_grid(tables), "curves", log.dropna(axis="columns", how="all").reset_index())
+    show(curve_grid(tables), "curves", log.dropna(axis="columns", how="all").reset_index())
 
 
-def saturation_tab(runs: Runs) -> None:
+def saturation_tab(runs: Runs, show: Show) -> None:
     tables = {name: run.saturation for name, run in runs.items() if not run.saturation.empty}
     if not tables:
         st.info("No saturation has been logged yet.")
@@ -123,13 +132,13 @@ def saturation_tab(runs: Runs) -> None:
         labels = {name: measure.label for name, measure in SATURATION_MEASURES.items()}
         measure = widgets.select("Measure", "measure", labels, label_visibility="collapsed", width=240)
     exported = pd.concat(tables, names=["run"]).reset_index("run")
-    show_figure(saturation_chart(tables, measure), "saturation-by-layer", exported)
+    show(saturation_chart(tables, measure), "saturation-by-layer", exported)
     for name, run in runs.items():
         if note := saturation_note(run):
             st.info(f"{literal(name)} · {literal(note)}", icon=":material/info:")
 
 
-def replay_tab(runs: Runs) -> None:
+def replay_tab(runs: Runs, show: Show) -> None:
     by_run = {name: load_replays(run) for name, run in runs.items()}
     sentences = list(dict.fromkeys(sentence for replays in by_run.values() for sentence in replays))
     if not sentences:
@@ -140,7 +149,7 @@ def replay_tab(runs: Runs) -> None:
         replays = {name: found[sentence] for name, found in by_run.items() if sentence in found}
         kind = widgets.segmented("Attention", "kind", KIND_NAMES, "cross")
         heads = _pick_heads(replays, kind)
-        rows = widgets.segmented("Rows show the token", "rows", _ROWS) if kind != "encoder" else "predicted"
+        rows = widgets.segmented("Rows show the token", "rows", _ROWS, disabled=kind == "encoder")
         steps = sorted({step for replay in replays.values() for step in replay.steps})
         step = widgets.select_slider("Step", "step", steps, steps[-1])
 
@@ -151,7 +160,7 @@ def replay_tab(runs: Runs) -> None:
         maps = {"The right alignment": right} if right else {}
         for name, replay in replays.items():
             layer, head = heads[name]
-            title = f"{name} · layer {layer}, head {head} · step {replay.at(step).step:,}"
+            title = f"{name}\nlayer {layer}, head {head} · step {replay.at(step).step:,}"
             maps[title] = replay.maps(step, kind, rows).select(layer, head)
         return maps
 
@@ -159,11 +168,12 @@ def replay_tab(runs: Runs) -> None:
     frames = [frame(earlier) for earlier in steps if earlier <= step]
     cells = pd.concat({title: shown.frame() for title, shown in frames[-1].items()}, names=["map"])
     with st.container(width=_PANEL_WIDTH * len(frames[-1])):
-        show_figure(replay_chart(frames, height=430), "replay", cells.reset_index("map"))
+        show(replay_chart(frames, height=430), "replay", cells.reset_index("map"))
     for name in runs:
         if name in replays:
             shot = replays[name].at(step)
-            st.markdown(f":gray[{literal(name)} at step {shot.step:,} writes] {_shortened(shot.translation)}")
+            written = literal(readable(shot.translation, 120)) or "nothing"
+            st.markdown(f":gray[{literal(name)} at step {shot.step:,} writes] {written}")
         else:
             st.caption(f"{literal(name)} did not watch this sentence.")
 
@@ -176,8 +186,3 @@ def _pick_heads(replays: Mapping[str, Replay], kind: Kind) -> dict[str, tuple[in
     labels = {key: "Layer {}, head {}".format(*place) for key, place in shared.items()}
     chosen = widgets.select("Head", "head", {_CLEAREST: "Clearest at the end"} | labels, width=190)
     return {name: shared.get(chosen) or replay.clearest_head(kind) for name, replay in replays.items()}
-
-
-def _shortened(translation: str) -> str:
-    """An untrained model repeats itself up to the length limit."""
-    return literal(translation[:120] + "…" * (len(translation) > 120)) or "nothing"

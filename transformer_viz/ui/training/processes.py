@@ -12,26 +12,25 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import streamlit as st
-
 import transformer_viz
 from transformer_viz.data import synthetic
 from transformer_viz.errors import InputError
 from transformer_viz.files import cache_folder
-from transformer_viz.ui import serving
 
 MAX_RUNNING = 2
 MAX_KEPT = 40  # folders, the running ones included
 TRAINING_SECONDS = 120
 GRACE_SECONDS = 60  # to start up and to save; after that the process is killed
 KEEP_SECONDS = 30 * 60
-_OWN_RUN = "live-run"
 
 
 class LiveRun:
     """A `transformer-viz train` process and its temporary folder. Whoever holds this object may stop it."""
 
-    def __init__(self, command: list[str], home: Path, deadline: float, keep: float) -> None:
+    def __init__(
+        self, command: list[str], switches: Mapping[str, object], home: Path, deadline: float, keep: float
+    ) -> None:
+        self.switches = switches  # as the page's controls stood when it was started
         self._home = home
         self.folder, self._output = self._home / "run", self._home / "output.txt"
         self.stopped = False
@@ -98,26 +97,34 @@ class LiveRuns:
         self, deadline: float = TRAINING_SECONDS + GRACE_SECONDS, keep: float = KEEP_SECONDS
     ) -> None:
         self._deadline, self._keep = deadline, keep
-        self._runs: list[LiveRun] = []
+        self._runs: dict[str, LiveRun] = {}  # by owner, the oldest first
         self._lock = threading.Lock()
         atexit.register(self.close)
 
-    def start(self, command: list[str]) -> LiveRun:
+    def start(self, command: list[str], owner: str, switches: Mapping[str, object]) -> LiveRun:
+        """It takes the place of the owner's last run, so that nobody waits for their own."""
         with self._lock:
-            self._runs = [run for run in self._runs if not run.discarded]
-            if sum(run.running for run in self._runs) >= MAX_RUNNING:
+            others = {name: run for name, run in self._runs.items() if name != owner and not run.discarded}
+            if sum(run.running for run in others.values()) >= MAX_RUNNING:
                 raise InputError(
                     f"This server trains {MAX_RUNNING} models at a time, and is doing so. "
                     "Try again in a minute."
                 )
-            if len(self._runs) >= MAX_KEPT:
-                next(run for run in self._runs if not run.running).discard()
-            self._runs.append(LiveRun(command, self._new_home(), self._deadline, self._keep))
-            return self._runs[-1]
+            if len(others) >= MAX_KEPT:
+                next(run for run in others.values() if not run.running).discard()
+            run = LiveRun(command, switches, self._new_home(), self._deadline, self._keep)
+            if last := self._runs.get(owner):
+                last.discard()
+            self._runs = others | {owner: run}
+            return run
+
+    def of(self, owner: str) -> LiveRun | None:
+        run = self._runs.get(owner)
+        return None if run is None or run.discarded else run
 
     def close(self) -> None:
         with self._lock:
-            for run in self._runs:
+            for run in self._runs.values():
                 run.discard()
 
     def _new_home(self) -> Path:
@@ -142,21 +149,3 @@ def training_command(task: str, changes: Mapping[str, object]) -> list[str]:
         *("--preset", "reverse", "--train", f"synthetic:{task}", "--device", "cpu"),
         *(f"--set={key}={str(value).lower()}" for key, value in settings.items()),
     ]
-
-
-_LIVE_RUNS = LiveRuns()
-
-
-def start_own_run(task: str, changes: Mapping[str, object]) -> None:
-    """Start a run for this visitor, in place of their last. Their session alone holds it."""
-    if not serving.training_allowed():
-        raise InputError("This server does not let visitors train.")
-    last = own_run()
-    st.session_state[_OWN_RUN] = _LIVE_RUNS.start(training_command(task, changes))
-    if last:
-        last.discard()
-
-
-def own_run() -> LiveRun | None:
-    run = st.session_state.get(_OWN_RUN)
-    return None if run is None or run.discarded else run
