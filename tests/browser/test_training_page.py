@@ -81,7 +81,7 @@ def test_a_run_in_progress_grows_in_one_plot_that_keeps_its_zoom_and_place(
     page = visitor.open("training", runs="going", model=small_model)
     assert page.get_by_text("going is in progress: step 10 of 100").count() == 1
     panel = page.locator(".nsewdrag").first
-    plot = page.locator(".js-plotly-plot").element_handle()
+    plot = page.locator(".js-plotly-plot").first.element_handle()
     panel.drag_to(panel, source_position={"x": 40, "y": 20}, target_position={"x": 160, "y": 120}, force=True)
     page.wait_for_function("plot => plot.layout.xaxis.autorange === false", arg=plot)
     zoom, place = plot.evaluate("plot => plot.layout.xaxis.range"), plot.bounding_box()
@@ -107,6 +107,7 @@ def test_a_new_snapshot_waits_until_play_has_ended(visitor, listed_folder, small
     with (folder / "snapshots.jsonl").open("a") as log:
         log.write(lines[20])
     page.wait_for_function("window.played")
+    assert "step" not in visitor.parameters
     assert [title.split()[-1] for title in page.evaluate("window.titles")] == list(map(str, range(20)))
     expect(page.locator(".annotation-text").last).to_contain_text("step 20")
 

@@ -33,7 +33,7 @@ _TRAINED_PAIR = ("twin-baseline", "twin-unscaled")
 _CURVES = ("loss", "valid_nll", "valid_bleu", "lr", "grad_norm", "qk_grad_norm")
 _ROWS: tuple[Rows, ...] = ("predicted", "read")
 _PANEL_WIDTH = 620
-_CLEAREST = "clearest"
+_CLEAREST, _LAST = "clearest", "last"
 _STATES = {"running": "is in progress", "finished": "has finished", "killed": "was killed"}
 
 
@@ -151,7 +151,7 @@ def replay_tab(runs: Runs, show: Show) -> None:
         heads = _pick_heads(replays, kind)
         rows = widgets.segmented("Rows show the token", "rows", _ROWS, disabled=kind == "encoder")
         steps = sorted({step for replay in replays.values() for step in replay.steps})
-        step = widgets.select_slider("Step", "step", steps, steps[-1])
+        step = _pick_step(steps)
 
     def frame(step: int) -> dict[str, AttentionMap]:
         right = (
@@ -176,6 +176,13 @@ def replay_tab(runs: Runs, show: Show) -> None:
             st.markdown(f":gray[{literal(name)} at step {shot.step:,} writes] {written}")
         else:
             st.caption(f"{literal(name)} did not watch this sentence.")
+
+
+def _pick_step(steps: list[int]) -> int:
+    """The last stop keeps its name as a run grows. Streamlit would take a new number for a move."""
+    stops = {str(step): f"{step:,}" for step in steps[:-1]} | {_LAST: "Last"}
+    chosen = widgets.select_slider("Step", "step", stops, _LAST)
+    return steps[-1] if chosen == _LAST else int(chosen)
 
 
 def _pick_heads(replays: Mapping[str, Replay], kind: Kind) -> dict[str, tuple[int, int]]:
