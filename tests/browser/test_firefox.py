@@ -17,7 +17,7 @@ NO_NETWORK = {"network.dns.disabled": True, "network.proxy.type": 0, "network.tr
 PLOTTED = "document.querySelector('.js-plotly-plot :is(.trace, .hm)')"
 PAINTED = """[...document.querySelectorAll('[data-testid="stBidiComponentIsolated"]')]
   .flatMap((host) => [...host.shadowRoot?.querySelectorAll("canvas") ?? []])
-  .some((tile) => tile.width && tile.getContext("2d").getImageData(0, 0, tile.width, tile.height).data.some(Boolean))"""
+  .some((tile) => tile.getContext("2d").getImageData(0, 0, tile.width, tile.height).data.some(Boolean))"""
 IDLE = """document.querySelector('[data-test-script-state="notRunning"]')
   && !document.querySelector('[data-stale="true"]')"""
 FAULTS = '[data-testid="stException"], [data-testid="stAlertContentError"]'
