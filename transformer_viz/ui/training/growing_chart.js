@@ -22,7 +22,8 @@ async function draw(plot) {
     const { data, layout, frames = [] } = JSON.parse(wanted.figure);
     if (plot.playing) await Plotly.animate(plot, [], { mode: "immediate" });
     plot.playing = false;
-    if (plot.drawn) await Plotly.deleteFrames(plot);
+    // One at a time: plotly sorts a list of indices as text, and so fails on more than ten.
+    for (let left = plot.drawn?.frames ?? 0; left > 0; left--) await Plotly.deleteFrames(plot, [0]);
     await Plotly.react(plot, { data, frames, layout: { ...layout, width, uirevision: wanted.view }, config: wanted.config });
     if (!plot.drawn) {
       plot.on("plotly_animatingframe", () => (plot.playing = true));
@@ -31,7 +32,7 @@ async function draw(plot) {
         setTimeout(() => draw(plot));
       });
     }
-    plot.drawn = { ...wanted, width };
+    plot.drawn = { ...wanted, width, frames: frames.length };
   } finally {
     plot.busy = false;
   }
