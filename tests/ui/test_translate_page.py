@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 import transformer_viz as tv
@@ -64,12 +62,10 @@ def test_your_translation_outlasts_a_space_and_meets_the_models_own(tiny, tiny_f
     assert float(said) == pytest.approx(own, abs=0.011)
 
 
-def test_the_overview_draws_the_translation_above_it(tiny_folder):
-    def ribbons(**parameters):
-        app = run_page("translate", model=tiny_folder, text="cat", beam=1, **parameters)
-        return json.loads(app.get("plotly_chart")[0].proto.spec)
-
-    assert ribbons(target="Katze") == ribbons()
+def test_your_ribbons_stand_under_your_translation(tiny_folder):
+    app = run_page("translate", model=tiny_folder, text="cat", beam=1, target="<b>Katze")
+    assert "Your translation" in messages(app.caption)
+    assert any('yours">&lt;b&gt;Katze' in one.proto.body for one in app.get("html"))
 
 
 def test_a_card_fetches_no_picture():

@@ -11,7 +11,7 @@ from transformer_viz.backends.protocol import Backend
 from transformer_viz.backends.translator import Translation
 from transformer_viz.trace import Trace
 
-UNSURE_BELOW = 0.45  # chosen on validation data with `python -m scripts.out_of_depth`
+UNSURE_BELOW = 0.5  # chosen on validation data with `python -m scripts.out_of_depth`
 
 
 def confidence(translation: Translation) -> float:

@@ -37,7 +37,7 @@ def offer_other_direction(model: Translator, text: str) -> bool:
 def _script_language(text: str) -> str:
     characters, words = len(_HAN.findall(text)), len(_LATIN_WORD.findall(text))
     if characters:
-        return "zh" if characters >= words and not _KANA.search(text) else ""
+        return "zh" if characters > words and not _KANA.search(text) else ""
     return "en" if words else ""
 
 

@@ -84,7 +84,10 @@ def _search_settings() -> None:
 
 
 def alignment(view: View) -> None:
-    trace = replace(view, target="").trace()  # it stands under the model's headline
+    trace = view.trace()
+    if view.target:  # these ribbons are not those of the headline above
+        st.caption("Your translation, which the ribbons follow in place of the model's:")
+        st.html(f'<p class="translation yours">{html.escape(view.target)}</p>')
     found = align(trace)
     words = found.words(trace)
     heads = ", ".join(f"layer {one.layer} head {one.head}" for one in found.heads)
@@ -171,7 +174,7 @@ def own_translation(view: View) -> None:
         surprise = tables["Yours"].sort_values("log_prob").token.iloc[0].lstrip("▁")
         look_at(
             f"Yours has a log-probability of **{yours:.2f}**, against the model's **{theirs:.2f}**; "
-            f"“{literal(surprise)}” surprised it most. Candidates, layers and other pages now follow yours."
+            f"“{literal(surprise)}” surprised it most. Its maps of this sentence now follow yours."
         )
     else:
         look_at("Short bars are the tokens that the model was unsure of. Yours will stand beside them.")
