@@ -1,10 +1,12 @@
 import random
+from functools import cache, lru_cache
 
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
 import transformer_viz as tv
+from transformer_viz.backends.huggingface import hub
 from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.config import About, ModelConfig
 from transformer_viz.data.tokenizer import Tokenizer
@@ -65,6 +67,34 @@ def tiny_folder(make_checkpoint):
 @pytest.fixture(scope="session")
 def tiny(tiny_folder):
     return tv.load(tiny_folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_of(tmp_path_factory):
+    """Gives a tiny random model of a family such as "gpt2", "llama" or "bert". Its `name` opens it again."""
+
+    @cache
+    def make(family, head=True):
+        from tests.hugging_face_models import save_single_stack  # transformers is slow to import
+
+        return tv.load(save_single_stack(tmp_path_factory.mktemp(family), family, head))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def real():
+    """Gives a model from Hugging Face by its id, or skips the test where it cannot be had."""
+
+    @lru_cache(maxsize=1)
+    def load(model_id):
+        try:
+            hub.locate(model_id)
+        except tv.InputError as error:
+            pytest.skip(str(error))
+        return tv.load(f"hf:{model_id}")
+
+    return load
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
-"""Tiny random T5, Marian and BART models."""
+"""Tiny random models of every family."""
 
 import json
+from string import ascii_lowercase
 
 import torch
 import transformers
@@ -8,6 +9,16 @@ from tokenizers.pre_tokenizers import ByteLevel
 
 from transformer_viz.backends.export import export_marian
 
+DECODERS = ("gpt2", "llama", "mistral", "qwen2")
+ENCODERS = ("bert", "roberta", "distilbert")
+MERGES = [pair for word in ("Ġcat", "Ġdog", "Ġthe") for pair in ((word[:n], word[n]) for n in (1, 2, 3))]
+SIZES = {
+    "hidden_size": 16,
+    "intermediate_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "max_position_embeddings": 128,
+}
 BART_SHAPE = {
     "d_model": 16,
     "encoder_layers": 3,
@@ -61,11 +72,50 @@ def marian_parts(checkpoint, scratch, codes=()):
     return transformers.AutoTokenizer.from_pretrained(scratch), config
 
 
-def save(folder, tokenizer, config, **options):
+def byte_vocabulary(*special):
+    pieces = [*special, *sorted(ByteLevel.alphabet()), *(a + b for a, b in MERGES)]
+    return {"vocab": {piece: id_ for id_, piece in enumerate(pieces)}, "merges": MERGES}
+
+
+def decoder_parts(family):
+    tokenizer = transformers.GPT2Tokenizer(**byte_vocabulary("<|endoftext|>"))
+    ids = {"vocab_size": len(tokenizer), "bos_token_id": 0, "eos_token_id": 0}
+    if family == "gpt2":
+        return tokenizer, transformers.GPT2Config(n_embd=16, n_layer=2, n_head=2, n_positions=128, **ids)
+    shared_keys = {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 6}
+    return tokenizer, transformers.AutoConfig.for_model(family, **SIZES | shared_keys | ids)
+
+
+def encoder_parts(family):
+    if family == "roberta":
+        special = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
+        mask = transformers.AddedToken("<mask>", lstrip=True, special=True)
+        tokenizer = transformers.RobertaTokenizer(**byte_vocabulary(*special), mask_token=mask)
+        return tokenizer, transformers.RobertaConfig(vocab_size=len(tokenizer), type_vocab_size=1, **SIZES)
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "cat", "dog", "saw", *".,?'"]
+    pieces += [*ascii_lowercase, *(f"##{letter}" for letter in ascii_lowercase)]
+    tokenizer = transformers.BertTokenizer(vocab={piece: id_ for id_, piece in enumerate(pieces)})
+    if family == "bert":
+        return tokenizer, transformers.BertConfig(vocab_size=len(pieces), **SIZES)
+    return tokenizer, transformers.DistilBertConfig(
+        vocab_size=len(pieces), dim=16, n_layers=2, n_heads=2, hidden_dim=32
+    )
+
+
+def save_single_stack(folder, family, head=True):
+    """Gives the name to load it by."""
+    if family in DECODERS:
+        return f"hf:{save(folder, *decoder_parts(family), transformers.AutoModelForCausalLM)}"
+    auto = transformers.AutoModelForMaskedLM if head else transformers.AutoModel
+    return f"hf:{save(folder, *encoder_parts(family), auto)}"
+
+
+def save(folder, tokenizer, config, auto=transformers.AutoModelForSeq2SeqLM, **options):
     torch.manual_seed(0)
-    model = transformers.AutoModelForSeq2SeqLM.from_config(config)
+    model = auto.from_config(config)
     with torch.no_grad():  # large weights, so that outputs depend on everything
-        for weight in [*(p for p in model.parameters() if p.requires_grad), *model.buffers()]:
+        biases = [buffer for name, buffer in model.named_buffers() if "bias" in name]
+        for weight in [*(p for p in model.parameters() if p.requires_grad), *biases]:
             weight += torch.randn_like(weight) * 0.4
     if config.model_type == "bart":
         model.generation_config.forced_bos_token_id = tokenizer.bos_token_id

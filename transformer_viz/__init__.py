@@ -10,16 +10,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from transformer_viz.backends import load
+from transformer_viz.backends.filler import Filler
+from transformer_viz.backends.generator import Generator
 from transformer_viz.backends.translator import Translation, Translator
+from transformer_viz.edits import AblateHead, Hook, ScaleScores
 from transformer_viz.errors import InputError
-from transformer_viz.probe import AblateHead, Hook, ScaleScores
 from transformer_viz.trace import Trace
+from transformer_viz.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from transformer_viz import figures as figures
 
-__version__ = "1.0.0"
-__all__ = ["AblateHead", "Hook", "InputError", "ScaleScores", "Trace", "Translation", "Translator", "load"]
+__all__ = [
+    "AblateHead",
+    "Filler",
+    "Generator",
+    "Hook",
+    "InputError",
+    "ScaleScores",
+    "Trace",
+    "Translation",
+    "Translator",
+    "load",
+]
+
+
+def _draw(trace: Trace) -> str:
+    from transformer_viz.charts.notebook import trace_html  # plotly and pandas load only in a notebook
+
+    return trace_html(trace)
+
+
+Trace.draw = _draw
 
 
 def __getattr__(name: str) -> object:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from transformer_viz.errors import InputError
 from transformer_viz.files import is_file
-from transformer_viz.probe import KINDS, Kind
+from transformer_viz.spec import KINDS, Kind
 from transformer_viz.trace import Trace
 
 RECORD_FILE = "run.json"

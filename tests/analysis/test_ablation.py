@@ -20,7 +20,7 @@ def test_the_change_is_that_of_the_old_translations_log_probability(tiny):
 
 def test_a_head_that_writes_nothing_is_not_needed(tiny_folder):
     model = tv.load(tiny_folder)
-    model.backend.output_weight("cross", 1)[:, :8] = 0
+    model.output_weight("cross", 1)[:, :8] = 0
     changes = single_head_changes(model, TEXT, model.translate(TEXT, beam=1), "cross")
     assert (changes.abs() < 1e-4).tolist() == [[False, False], [True, False]]
 

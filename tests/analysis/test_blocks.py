@@ -15,7 +15,6 @@ from transformer_viz.analysis.blocks import blocks, equations
 from transformer_viz.analysis.calculator import beside_the_paper, config_of, costs, training_flops
 from transformer_viz.charts.diagram import diagram
 from transformer_viz.config import BASE
-from transformer_viz.probe import NO_PROBE
 
 OURS = {
     "paper": {},
@@ -41,7 +40,9 @@ def trace(model):
 def test_the_blocks_hold_every_parameter_once(model):
     table = pd.concat(weights(model, block) for block in blocks(model.info).values())
     assert table[~table.shared.astype(bool)].name.is_unique
-    distinct = {id(model.backend.model.get_parameter(row.name)): row.parameters for row in table.itertuples()}
+    distinct = {
+        id(model.backend.network.get_parameter(row.name)): row.parameters for row in table.itertuples()
+    }
     assert sum(distinct.values()) == model.info.parameters
 
 
@@ -61,7 +62,7 @@ def test_the_values_shown_obey_the_equations_shown(model, trace):
         return {key: values.tensor for key, values in block_values(model, trace, every[name]).items()}
 
     def learned(name):
-        return [model.backend.model.get_parameter(one) for one in weights(model, every[name]).name]
+        return [model.backend.network.get_parameter(one) for one in weights(model, every[name]).name]
 
     cross = shown("decoder.1.cross")
     expected = (cross["Q"] @ cross["K"].mT / info.score_divisor).softmax(-1)
@@ -79,10 +80,7 @@ def test_the_values_shown_obey_the_equations_shown(model, trace):
         total = F.layer_norm(total, [info.d_model], *learned("decoder.0.cross_norm"))
     torch.testing.assert_close(norm["y"], total)
 
-    logits = model.backend.logits(
-        torch.tensor([trace.source_ids]), torch.tensor([trace.target_ids]), NO_PROBE
-    )
-    torch.testing.assert_close(shown("decoder.softmax")["p"].amax(-1), logits[0].softmax(-1).amax(-1))
+    torch.testing.assert_close(shown("decoder.softmax")["p"].amax(-1), trace.logits.softmax(-1).amax(-1))
 
 
 def test_the_diagram_follows_the_models_depth_norm_order_and_positions(model):
@@ -104,7 +102,7 @@ def test_the_diagram_counts_the_tokens_that_the_softmax_has(model, trace):
 
 def test_the_calculator_counts_what_torch_counts(tiny):
     totals = costs(config_of(tiny.info), 7).groupby("measure")["count"].sum()
-    network, ids = tiny.backend.model, torch.ones(1, 7, dtype=torch.long)
+    network, ids = tiny.backend.network, torch.ones(1, 7, dtype=torch.long)
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         network(ids, ids)
     assert totals["FLOPs"] == counter.get_total_flops()

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.head_labels import labels
 from transformer_viz.analysis.head_statistics import head_statistics, statistics_of
-from transformer_viz.probe import KINDS, attention_site
-from transformer_viz.trace import Trace
+from transformer_viz.spec import KINDS, attention_site
+from transformer_viz.trace import Stream, Trace
 
 SIZE = 7  # six words and </s>, on both sides
 END = SIZE - 1
@@ -35,7 +35,9 @@ def planted(**heads):
         sites[attention_site(kind, 0, "weights")] = weights
         sites[attention_site(kind, 0, "scores")] = weights.clamp(min=1e-9).log()
     ids, tokens, special = list(range(SIZE)), [*(f"▁{c}" for c in "abcdef"), "</s>"], [False] * END + [True]
-    return Trace("", "", "en", "de", ids, ids, tokens, tokens, special, special, torch.zeros(SIZE), sites)
+    source, target = Stream(ids, tokens, special, "en"), Stream(ids, tokens, special, "de")
+    streams = {"encoder": source, "decoder": target.shifted_right(0)}
+    return Trace("", "", streams, target, ids, torch.zeros(SIZE), sites)
 
 
 def measured(kind, *heads):

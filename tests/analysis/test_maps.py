@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import transformer_viz as tv
 from transformer_viz.analysis.maps import AttentionMap, attention_map, value_norms
-from transformer_viz.analysis.words import spell, word_spans
-from transformer_viz.probe import KINDS, attention_site
+from transformer_viz.spec import KINDS, attention_site
+from transformer_viz.words import spell, word_spans
 
 PIECES = st.lists(
     st.sampled_from(["▁the", "▁c", "at", "▁", ".", "'", '▁"', "注", "<0xC3>", "</s>"]), min_size=1
@@ -110,7 +110,7 @@ def test_norm_weighting_is_the_size_of_what_a_key_adds_to_the_output(tiny, trace
     kept = torch.zeros_like(trace.attention[kind][layer])
     nothing = output(kept)
     kept[head, query, key] = 1
-    shown = attention_map(trace, kind, layer, head, norms=value_norms(trace, kind, tiny.backend))
+    shown = attention_map(trace, kind, layer, head, norms=value_norms(trace, kind, tiny))
     assert shown.weights[query, key] == pytest.approx((output(kept) - nothing)[query].norm().item(), rel=1e-3)
 
 

@@ -64,7 +64,7 @@ def test_the_terms_are_what_the_encoder_reads(tiny):
 def test_stored_lengths_are_those_of_the_embedding_matrix(tiny):
     trace = tiny.trace(SENTENCE, TARGET)
     norms = input_norms(trace, tiny.info.embedding_scale)
-    stored = tiny.backend.model.embeddings.tokens.weight[trace.source_ids].norm(dim=-1)
+    stored = tiny.backend.network.embeddings.tokens.weight[trace.source_ids].norm(dim=-1)
     assert norms["stored"].tolist() == pytest.approx(stored.tolist(), rel=1e-5)
     assert norms["scaled"].tolist() == pytest.approx((4 * stored).tolist(), rel=1e-5)
     assert norms["position"].tolist() == pytest.approx([math.sqrt(8)] * len(norms))

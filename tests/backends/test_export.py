@@ -43,7 +43,7 @@ def test_ctranslate2_gives_our_greedy_translations(exported, tmp_path):
     assert len({tuple(translation.ids) for translation in translations}) > 1
     for text, expected in zip(SENTENCES, translations, strict=True):
         (result,) = translator.translate_batch(
-            [ours.backend.tokens(ours.source_ids(text))],
+            [ours.vocabulary.tokens(ours.source_ids(text))],
             beam_size=1,
             min_decoding_length=0,
             max_decoding_length=len(expected.ids),
@@ -59,7 +59,7 @@ def test_the_export_opens_again_as_the_same_model(exported):
     assert (trace.source_tokens, trace.target_tokens) == (expected.source_tokens, expected.target_tokens)
     assert (trace.source_language, trace.target_language) == ("en", "de")
     assert again.info.parameters == ours.info.parameters
-    assert again.backend.unseen_characters("a 注") == "注"
+    assert again.vocabulary.unseen_characters("a 注") == "注"
     torch.testing.assert_close(trace.log_probs, expected.log_probs, atol=1e-3, rtol=1e-3)
     assert list(trace.sites) == list(expected.sites)
     for site, value in expected.sites.items():  # sorted, because the export reorders the d_model axis

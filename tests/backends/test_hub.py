@@ -4,16 +4,20 @@ import hashlib
 import json
 import socket
 import threading
+from fractions import Fraction
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
+import torch
+from huggingface_hub import constants, hf_hub_download
+from safetensors.torch import load_file
 
 import transformer_viz as tv
-from transformer_viz.backends import hub
 from transformer_viz.backends.export import export_marian
+from transformer_viz.backends.huggingface import hub
 
 MODEL = "someone/tiny"
+LISTED = "Helsinki-NLP/opus-mt-en-de"  # the stand-in serves the same files by this name
 
 
 @pytest.fixture
@@ -42,8 +46,11 @@ def served(point_at, tiny_folder, tmp_path):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            self.path = self.path.replace(LISTED, MODEL)
             file = folder / self.path.rpartition("/")[2]
-            if self.path.partition("?")[0] == f"/api/models/{MODEL}":
+            if (folder / "sign-in.html").exists():
+                body = (folder / "sign-in.html").read_bytes()
+            elif self.path.partition("?")[0] == f"/api/models/{MODEL}":
                 siblings = [{"rfilename": path.name} for path in folder.iterdir()]
                 body = json.dumps({"id": MODEL, "siblings": siblings}).encode()
             elif self.path.startswith(f"/{MODEL}/resolve/") and file.is_file():
@@ -84,9 +91,10 @@ def test_a_download_reports_progress_and_then_needs_no_network(served):
 
 def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(served):
     folder, fetched = served
-    (folder / "config.json").write_text('{"model_type": "llama"}')
-    with pytest.raises(tv.InputError, match="llama"):
-        hub.download(MODEL)
+    (folder / "config.json").write_text('{"model_type": "mamba"}')
+    for step in (hub.download_size, hub.download):
+        with pytest.raises(tv.InputError, match="mamba"):
+            step(MODEL)
     assert set(fetched) == {"config.json"}
     assert not hub.is_downloaded(MODEL)
 
@@ -95,6 +103,37 @@ def test_a_model_with_only_pickled_weights_is_refused(served):
     (served[0] / "model.safetensors").unlink()
     with pytest.raises(tv.InputError, match="no safetensors"):
         hub.download(MODEL)
+
+
+def test_a_listed_models_pickle_opens_if_it_holds_weights_alone(served, tiny):
+    folder, _ = served
+    weights = {name: tensor.clone() for name, tensor in load_file(folder / "model.safetensors").items()}
+    torch.save(weights, folder / "pytorch_model.bin", _use_new_zipfile_serialization=False)  # as in 2020
+    (folder / "model.safetensors").unlink()
+    assert hub.download_size(LISTED) == (folder / "pytorch_model.bin").stat().st_size
+    scores = [model.score(["the cat"], ["die Katze"]) for model in (tv.load(f"hf:{LISTED}"), tiny)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-3)
+
+    torch.save(weights | {"more": Fraction(1, 2)}, hub.locate(LISTED) / "pytorch_model.bin")
+    with pytest.raises(tv.InputError, match="holds more than weights"):
+        tv.load(f"hf:{LISTED}")
+
+
+def test_a_sign_in_page_gets_a_message(served):
+    (served[0] / "sign-in.html").write_text("<html>Sign in to the campus network</html>")
+    with pytest.raises(tv.InputError, match="Sign in to the network"):
+        hub.download(MODEL)
+
+
+def test_a_transfer_that_fails_in_xet_gets_a_message(served, monkeypatch):
+    def failing(model_id, name, **options):
+        if name == "model.safetensors" and not options.get("dry_run"):
+            raise RuntimeError("Data processing error: CAS service error")
+        return hf_hub_download(model_id, name, **options)
+
+    monkeypatch.setattr(hub, "hf_hub_download", failing)
+    with pytest.raises(tv.InputError, match="failed: Data processing error"):
+        hub.download(MODEL, lambda *counts: None)
 
 
 def test_an_unknown_id(served):

@@ -10,8 +10,7 @@ import transformers
 
 import transformer_viz as tv
 from tests.hugging_face_models import bart_parts, marian_parts, save, t5_parts
-from transformer_viz.backends import hub
-from transformer_viz.probe import KINDS, NO_PROBE, attention_site
+from transformer_viz.spec import KINDS, attention_site
 
 SENTENCES = ["the cat saw a dog", "cat", "a dog saw the red cat run"]
 
@@ -59,16 +58,15 @@ def test_logits_and_maps_equal_eager_attention(ours, eager):
     maps = (expected.encoder_attentions, expected.decoder_attentions, expected.cross_attentions)
     for kind, layers in zip(KINDS, maps, strict=True):
         torch.testing.assert_close(trace.attention[kind], torch.cat(layers), atol=1e-5, rtol=1e-4)
-    backend = ours.backend
-    assert_same_logits(backend.logits(source, target, NO_PROBE), expected.logits, backend.pad_id)
-    lens = backend.read_out(trace.sites["decoder.1.feed_forward.residual"])
-    assert_same_logits(lens, expected.logits[0], backend.pad_id)
+    assert_same_logits(trace.logits, expected.logits[0], ours.vocabulary.pad_id)
+    lens = ours.read_out(trace.sites["decoder.1.feed_forward.residual"])
+    assert_same_logits(lens, expected.logits[0], ours.vocabulary.pad_id)
 
 
 def test_a_padded_batch_gives_the_greedy_output_of_generate(ours, eager):
     for text, translation in zip(SENTENCES, ours.translate_many(SENTENCES, beam=1), strict=True):
         source = torch.tensor([ours.source_ids(text)])
-        ids = eager.generate(source, max_new_tokens=32, suppress_tokens=[ours.backend.pad_id])
+        ids = eager.generate(source, max_new_tokens=32, suppress_tokens=[ours.vocabulary.pad_id])
         assert translation.ids == ids[0, 1:].tolist()
 
 
@@ -81,7 +79,7 @@ def test_beam_search_with_edits_agrees_with_a_pass_without_the_cache(ours):
 
 def test_the_sites_follow_equation_1(ours):
     trace = ours.trace(SENTENCES[0], "the dog")
-    assert tuple(trace.sites) == ours.backend.sites
+    assert tuple(trace.sites) == ours.info.sites
     for kind in KINDS:
         q, k, v, raw, scores, weights, heads, _ = (
             trace.stack(kind, name)
@@ -93,7 +91,7 @@ def test_the_sites_follow_equation_1(ours):
 
 
 def test_the_position_table_is_what_the_model_adds(ours):
-    trace, table = ours.trace(SENTENCES[0], "a"), ours.backend.position_table()
+    trace, table = ours.trace(SENTENCES[0], "a"), ours.position_table()
     positions = torch.arange(len(trace.source_ids))
     if ours.info.positions == "relative":
         bias = trace.stack("encoder", "scores") - trace.stack("encoder", "raw_scores")
@@ -109,18 +107,18 @@ def test_a_hook_can_replace_every_site(ours):
 
     plain = score()
     assert score(tv.Hook("*", lambda value, site: value.clone())) == pytest.approx(plain, abs=1e-3)
-    for site in ours.backend.sites:
+    for site in ours.info.sites:
         if ".0." not in site and ".2." not in site:
             assert score(tv.Hook(site, lambda value, site: value * 0)) != pytest.approx(plain, abs=1e-4), site
 
 
 def test_ablating_a_head_equals_zeroing_its_output_weights(ours, eager):
     trace = ours.trace(SENTENCES[0], "the dog", edits=[tv.AblateHead("cross", 1, 1)])
-    (weight,) = (p for p in eager.parameters() if torch.equal(p, ours.backend.output_weight("cross", 1)))
+    (weight,) = (p for p in eager.parameters() if torch.equal(p, ours.output_weight("cross", 1)))
     weight[:, ours.info.d_v :] = 0
     states = eager(torch.tensor([trace.source_ids]), labels=torch.tensor([trace.target_ids])).logits[0]
-    lens = ours.backend.read_out(trace.sites["decoder.1.feed_forward.residual"])
-    assert_same_logits(lens, states, ours.backend.pad_id)
+    lens = ours.read_out(trace.sites["decoder.1.feed_forward.residual"])
+    assert_same_logits(lens, states, ours.vocabulary.pad_id)
     assert not trace.sites[attention_site("cross", 1, "heads")][1].any()
 
 
@@ -138,8 +136,8 @@ def test_threads_with_different_edits_get_what_each_would_alone(ours):
 def test_blank_text_and_typed_special_tokens(ours):
     assert ours.translate("  ").text == ""
     ids = ours.source_ids("<pad> </s>")
-    assert ours.backend.pad_id not in ids
-    assert ids.count(ours.backend.eos_id) == 1
+    assert ours.vocabulary.pad_id not in ids
+    assert ids.count(ours.vocabulary.eos_id) == 1
 
 
 def test_the_target_language_sets_t5s_prefix_which_is_special(folders):
@@ -150,7 +148,7 @@ def test_the_target_language_sets_t5s_prefix_which_is_special(folders):
     assert french.info.target_languages == ("de", "fr")
     assert trace.source_tokens == ["▁French", ":", "▁cat", "</s>"]
     assert trace.source_special == [True, True, False, True]
-    assert french.backend.unseen_characters("cat 猫") == "猫"
+    assert french.vocabulary.unseen_characters("cat 猫") == "猫"
     with pytest.raises(tv.InputError, match="Choose from de, fr"):
         tv.load(name, target_language="zh")
 
@@ -159,6 +157,16 @@ def test_a_multilingual_marian_takes_its_language_code(tiny_folder, tmp_path):
     save(tmp_path, *marian_parts(tiny_folder, tmp_path / "scratch", [">>fra<<", ">>spa<<"]))
     trace = tv.load(f"hf:{tmp_path}", target_language="spa").trace("cat", "dog")
     assert (trace.source_tokens[0], trace.source_special[:2]) == (">>spa<<", [True, False])
+
+
+def test_opus_mt_into_chinese_defaults_to_mandarin_and_takes_a_typed_code(tiny_folder, tmp_path):
+    save(tmp_path, *marian_parts(tiny_folder, tmp_path / "scratch", [">>cjy_Hans<<", ">>cmn_Hans<<"]))
+    change(tmp_path / "tokenizer_config.json", source_lang="eng", target_lang="zho")
+    model = tv.load(f"hf:{tmp_path}")
+    assert (model.info.source_language, model.info.target_language) == ("en", "zh")
+    assert model.trace("cat", "dog").source_tokens[0] == ">>cmn_Hans<<"
+    assert model.source_ids(">>cmn_Hans<< cat") == model.source_ids("cat")
+    assert model.source_ids(">>cjy_Hans<< cat") == model.into("cjy_Hans").source_ids("cat")
 
 
 def test_barts_pieces_mark_words_as_ours_do(folders):
@@ -180,7 +188,7 @@ def change(path, **settings):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"model_type": "gpt2"}, "'gpt2' model; only T5, Marian and BART"),
+        ({"model_type": "mamba"}, "'mamba' model. These can be opened: t5, "),
         ({"d_model": 2**20}, "parameters; the limit"),
         ({"encoder_layers": 10**9}, "encoder_layers must be between"),
         ({"max_position_embeddings": 10**9}, "max_positions must be between"),
@@ -229,12 +237,8 @@ def test_a_models_own_code_never_runs(copy, tmp_path):
 
 
 @pytest.mark.hub
-def test_t5_small_translates():
-    try:
-        hub.locate("google-t5/t5-small")
-    except tv.InputError as error:
-        pytest.skip(str(error))
-    model = tv.load("hf:google-t5/t5-small")
+def test_t5_small_translates(real):
+    model = real("google-t5/t5-small")
     trace = model.trace("The house is small.")
     assert trace.text == "Das Haus ist klein."
     assert trace.attention["cross"].shape[:2] == (6, 8)

@@ -53,7 +53,7 @@ def test_the_three_kinds_have_their_own_shapes_and_only_one_is_causal(tiny):
     }
     assert [kind for kind, maps in trace.attention.items() if not maps.triu(1).any()] == ["decoder"]
     assert trace.read_tokens == ["<start>", "▁der", "▁der", "▁der"]
-    assert tuple(trace.sites) == tiny.backend.sites
+    assert tuple(trace.sites) == tiny.info.sites
 
 
 @settings(max_examples=8)
@@ -104,6 +104,53 @@ def test_without_cross_attention_the_source_no_longer_matters(copier):
     assert copier.translate(TEXT, edits=deaf).ids == copier.translate("Größe", edits=deaf).ids
 
 
+@pytest.mark.parametrize("call", ["score", "translate_many", "trace_many"])
+def test_a_hooks_rows_are_in_the_callers_order(copier, call):
+    texts, targets = ["cat", "a red dog runs", "the cat"], ["Hund", "der Hund", "die Katze der Hund"]
+
+    def results(*edits):
+        if call == "score":
+            return copier.score(texts, targets, edits)
+        if call == "trace_many":
+            return [trace.log_probs.sum().item() for trace in copier.trace_many(texts, targets, edits=edits)]
+        return [each.score for each in copier.translate_many(texts, 2, edits)]
+
+    def zero_the_second(value, site):
+        value[1] = 0
+
+    pairs = zip(results(), results(tv.Hook("encoder.output", zero_the_second)), strict=True)
+    assert [abs(plain - hooked) > 1e-3 for plain, hooked in pairs] == [False, True, False]
+
+
+def test_a_hook_learns_each_rows_sentence_padding_and_position(copier):
+    texts, seen = ["a red dog runs", "", "cat"], []
+    watch = tv.Hook("*", lambda value, site: seen.append((site, value.shape)))
+    copier.translate_many(texts, 3, [watch])
+    assert all(site.padding.shape == (shape[0], shape[-2]) for site, shape in seen)
+    assert all(site.padding.shape == (len(site.sentences), len(site.positions)) for site, _ in seen)
+    first = seen[0][0]
+    assert first.sentences.tolist() == [0, 2]
+    assert (~first.padding).sum(1).tolist() == [len(copier.source_ids(texts[index])) for index in (0, 2)]
+    steps = [site for site, _ in seen if site == "decoder.input"]
+    assert [site.positions.item() for site in steps] == list(range(len(steps)))
+
+    def mute_the_last(value, site):
+        value[site.sentences == 2] = 0
+
+    together = copier.translate_many(texts, 3, [tv.Hook("decoder.*.cross.output", mute_the_last)])
+    alone = copier.translate("cat", 3, [tv.Hook("decoder.*.cross.output", lambda value, site: value * 0)])
+    assert [together[0].ids, together[2].ids] == [copier.translate(texts[0], 3).ids, alone.ids]
+
+
+def test_traces_of_a_batch_are_what_each_text_gets_alone(copier):
+    texts = ["cat", TEXT, "a dog"]
+    for text, together in zip(texts, copier.trace_many(texts), strict=True):
+        alone = copier.trace(text)
+        assert together.streams == alone.streams
+        torch.testing.assert_close(together.sites, alone.sites, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(together.logits, alone.logits, atol=1e-4, rtol=1e-4)
+
+
 def test_a_hook_can_patch_one_sentence_into_another(copier):
     donor = copier.trace("der der")
     patch = tv.Hook("encoder.output", lambda value, site: donor.sites[site][None])
@@ -115,7 +162,7 @@ def test_a_hook_that_only_reads_sees_every_site_and_changes_nothing(copier):
     seen = set()
     watch = tv.Hook("*", lambda value, site: seen.add(site))
     assert copier.translate(TEXT, edits=[watch]).ids == copier.translate(TEXT).ids
-    assert seen == set(copier.backend.sites)
+    assert seen == set(copier.info.sites)
 
 
 @pytest.mark.parametrize("site", ["encoder.positions", "encoder.1.self.weights", "decoder.0.cross.k"])

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 import transformer_viz as tv
-from transformer_viz.charts.bertviz import bertviz_arguments, bertviz_page
-from transformer_viz.probe import KINDS
+from transformer_viz.charts.bertviz import bertviz_page
+from transformer_viz.spec import KINDS
 
 
 @pytest.fixture(scope="module")
@@ -33,14 +33,15 @@ def test_each_view_gets_every_layer_of_stacks_of_different_depths(trace, kind, v
 
 def test_the_arguments_suit_bertviz_itself(make_checkpoint, trace):
     even = tv.load(make_checkpoint(encoder_layers=2)).trace("a dog", "ein Hund")
-    html = bertviz.model_view(**bertviz_arguments(even), html_action="return").data
+    html = bertviz.model_view(**even.to_bertviz(), html_action="return").data
     assert all(f'"name": "{name}"' in html for name in ("Encoder", "Decoder", "Cross"))
     with pytest.raises(tv.InputError, match="different depths"):
-        bertviz_arguments(trace)
+        trace.to_bertviz()
 
 
 def test_a_token_cannot_end_the_script(trace):
-    marked_up = replace(trace, source_tokens=["</script><b>", "<!--", *trace.source_tokens[2:]])
+    source = replace(trace.source, tokens=["</script><b>", "<!--", *trace.source_tokens[2:]])
+    marked_up = replace(trace, streams=trace.streams | {"encoder": source})
     page, plain = bertviz_page(marked_up, "encoder", "head"), bertviz_page(trace, "encoder", "head")
     assert (page.count("</script"), page.count("<!--")) == (plain.count("</script"), plain.count("<!--"))
     assert drawn(page)[0]["left_text"][0].replace("\u2060", "") == "</script><b>"

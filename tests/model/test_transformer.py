@@ -10,12 +10,13 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.flop_counter import FlopCounterMode
 
 from transformer_viz.config import BASE, BIG, ModelConfig
+from transformer_viz.edits import Hook
 from transformer_viz.errors import InputError
 from transformer_viz.model import Transformer
 from transformer_viz.model.attention import MultiHeadAttention
 from transformer_viz.model.dropout import dropout
 from transformer_viz.model.embeddings import sinusoids
-from transformer_viz.probe import Hook, Probe, site_names
+from transformer_viz.probe import Probe
 from transformer_viz.training.flops import forward_flops
 
 SMALL = ModelConfig(30, 3, 2, d_model=16, d_ff=24, heads=2, d_k=8, d_v=8, max_positions=32)
@@ -98,19 +99,18 @@ def test_counted_parameters_and_flops_are_the_real_ones(changes):
 @pytest.mark.parametrize("changes", VARIATIONS)
 def test_the_fast_path_equals_the_probed_formula(changes):
     model = build(**changes)
-    fast, (probed, sites) = model(SOURCE, TARGET), capture(model)
+    fast, (probed, _) = model(SOURCE, TARGET), capture(model)
     torch.testing.assert_close(fast, probed, atol=1e-5, rtol=0)
     gradients = [
         torch.autograd.grad(logits.square().mean(), list(model.parameters())) for logits in (fast, probed)
     ]
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=0)
-    assert tuple(sites) == site_names(3, 2)
 
 
 @pytest.mark.parametrize(("scale", "score"), [("sqrt_d_k", 8), ("none", 64), ("d_k", 1)])
 def test_scores_are_divided_by_the_heads_width_not_the_models(scale, score):
     ones = Hook("[qk]", lambda value, _: torch.ones_like(value))
-    probe = Probe.with_edits([ones], ["q", "k"], heads=8, captured={})
+    probe = Probe.with_edits([ones], ["q", "k"], captured={})
     x = torch.randn(1, 3, 512)
     MultiHeadAttention(ModelConfig(score_scale=scale))(x, x, None, probe)
     assert probe.captured["raw_scores"].unique().tolist() == [64]

@@ -79,14 +79,16 @@ def test_a_saved_trace_loads_as_it_was(trace, tmp_path):
     loaded = tv.Trace.load(tmp_path / "trace")
     assert list(loaded.sites) == list(trace.sites)
     for name in (field.name for field in fields(trace)):
-        if name in ("sites", "log_probs"):
+        if name in ("sites", "log_probs", "logits"):
             torch.testing.assert_close(getattr(loaded, name), getattr(trace, name), atol=0, rtol=0)
         else:
             assert getattr(loaded, name) == getattr(trace, name)
 
 
-def test_format_1_still_loads():
-    trace = tv.Trace.load(FORMAT_1)
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_still_loads(version):
+    trace = tv.Trace.load(FORMAT_1.with_stem(f"trace-format-{version}"))
+    assert trace.read_tokens == ["<start>", "▁a"]
     assert (trace.source_text, trace.text, trace.target_tokens) == ("a a", "a", ["▁a", "</s>"])
     assert trace.attention["cross"].shape == (1, 1, 2, 3)
     torch.testing.assert_close(trace.attention["cross"], trace.stack("cross", "scores").softmax(-1))
@@ -97,6 +99,6 @@ def test_other_files_get_a_message(tmp_path, tiny_folder):
     for path in (tmp_path / "cut", tmp_path / "missing", tmp_path, tiny_folder / "model.safetensors"):
         with pytest.raises(tv.InputError, match="not a saved trace"):
             tv.Trace.load(path)
-    safetensors.torch.save_file({}, tmp_path / "new", {"trace": json.dumps({"format_version": 2})})
-    with pytest.raises(tv.InputError, match="version 2, which needs a newer"):
+    safetensors.torch.save_file({}, tmp_path / "new", {"trace": json.dumps({"format_version": 3})})
+    with pytest.raises(tv.InputError, match="version 3, which needs a newer"):
         tv.Trace.load(tmp_path / "new")

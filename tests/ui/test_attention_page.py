@@ -6,8 +6,8 @@ import pytest
 import transformer_viz as tv
 from tests.ui.headless import run_page
 from transformer_viz.analysis.head_statistics import head_statistics
-from transformer_viz.backends.native import NativeBackend
-from transformer_viz.probe import KINDS
+from transformer_viz.model.embeddings import Embeddings
+from transformer_viz.spec import KINDS
 from transformer_viz.ui.attention import switch_off
 
 TABS = ["overview", "compare", "inside", "off", "bertviz"]
@@ -59,8 +59,7 @@ def test_the_page_opens_on_the_head_that_aligns_best(page, tiny):
 def test_changing_the_layer_or_the_head_never_reruns_the_model(page, monkeypatch, tab):
     app = page(tab=tab, text="a", target="", edits="cross.0.0", layer=0, head=1)
     calls = []
-    for method in ("logits", "start_decoding"):
-        monkeypatch.setattr(NativeBackend, method, lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(Embeddings, "forward", lambda *arguments: calls.append(arguments))
     app.query_params.update(layer="1", head="0")
     assert not app.run().exception
     assert calls == []

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from transformer_viz.backends.translator import Translation, Translator
-from transformer_viz.probe import AblateHead, Kind
+from transformer_viz.edits import AblateHead
+from transformer_viz.spec import Kind
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from transformer_viz.analysis.maps import AttentionMap, Rows, attention_map
-from transformer_viz.trace import Trace
+from transformer_viz.analysis.maps import AttentionMap, attention_map
+from transformer_viz.trace import Rows, Trace
 
 ROWS: tuple[Rows, ...] = ("predicted", "read")
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from transformer_viz.backends.protocol import Backend
+from transformer_viz.backends.protocol import Vocabulary
 from transformer_viz.decoding import Branch
 
 
 def beam_tree(
-    steps: Sequence[Sequence[Branch]], winner: Sequence[int], backend: Backend, pruned: int = 3
+    steps: Sequence[Sequence[Branch]], winner: Sequence[int], vocabulary: Vocabulary, pruned: int = 3
 ) -> pd.DataFrame:
     """One row per node: each step's kept branches and the `pruned` best of those dropped.
 
@@ -31,8 +31,8 @@ def beam_tree(
                     "step": step,
                     "lane": lane,
                     "parent_lane": lanes[branch.ids[:-1]],
-                    "token": backend.tokens(branch.ids[-1:])[0],
-                    "text": backend.decode(branch.ids),
+                    "token": vocabulary.tokens(branch.ids[-1:])[0],
+                    "text": vocabulary.decode(branch.ids),
                     "ids": " ".join(map(str, branch.ids)),
                     "log_prob": branch.log_prob,
                     "total": branch.total,

@@ -6,10 +6,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.analysis.block_code import normalised, position_bias
-from transformer_viz.analysis.blocks import SUBLAYERS, Block, Stack
+from transformer_viz.analysis.blocks import Block
 from transformer_viz.analysis.maps import Axis, attention_map
-from transformer_viz.backends.translator import Translator
+from transformer_viz.backends.model import Model
+from transformer_viz.spec import ModelSpec, Stack
 from transformer_viz.trace import Trace
 
 _CANDIDATES = 2  # of each row, shown out of the whole vocabulary
@@ -44,7 +44,8 @@ class Values:
         return table
 
 
-def block_values(model: Translator, trace: Trace, block: Block) -> dict[str, Values]:
+@torch.no_grad()
+def block_values(model: Model, trace: Trace, block: Block) -> dict[str, Values]:
     """By the names that the block's equations use, in the order computed."""
     own = attention_map(trace, block.stack, rows="read").queries
 
@@ -54,7 +55,13 @@ def block_values(model: Translator, trace: Trace, block: Block) -> dict[str, Val
     if block.role == "embedding":
         return {"e": states(f"{block.stack}.embeddings")}
     if block.role == "positions" and model.info.positions == "relative":
-        return {"B": Values(position_bias(model, block, len(own.labels)), own, "key", own)}
+        return {"B": Values(model.position_bias(block.stack, len(own.labels)).cpu(), own, "key", own)}
+    if (
+        block.role == "positions"
+        and (table := model.position_table()) is not None
+        and model.info.positions == "rotary"
+    ):
+        return {"cos ωt": Values(table[: len(own.labels)].cos().cpu(), own, "pair")}
     if block.role == "positions":
         e, p = states(f"{block.stack}.embeddings"), states(f"{block.stack}.positions")
         name = "PE" if model.info.positions == "sinusoidal" else "P"
@@ -62,21 +69,21 @@ def block_values(model: Translator, trace: Trace, block: Block) -> dict[str, Val
     if block.role == "input_norm":
         return {"output": states(f"{block.stack}.input")}
 
-    stream = _stream(block.stack, model.info.layers(block.stack))
+    stream = _stream(block.stack, model.info)
     if block.role == "final_norm":
         return {"z": states(stream[-1]), "output": states(f"{block.stack}.output")}
     if block.role in ("linear", "softmax"):
         logits, probabilities = _predictions(model, trace, trace.sites[stream[-1]])
         if block.role == "softmax":
             return {"logits": logits, "p": probabilities}
-        return {"x": states("decoder.output"), "logits": logits}
+        return {"x": states(f"{block.stack}.output"), "logits": logits}
 
     scope = block.name.removesuffix("_norm")
     x = states(stream[stream.index(f"{scope}.residual") - 1])
     if block.role in ("add_norm", "pre_norm"):
         return {"x": x, "Sublayer": states(f"{scope}.output"), "y": states(f"{scope}.residual")}
     if model.info.norm == "pre":
-        x = replace(x, tensor=normalised(model, replace(block, part=f"{block.part}_norm"), x.tensor))
+        x = replace(x, tensor=model.normalised(f"{block.name}_norm", x.tensor).cpu())
     inner = {"hidden": Values(trace.sites[f"{scope}.hidden"], own, "d_ff")} if not block.kind else {}
     return {"x": x} | (inner or _attention(trace, block)) | {"y": states(f"{scope}.output")}
 
@@ -95,18 +102,17 @@ def _attention(trace: Trace, block: Block) -> dict[str, Values]:
     }
 
 
-def _stream(stack: Stack, layers: int) -> list[str]:
+def _stream(stack: Stack, info: ModelSpec) -> list[str]:
     """The sites between the sub-layers, from the bottom of the stack to its top."""
-    sums = [f"{stack}.{layer}.{part}.residual" for layer in range(layers) for part in SUBLAYERS[stack]]
+    sums = [site for site in info.sites if site.startswith(stack) and site.endswith(".residual")]
     return [f"{stack}.input", *sums]
 
 
-@torch.no_grad()
-def _predictions(model: Translator, trace: Trace, residual: Tensor) -> tuple[Values, Values]:
+def _predictions(model: Model, trace: Trace, residual: Tensor) -> tuple[Values, Values]:
     """Logits and probabilities, in the columns of the tokens that some row ranks highest."""
-    logits = model.backend.read_out(residual.to(model.backend.device)).cpu()
+    logits = model.read_out(residual).cpu()
     kept = list(dict.fromkeys(logits.topk(_CANDIDATES).indices.flatten().tolist()))
-    columns = Axis(model.backend.tokens(kept), [False] * len(kept), "predicted", trace.target_language)
-    rows = attention_map(trace, "decoder", rows="read").queries
+    columns = Axis(model.vocabulary.tokens(kept), [False] * len(kept), "predicted", trace.target_language)
+    rows = attention_map(trace, model.info.stacks[-1], rows="read").queries
     scores = Values(logits[:, kept], rows, "vocabulary", columns, width=logits.size(1))
     return scores, replace(scores, tensor=logits.softmax(-1)[:, kept], probabilities=True)

@@ -1,20 +1,15 @@
 """The boxes of the paper's Figure 1 for a loaded model: which exist, and what each one is."""
 
 from dataclasses import dataclass
-from typing import Literal
+from itertools import takewhile
 
-from transformer_viz.backends.protocol import ModelInfo
-from transformer_viz.probe import Kind
-
-Stack = Literal["encoder", "decoder"]
-STACKS: tuple[Stack, ...] = ("encoder", "decoder")
-SUBLAYERS = {"encoder": ("self", "feed_forward"), "decoder": ("self", "cross", "feed_forward")}
+from transformer_viz.spec import ATTENTION, Kind, ModelSpec, Stack
 
 _ABOUT = {  # role: title, the paper's section, what it does
     "embedding": ("Embedding", "3.4", "Looks up one learned vector for each token."),
     "positions": ("Positions", "3.5", "Adds each token's place, since attention by itself ignores order."),
-    "encoder": ("Self-attention", "3.2", "Every source token gathers from every source token."),
-    "decoder": ("Masked self-attention", "3.2.3", "Every target token gathers from itself and those before."),
+    "encoder": ("Self-attention", "3.2", "Every token gathers from every token of its text."),
+    "decoder": ("Masked self-attention", "3.2.3", "Every token gathers from itself and those before."),
     "cross": ("Cross-attention", "3.2.3", "Keys and values come from m, the encoder's output."),
     "feed_forward": ("Feed-forward", "3.3", "The same two-layer network, applied to each token alone."),
     "add_norm": (
@@ -25,8 +20,8 @@ _ABOUT = {  # role: title, the paper's section, what it does
     "pre_norm": ("Norm", "3.1", "Normalises what the sub-layer reads. The paper normalises after the sum."),
     "input_norm": ("Input norm", "", "Normalises each token before the first layer."),
     "final_norm": ("Final norm", "", "A pre-norm stack would otherwise end on a sum never normalised."),
-    "linear": ("Linear", "3.4", "Scores every token of the vocabulary as the next one."),
-    "softmax": ("Softmax", "3.4", "Turns the scores into the probability of each next token."),
+    "linear": ("Linear", "3.4", "Scores every token of the vocabulary as the one to predict."),
+    "softmax": ("Softmax", "3.4", "Turns the scores into the probability of each token."),
 }
 
 
@@ -65,17 +60,17 @@ class Block:
         return self.stack.capitalize() + ("" if self.layer is None else f" layer {self.layer}")
 
 
-def blocks(info: ModelInfo) -> dict[str, Block]:
+def blocks(info: ModelSpec) -> dict[str, Block]:
     """Every block by name, in the order computed."""
     found = []
-    for stack in STACKS:
+    for stack in info.stacks:
         found.append(Block(stack, "embedding", "embedding"))
         if info.positions != "none":
             found.append(Block(stack, "positions", "positions"))
-        if info.family == "bart":
+        if info.input_norm:
             found.append(Block(stack, "input_norm", "input_norm"))
         for layer in range(info.layers(stack)):
-            for part in SUBLAYERS[stack]:
+            for part in info.sublayers(stack):
                 sublayer = Block(stack, part, stack if part == "self" else part, layer)
                 if info.norm == "post":
                     found += [sublayer, Block(stack, f"{part}_norm", "add_norm", layer)]
@@ -83,58 +78,54 @@ def blocks(info: ModelInfo) -> dict[str, Block]:
                     found += [Block(stack, f"{part}_norm", "pre_norm", layer), sublayer]
         if info.norm == "pre":
             found.append(Block(stack, "final_norm", "final_norm"))
-    found += [Block("decoder", "linear", "linear"), Block("decoder", "softmax", "softmax")]
+    if info.classes:
+        found += [Block(info.stacks[-1], part, part) for part in ("linear", "softmax")]
     return {block.name: block for block in found}
 
 
-def equations(block: Block, info: ModelInfo) -> list[str]:
+def equations(block: Block, info: ModelSpec) -> list[str]:
     """What `block` computes in this model, as lines of LaTeX."""
-    norm = "RMSNorm" if info.family == "t5" else "LayerNorm"
-    definition = (
-        r"\mathrm{RMSNorm}(z) = \gamma \odot z \,/\, \sqrt{\overline{z^2} + \epsilon}"
-        if info.family == "t5"
-        else r"\mathrm{LayerNorm}(z) = \gamma \odot (z - \mu) \,/\, \sqrt{\sigma^2 + \epsilon} + \beta"
-    )
+    norm, definition = info.normaliser, _NORMALISERS[info.normaliser]
     if block.kind:
         return _attention(block.kind, info)
     if block.role == "positions":
         return _POSITIONS[info.positions]
     scale = "" if info.embedding_scale == 1 else r" \cdot \sqrt{d_{model}}"
+    segment = r" + S[\mathrm{sentence}_t]" if info.segments else ""
     return {
-        "embedding": [r"e_t = E[\mathrm{token}_t]" + scale],
-        "feed_forward": [_FEED_FORWARD[info.family]],
+        "embedding": [r"e_t = E[\mathrm{token}_t]" + scale + segment],
+        "feed_forward": [_feed_forward(info)],
         "add_norm": [rf"y = \mathrm{{{norm}}}(x + \mathrm{{Sublayer}}(x))", definition],
         "pre_norm": [rf"y = x + \mathrm{{Sublayer}}(\mathrm{{{norm}}}(x))", definition],
         "input_norm": [definition],
         "final_norm": [definition],
-        "linear": [_LINEAR[info.family]],
+        "linear": [info.logits_equation],
         "softmax": [r"p_i = e^{\mathrm{logit}_i} \,/\, \textstyle\sum_j e^{\mathrm{logit}_j}"],
     }[block.role]
 
 
-def has_biases(info: ModelInfo) -> bool:
-    """Whether attention's projections add a bias. The paper's equations have none."""
-    return info.family != "t5"
-
-
-def scores_formula(kind: Kind, info: ModelInfo, products: str, bias: str) -> str:
+def scores_formula(kind: Kind, info: ModelSpec, products: str, bias: str) -> str:
     """What this model's softmax takes, in LaTeX, given the symbols of the products and of T5's bias."""
     scores = products
     if info.score_divisor != 1:
         scores += r" / d_k" if info.score_divisor == info.d_k else r" / \sqrt{d_k}"
     if info.positions == "relative" and kind != "cross":
         scores += f" + {bias}"
-    if kind == "decoder":
+    if ATTENTION[kind].causal:
         scores += r" + \mathrm{mask}"
     return scores
 
 
-def _attention(kind: Kind, info: ModelInfo) -> list[str]:
+def _attention(kind: Kind, info: ModelSpec) -> list[str]:
     scores = scores_formula(kind, info, r"Q_i K_i^\top", "B_i")
     context = "m" if kind == "cross" else "x"
 
     def projected(states: str, index: str) -> str:
-        return f"{states} W{index} + b{index}" if has_biases(info) else f"{states} W{index}"
+        biased = ("output" if index == "^O" else "qkv") in info.biases
+        product = f"{states} W{index} + b{index}" if biased else f"{states} W{index}"
+        return (
+            rf"\mathrm{{Rotate}}({product})" if info.positions == "rotary" and index[-1] in "QK" else product
+        )
 
     heads = rf"\mathrm{{Concat}}(\mathrm{{head}}_0, \ldots, \mathrm{{head}}_{{{info.heads - 1}}}) \,"
     return [
@@ -145,6 +136,19 @@ def _attention(kind: Kind, info: ModelInfo) -> list[str]:
     ]
 
 
+def _feed_forward(info: ModelSpec) -> str:
+    def projected(states: str, index: int) -> str:
+        return f"{states} W_{index} + b_{index}" if "feed_forward" in info.biases else f"{states} W_{index}"
+
+    name = (
+        "".join(takewhile(str.isalpha, info.activation)).upper().replace("SILU", "SiLU")
+    )  # gelu_new is a GELU
+    opening = r"\max(0,\ " if name == "RELU" else rf"\mathrm{{{name}}}("
+    if info.gated:
+        return "y = " + projected(rf"({opening}{projected('x', 0)}) \odot ({projected('x', 1)})) \,", 2)
+    return "y = " + projected(rf"{opening}{projected('x', 1)}) \,", 2)
+
+
 _POSITIONS = {
     "sinusoidal": [
         r"x_t = e_t + \mathrm{PE}(t)",
@@ -153,17 +157,12 @@ _POSITIONS = {
     ],
     "learned": [r"x_t = e_t + P[t]"],
     "relative": [r"B_i[t, s] = b_i[\mathrm{bucket}(s - t)]"],
+    "rotary": [
+        r"\mathrm{Rotate}(z_t)_{j,\ j + d_k/2} = \begin{pmatrix} \cos \omega_j t & -\sin \omega_j t \\ "
+        r"\sin \omega_j t & \cos \omega_j t \end{pmatrix} z_{t;\ j,\ j + d_k/2}"
+    ],
 }
-# Hugging Face models choose their own activation, φ.
-_FEED_FORWARD = {
-    "transformer-viz": r"y = \max(0,\ x W_1 + b_1) \, W_2 + b_2",
-    "marian": r"y = \varphi(x W_1 + b_1) \, W_2 + b_2",
-    "bart": r"y = \varphi(x W_1 + b_1) \, W_2 + b_2",
-    "t5": r"y = \varphi(x W_1) \, W_2 \quad \text{or, gated,} \quad (\varphi(x W_0) \odot x W_1) \, W_2",
-}
-_LINEAR = {
-    "transformer-viz": r"\mathrm{logits} = x E^\top",
-    "marian": r"\mathrm{logits} = x W^\top + b",
-    "bart": r"\mathrm{logits} = x W^\top + b",
-    "t5": r"\mathrm{logits} \propto x W^\top",
+_NORMALISERS = {
+    "LayerNorm": r"\mathrm{LayerNorm}(z) = \gamma \odot (z - \mu) \,/\, \sqrt{\sigma^2 + \epsilon} + \beta",
+    "RMSNorm": r"\mathrm{RMSNorm}(z) = \gamma \odot z \,/\, \sqrt{\overline{z^2} + \epsilon}",
 }

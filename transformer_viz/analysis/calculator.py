@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import fields, replace
+from typing import Any
 
 import pandas as pd
 
-from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.config import BASE, BIG, ModelConfig
+from transformer_viz.spec import ModelSpec
 from transformer_viz.training.flops import TRAINING_PASSES, forward_flops
 
 BATCH_TOKENS = 25_000  # §5.1, on each side
@@ -38,12 +39,11 @@ class CountedConfig(ModelConfig):
     MAX_PARAMETERS = math.inf
 
 
-def config_of(info: ModelInfo) -> ModelConfig:
+def config_of(info: ModelSpec) -> ModelConfig:
     """Our architecture at a loaded model's sizes."""
     sizes = {field.name: getattr(info, field.name) for field in fields(ModelConfig) if field.type is int}
-    return CountedConfig(
-        **sizes, norm=info.norm, positions="none" if info.positions == "relative" else info.positions
-    )
+    positions: Any = info.positions if info.positions in ("sinusoidal", "learned") else "none"
+    return CountedConfig(**sizes, norm=info.norm, positions=positions)
 
 
 def costs(config: ModelConfig, length: int) -> pd.DataFrame:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.alignment import agreement_by_token
-from transformer_viz.probe import KINDS, Kind
 from transformer_viz.saturation import saturation
+from transformer_viz.spec import KINDS, Kind
 from transformer_viz.trace import Trace
 
 _SELF: tuple[Kind, ...] = ("encoder", "decoder")

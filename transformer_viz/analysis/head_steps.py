@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.maps import Axis, attention_map
-from transformer_viz.backends.protocol import ModelInfo
-from transformer_viz.probe import Kind, attention_site
+from transformer_viz.spec import Kind, ModelSpec, attention_site
 from transformer_viz.trace import Trace
 
 
@@ -70,7 +69,7 @@ class HeadSteps:
         return pd.concat([query, by_key, output], ignore_index=True)[by_key.columns]
 
 
-def head_steps(trace: Trace, info: ModelInfo, kind: Kind, layer: int, head: int, query: int) -> HeadSteps:
+def head_steps(trace: Trace, info: ModelSpec, kind: Kind, layer: int, head: int, query: int) -> HeadSteps:
     """`info` is that of the model that made `trace`."""
 
     def site(name: str) -> Tensor:

@@ -9,15 +9,13 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.cells import places
-from transformer_viz.analysis.words import spell, word_spans
-from transformer_viz.backends.protocol import Backend
+from transformer_viz.backends.model import Model
 from transformer_viz.errors import InputError
-from transformer_viz.probe import KINDS, Kind
-from transformer_viz.trace import START_TOKEN, Trace
+from transformer_viz.spec import Kind
+from transformer_viz.trace import START_TOKEN, Rows, Stream, Trace
+from transformer_viz.words import spell, word_spans
 
-# A decoder row reads one token and predicts the next, so either can label it.
-Rows = Literal["predicted", "read"]
-Role = Literal["source", "predicted", "read"]
+Role = Literal["source", "predicted", "read", "text"]  # "text" where a model has one stack
 END_TOKEN = "</s>"
 
 
@@ -131,9 +129,7 @@ def attention_map(
 
     Given `norms` from `value_norms`, each weight is multiplied by the norm of the vector that it carries.
     """
-    source = Axis(trace.source_tokens, trace.source_special, "source", trace.source_language)
-    target = Axis(trace.target_tokens, trace.target_special, "predicted", trace.target_language)
-    queries, keys = _axes(kind, source, target, rows)
+    queries, keys = (_axis(trace, stream) for stream in trace.axes(kind, rows))
     weights = trace.attention[kind] if norms is None else trace.attention[kind] * norms[:, :, None, :]
     shown = AttentionMap(weights, queries, keys, norm_weighted=norms is not None)
     if layer is not None:
@@ -143,21 +139,22 @@ def attention_map(
     return shown.hide_special() if hide_special else shown
 
 
-def value_norms(trace: Trace, kind: Kind, backend: Backend) -> Tensor:
+def value_norms(trace: Trace, kind: Kind, model: Model) -> Tensor:
     """`[layer, head, key]`: ‖v W^O‖, the size of what a key adds to the output (Kobayashi et al. 2020)."""
     norms = []
     for layer, values in enumerate(trace.stack(kind, "v")):  # [head, key, d_v]
-        by_head = backend.output_weight(kind, layer).to(values).unflatten(1, (len(values), -1))
+        by_head = model.output_weight(kind, layer).to(values).unflatten(1, (len(values), -1))
         norms.append(torch.einsum("hkv,mhv->hkm", values, by_head).norm(dim=-1))
     return torch.stack(norms)
 
 
+def _axis(trace: Trace, stream: Stream) -> Axis:
+    role: Role = "predicted" if stream is trace.target else "source" if stream is trace.source else "read"
+    return Axis(stream.tokens, stream.special, role if len(trace.streams) > 1 else "text", stream.language)
+
+
 def _axes(kind: Kind, source: Axis, predicted: Axis, rows: Rows) -> tuple[Axis, Axis]:
-    """The queries and the keys of one kind of attention."""
-    if kind not in KINDS:
-        raise InputError(f"The kind of attention is one of {', '.join(KINDS)}, not {kind!r}.")
-    if rows not in ("predicted", "read"):
-        raise InputError(f'Decoder rows are labelled by the token "predicted" or "read", not {rows!r}.')
+    """The queries and the keys of one kind of a translator's attention."""
     read = Axis(
         [START_TOKEN, *predicted.labels[:-1]], [True, *predicted.special[:-1]], "read", predicted.language
     )

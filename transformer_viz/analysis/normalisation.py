@@ -1,20 +1,20 @@
 """LayerNorm against BatchNorm (§3.1), on the activations of a real padded batch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from transformer_viz.analysis.cells import cells
-from transformer_viz.backends.translator import Translator
+from transformer_viz.backends.model import Model
+from transformer_viz.backends.passes import Example
+from transformer_viz.edits import Edit, Hook
 from transformer_viz.errors import InputError
-from transformer_viz.probe import Edit, Hook, Probe
 
 PAD_TOKEN = "<pad>"
-_SUMMANDS = ("encoder.input", "encoder.0.self.output")  # the x and the Sublayer(x) of the first Add & Norm
+_SUMMANDS = ("input", "0.self.output")  # the x and the Sublayer(x) of the first Add & Norm
 _EPSILON = 1e-5
 
 
@@ -73,7 +73,7 @@ class NormExperiment:
 
 
 def norm_experiment(
-    model: Translator, text: str, mates: Sequence[str], padding: int, edits: Sequence[Edit] = ()
+    model: Model, text: str, mates: Sequence[str], padding: int, edits: Sequence[Edit] = ()
 ) -> NormExperiment:
     """Batch `text` with its `mates`, and pad `padding` positions past the longest of them."""
     sentences = [model.source_ids(sentence) for sentence in (text, *mates)]
@@ -83,19 +83,19 @@ def norm_experiment(
     if length > model.info.max_positions:
         raise InputError(f"This model holds {model.info.max_positions} positions; choose less padding.")
     return NormExperiment(
-        tokens=[model.backend.tokens(ids) + [PAD_TOKEN] * (length - len(ids)) for ids in sentences],
+        tokens=[model.vocabulary.tokens(ids) + [PAD_TOKEN] * (length - len(ids)) for ids in sentences],
         alone=_first_sum(model, sentences[:1], len(sentences[0]), edits),
         batch=_first_sum(model, sentences, length, edits),
     )
 
 
 @torch.no_grad()
-def _first_sum(model: Translator, sentences: list[list[int]], length: int, edits: Sequence[Edit]) -> Tensor:
-    backend = model.backend
-    summands: list[Tensor] = []
-    readers = [Hook(site, lambda value, _: summands.append(value)) for site in _SUMMANDS]
-    rows = [F.pad(torch.tensor(ids), (0, length - len(ids)), value=backend.pad_id) for ids in sentences]
-    source = torch.stack(rows).to(backend.device)
-    probe = Probe.with_edits([*edits, *readers], backend.sites, model.info.heads)
-    backend.logits(source, torch.full_like(source[:, :1], backend.eos_id), probe)
+def _first_sum(model: Model, sentences: list[list[int]], length: int, edits: Sequence[Edit]) -> Tensor:
+    stack, summands = model.info.stacks[0], list[Tensor]()
+    readers = [Hook(f"{stack}.{site}", lambda value, _: summands.append(value)) for site in _SUMMANDS]
+    filled = [ids + [model.vocabulary.pad_id] * (length - len(ids)) for ids in sentences]
+    streams = model.batch([Example(dict.fromkeys(model.info.stacks, ids), [], []) for ids in filled])
+    padding = torch.arange(length) >= torch.tensor([len(ids) for ids in sentences])[:, None]
+    streams[stack] = replace(streams[stack], padding=padding.to(streams[stack].padding))
+    model.forward(streams, [*edits, *readers])
     return torch.stack(summands).sum(0).float().cpu()

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.cells import cells
-from transformer_viz.backends.protocol import Backend
+from transformer_viz.backends.model import Model
+from transformer_viz.backends.protocol import Vocabulary
 from transformer_viz.backends.translator import Translation
 from transformer_viz.trace import Trace
 
@@ -19,32 +20,32 @@ def confidence(translation: Translation) -> float:
     return math.exp(sum(translation.log_probs) / max(1, len(translation.log_probs)))
 
 
-def confident_pieces(translation: Translation, backend: Backend) -> list[tuple[str, float]]:
+def confident_pieces(translation: Translation, vocabulary: Vocabulary) -> list[tuple[str, float]]:
     """The translation's text, cut by token, with each one's probability. The bytes of a character are one."""
     pieces, shown, log_prob = [], "", 0.0
     for end, token_log_prob in enumerate(translation.log_probs, start=1):
         log_prob += token_log_prob
-        text = " ".join(backend.decode(translation.ids[:end]).split())
+        text = " ".join(vocabulary.decode(translation.ids[:end]).split())
         if len(text) > len(shown) and translation.text.startswith(text):
             pieces.append((text[len(shown) :], math.exp(log_prob)))
             shown, log_prob = text, 0.0
     return pieces
 
 
-def candidates(trace: Trace, backend: Backend, count: int = 6) -> pd.DataFrame:
+def candidates(trace: Trace, model: Model, count: int = 6) -> pd.DataFrame:
     """Each step's `count` likeliest tokens. If the token taken is not among them, it replaces the last."""
-    probabilities = _read_out(trace, backend, backend.info.decoder_layers - 1)
+    probabilities = _read_out(trace, model, _layers(model) - 1)
     ids = probabilities.topk(min(count, probabilities.size(1))).indices
     taken = torch.tensor(trace.target_ids)
     ids[:, -1] = torch.where((ids == taken[:, None]).any(1), ids[:, -1], taken)
-    return _table(trace, backend, "place", ids, probabilities.gather(1, ids))
+    return _table(trace, model, "place", ids, probabilities.gather(1, ids))
 
 
-def logit_lens(trace: Trace, backend: Backend) -> pd.DataFrame:
+def logit_lens(trace: Trace, model: Model) -> pd.DataFrame:
     """Each step's likeliest token, had the decoder stopped after each layer (nostalgebraist 2020)."""
-    best = [_read_out(trace, backend, layer).max(-1) for layer in range(backend.info.decoder_layers)]
+    best = [_read_out(trace, model, layer).max(-1) for layer in range(_layers(model))]
     ids = torch.stack([guess.indices for guess in best], dim=1)
-    return _table(trace, backend, "layer", ids, torch.stack([guess.values for guess in best], dim=1))
+    return _table(trace, model, "layer", ids, torch.stack([guess.values for guess in best], dim=1))
 
 
 def token_probabilities(trace: Trace) -> pd.DataFrame:
@@ -66,14 +67,18 @@ def alternatives(translation: Translation) -> pd.DataFrame:
 
 
 @torch.inference_mode()
-def _read_out(trace: Trace, backend: Backend, layer: int) -> Tensor:
-    residual = trace.sites[f"decoder.{layer}.feed_forward.residual"].to(backend.device)
-    return backend.read_out(residual).float().softmax(-1).cpu()
+def _read_out(trace: Trace, model: Model, layer: int) -> Tensor:
+    residual = trace.sites[f"{model.info.stacks[-1]}.{layer}.feed_forward.residual"]
+    return model.read_out(residual[trace.target_rows]).softmax(-1).cpu()
 
 
-def _table(trace: Trace, backend: Backend, column: str, ids: Tensor, probabilities: Tensor) -> pd.DataFrame:
+def _layers(model: Model) -> int:
+    return model.info.layers(model.info.stacks[-1])
+
+
+def _table(trace: Trace, model: Model, column: str, ids: Tensor, probabilities: Tensor) -> pd.DataFrame:
     return cells(ids, "step", column, "id").assign(
-        token=backend.tokens(ids.flatten().tolist()),
+        token=model.vocabulary.tokens(ids.flatten().tolist()),
         probability=probabilities.flatten().numpy(),
         taken=(ids == torch.tensor(trace.target_ids)[:, None]).flatten().numpy(),
     )

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from transformer_viz.analysis.maps import END_TOKEN, AttentionMap, Rows
+from transformer_viz.analysis.maps import END_TOKEN, AttentionMap
 from transformer_viz.analysis.runs import Run
 from transformer_viz.data import synthetic
-from transformer_viz.probe import Kind
 from transformer_viz.runs import Snapshot, read_snapshots
+from transformer_viz.spec import Kind
+from transformer_viz.trace import Rows
 
 
 @dataclass(frozen=True, eq=False)

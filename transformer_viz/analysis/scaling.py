@@ -9,9 +9,9 @@ import torch
 
 from transformer_viz.analysis.cells import places
 from transformer_viz.analysis.twins import BASELINE, Twins
-from transformer_viz.backends.protocol import ModelInfo
-from transformer_viz.probe import Kind, ScaleScores
+from transformer_viz.edits import ScaleScores
 from transformer_viz.saturation import saturation
+from transformer_viz.spec import Kind, ModelSpec
 from transformer_viz.trace import Trace
 
 DIVISORS = {"√d_k": 0.5, "nothing": 0.0, "d_k": 1.0}  # as powers of d_k
@@ -44,12 +44,12 @@ def spread_within_a_row(keys: int) -> float:
     return math.sqrt(2 / keys) * math.exp(math.lgamma(keys / 2) - math.lgamma((keys - 1) / 2))
 
 
-def trained_divisor(info: ModelInfo) -> str:
+def trained_divisor(info: ModelSpec) -> str:
     """Which of `DIVISORS` the model was trained with."""
     return min(DIVISORS, key=lambda name: abs(math.log(rescale(info, name).factor)))
 
 
-def rescale(info: ModelInfo, divisor: str) -> ScaleScores:
+def rescale(info: ModelSpec, divisor: str) -> ScaleScores:
     """The edit that makes a model divide its scores by `divisor` instead of its own."""
     return ScaleScores(info.score_divisor / info.d_k ** DIVISORS[divisor])
 

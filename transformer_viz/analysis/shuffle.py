@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from transformer_viz.backends.translator import Translator
+from transformer_viz.edits import Hook
 from transformer_viz.errors import InputError
-from transformer_viz.probe import Hook
 from transformer_viz.trace import Trace
 
 
@@ -31,7 +31,7 @@ def shuffle_experiment(model: Translator, text: str, seed: int) -> Shuffle:
 
     shuffled = model.trace(text, edits=[Hook("encoder.embeddings", reorder)])
     return Shuffle(
-        shuffled_text=model.backend.decode([plain.source_ids[i] for i in order]),
+        shuffled_text=model.vocabulary.decode([plain.source_ids[i] for i in order]),
         translation=plain.text,
         shuffled_translation=shuffled.text,
         tokens=plain.source_tokens,

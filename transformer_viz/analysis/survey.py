@@ -13,8 +13,9 @@ from transformer_viz.analysis.head_labels import labels
 from transformer_viz.analysis.head_statistics import STATISTICS, Statistic, row_statistics
 from transformer_viz.analysis.survey_sentences import Sentences
 from transformer_viz.backends.translator import Translation, Translator
+from transformer_viz.edits import AblateHead
 from transformer_viz.evaluation import score_corpus
-from transformer_viz.probe import KINDS, AblateHead, Kind
+from transformer_viz.spec import KINDS, Kind
 
 TELLING_SENTENCES = 3
 PRUNING_STEPS = 10

@@ -2,10 +2,14 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import torch
 
-from transformer_viz.backends.native import NativeBackend
+from transformer_viz.backends.filler import Filler
+from transformer_viz.backends.generator import Generator
+from transformer_viz.backends.model import Model
+from transformer_viz.backends.native import NativeBackend, NativeVocabulary
 from transformer_viz.backends.translator import Translator
 from transformer_viz.checkpoint import Checkpoint, is_checkpoint
 from transformer_viz.errors import InputError
@@ -13,28 +17,49 @@ from transformer_viz.files import SHIPPED_CHECKPOINTS
 
 DEFAULT_MODEL = "en-de"
 HUGGING_FACE_PREFIX = "hf:"
+_BY_SHAPE: dict[str, type[Translator | Generator | Filler]] = {
+    "encoder-decoder": Translator,
+    "decoder": Generator,
+    "encoder": Filler,
+}
 
 
 def load(
     model: str | PathLike[str] = DEFAULT_MODEL, *, target_language: str | None = None, device: str = "cpu"
-) -> Translator:
+) -> Any:
     """Open a shipped model by name, a checkpoint folder, or `hf:ID_OR_FOLDER`.
 
-    `target_language` is a code such as "fr", for a model that translates into several.
+    It is a `Translator`, a `Generator` or a `Filler`, by its shape. `target_language` is a code such as "fr",
+    for a model that translates into several.
     """
     name = str(model)
+    opened: Model
     if name.startswith(HUGGING_FACE_PREFIX):
-        from transformer_viz.backends.huggingface import open_backend  # transformers is slow to import
+        from transformer_viz.backends.huggingface.opening import open_model  # transformers is slow to import
 
-        source = name.removeprefix(HUGGING_FACE_PREFIX)
-        return Translator(name, open_backend(source, target_language, find_device(device)))
+        backend, vocabulary = open_model(name.removeprefix(HUGGING_FACE_PREFIX), find_device(device))
+        opened = _BY_SHAPE[backend.spec.shape](name, backend, vocabulary)
+    else:
+        checkpoint = Checkpoint.open(folder := find_checkpoint(model))
+        checkpoint.model.to(find_device(device))
+        opened = translator_of(checkpoint, name, folder)
+    return opened if target_language is None else opened.into(target_language)
 
-    folder = find_checkpoint(model)
-    checkpoint = Checkpoint.open(folder)
-    if target_language not in (None, checkpoint.about.target_language):
-        raise InputError(f"{name} does not translate into {target_language!r}.")
-    checkpoint.model.to(find_device(device))
-    return Translator(name, NativeBackend(checkpoint, folder))
+
+def load_translator(
+    model: str | PathLike[str] = DEFAULT_MODEL, *, target_language: str | None = None, device: str = "cpu"
+) -> Translator:
+    """As `load`, for callers that have no use for another shape of model."""
+    opened = load(model, target_language=target_language, device=device)
+    if not isinstance(opened, Translator):
+        raise InputError(
+            f"{model} does not translate: it has only the {opened.info.shape}. Open it in the app."
+        )
+    return opened
+
+
+def translator_of(checkpoint: Checkpoint, name: str, folder: Path | None = None) -> Translator:
+    return Translator(name, NativeBackend(checkpoint, folder), NativeVocabulary(checkpoint.tokenizer))
 
 
 def shipped_models() -> list[str]:

@@ -1,88 +1,92 @@
-"""What a model must offer to be translated with, traced and edited."""
+"""The one contract that every model meets, whatever its shape."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from transformer_viz.decoding import Decoder
-from transformer_viz.probe import Kind, Probe
+from transformer_viz.model.cache import DecoderCache
+from transformer_viz.probe import Probe
+from transformer_viz.spec import ModelSpec, Stack
 
-
-@dataclass(frozen=True)
-class ModelInfo:
-    """What a loaded model is, whatever implements it."""
-
-    family: Literal["transformer-viz", "marian", "t5", "bart"]
-    source_language: str  # a code such as "en", or "" when unknown
-    target_language: str
-    summary: str
-    encoder_layers: int
-    decoder_layers: int
-    heads: int
-    d_model: int
-    d_ff: int
-    d_k: int
-    d_v: int
-    vocab_size: int
-    parameters: int
-    score_divisor: float  # √d_k in the paper; 1 where scores are not scaled
-    embedding_scale: float
-    positions: Literal["sinusoidal", "learned", "relative", "none"]
-    norm: Literal["post", "pre"]
-    max_positions: int
-    target_languages: tuple[str, ...] = ()  # the choices, where the model has several
-    folder: Path | None = None  # of one of our checkpoints
-
-    @property
-    def classes(self) -> int:
-        """The tokens that the last softmax runs over. Ours has no logit for <pad>."""
-        return self.vocab_size - (self.family == "transformer-viz")
-
-    def layers(self, kind: Kind) -> int:
-        return self.encoder_layers if kind == "encoder" else self.decoder_layers
+Side = Literal["source", "target"]  # the text given, or what the model is to predict for it
 
 
-class Backend(Protocol):
-    """Id tensors are `[sentence, position]`, padded on the right. Callers are in inference mode."""
-
-    info: ModelInfo
-    sites: tuple[str, ...]
-    pad_id: int
-    eos_id: int
+class Vocabulary(Protocol):
+    pad_id: int  # fills short rows
+    eos_id: int  # ends what a decoder writes
+    start_id: int  # what a translator's decoder reads first
+    mask_id: int | None  # stands for a hidden word
     opening_ids: tuple[int, ...]  # what every translation must start with, such as BART's <s>
-    device: torch.device
 
-    def encode_source(self, text: str) -> list[int]:
-        """What the encoder reads, special tokens included."""
-
-    def encode_target(self, text: str) -> list[int]:
-        """What the decoder would have to predict, ending in `eos_id`."""
+    def encode(self, text: str, side: Side = "source") -> list[int]:
+        """With the special tokens that the model expects on that side."""
 
     def decode(self, ids: Sequence[int]) -> str: ...
 
     def tokens(self, ids: Sequence[int]) -> list[str]:
         """One piece per id, with `▁` opening a word."""
 
-    def special(self, ids: Sequence[int], side: Literal["source", "target"]) -> list[bool]:
+    def special(self, ids: Sequence[int], side: Side = "source") -> list[bool]:
         """True for each token that is no part of the user's text."""
 
     def unseen_characters(self, text: str) -> str: ...
 
-    def start_decoding(self, source: Tensor, probe: Probe) -> Decoder: ...
+    def into(self, language: str) -> "Vocabulary":
+        """The same vocabulary, asking for another of the spec's `target_languages`."""
 
-    def logits(self, source: Tensor, target: Tensor, probe: Probe) -> Tensor:
-        """One teacher-forced pass. Position i predicts `target[:, i]`."""
 
-    def read_out(self, residual: Tensor) -> Tensor:
-        """Logits from any decoder layer's output, as if that layer were the last."""
+class Backend(Protocol):
+    """Differentiable, and without state: whatever belongs to a call comes as an argument."""
 
-    def output_weight(self, kind: Kind, layer: int) -> Tensor:
-        """W^O of one attention block, `[d_model, head × d_v]`."""
+    spec: ModelSpec
+    network: Any  # the torch module
+    device: torch.device
+    # The modules by the names that every family shares, such as "decoder.2.cross.output" for a W^O,
+    # "encoder.0.self_norm", "encoder.final_norm" and "decoder.linear".
+    parts: dict[str, Any]
 
-    def position_table(self) -> Tensor | None:
-        """The encoder's `[position, d_model]` table or, for relative positions, its `[head, offset]` bias
-        with offset 0 in the middle."""
+    @property
+    def code(self) -> Mapping[str, Sequence[Callable[..., Any]]]:
+        """What computes each kind of block, for a reader."""
+
+    def encode(self, ids: Tensor, visible: Tensor, probe: Probe, /) -> Tensor:
+        """The encoder's output, `[row, position, d_model]`."""
+
+    def decode(
+        self,
+        ids: Tensor,
+        memory: Any,
+        memory_visible: Any,
+        probe: Probe,
+        cache: DecoderCache | None = None,
+        /,
+    ) -> Tensor:
+        """The decoder's output. `memory` is the encoder's, if there is one. `ids` follow those in `cache`."""
+
+    def project(self, states: Tensor, /) -> Tensor:
+        """Logits from the last stack's output."""
+
+    def position_table(self, stack: Stack) -> Tensor | None:
+        """The `[position, d_model]` table; for relative positions, its `[head, offset]` bias
+        with offset 0 in the middle; for rotary ones, the `[position, d_k / 2]` angles."""
+
+
+def find_parts(network: nn.Module, spec: ModelSpec, paths: Mapping[str, str]) -> dict[str, Any]:
+    """A backend's `parts`, from its module paths. Those that hold `{layer}` repeat with the layers."""
+    modules = dict(network.named_modules(remove_duplicate=False))
+    found = {}
+    for stack in spec.stacks:
+        for part, path in paths.items():
+            for layer in range(spec.layers(stack)) if "{layer}" in path else [None]:
+                place = path.format(stack=stack, layer=layer, last=len(spec.sublayers(stack)) - 1)
+                if place in modules:  # an encoder has no cross-attention
+                    found[f"{stack}.{part}" if layer is None else f"{stack}.{layer}.{part}"] = modules[place]
+    return found
+
+
+def attention_paths(sublayer: str, module: str, names: str) -> dict[str, str]:
+    """`names` are those of the module's query, key, value and output projections."""
+    roles = ("query", "key", "value", "output")
+    return {f"{sublayer}.{role}": f"{module}.{name}" for role, name in zip(roles, names.split(), strict=True)}

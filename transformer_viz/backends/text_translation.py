@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 from transformer_viz.data.numbers import lost_numbers
 from transformer_viz.data.reading import Reader, Sentence
+from transformer_viz.edits import Edit
 from transformer_viz.errors import InputError
 from transformer_viz.limits import MAX_LINE_BYTES
-from transformer_viz.probe import Edit
 
 if TYPE_CHECKING:
     from transformer_viz.backends.translator import Translation, Translator
@@ -44,12 +44,12 @@ def read_text(model: "Translator", text: str) -> list[Sentence]:
         raise InputError("The text is not valid UTF-8.") from error
     if size > MAX_LINE_BYTES:
         raise InputError(f"The text takes {size:,} bytes; the limit is {MAX_LINE_BYTES:,}.")
-    backend = model.backend
+    vocabulary = model.vocabulary
 
     def pieces(text: str) -> int:
-        return backend.special(backend.encode_source(text), "source").count(False)
+        return vocabulary.special(vocabulary.encode(text)).count(False)
 
-    return Reader(model.info.source_language, pieces, backend.unseen_characters).read(text)
+    return Reader(model.info.source_language, pieces, vocabulary.unseen_characters).read(text)
 
 
 def translate_texts(
@@ -83,7 +83,7 @@ def _warnings(
     model: "Translator", sentence: Sentence, translation: "Translation", at: int
 ) -> list[TextWarning]:
     warnings, language = [], model.info.target_language
-    if unseen := model.backend.unseen_characters(sentence.read):
+    if unseen := model.vocabulary.unseen_characters(sentence.read):
         warnings.append(TextWarning("unseen", tuple(unseen), at))
     if language and (lost := lost_numbers(sentence.read, translation.text, language)):
         warnings.append(TextWarning("number", tuple(lost), at))

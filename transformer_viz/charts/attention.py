@@ -19,10 +19,10 @@ from transformer_viz.charts.theme import (
     escape,
     styled,
     token_axis,
-    token_label,
     translucent,
 )
 from transformer_viz.data.languages import language_name
+from transformer_viz.words import token_label
 
 Maps = AttentionMap | Mapping[str, AttentionMap]
 
@@ -99,6 +99,8 @@ def axis_labels(axis: Axis) -> list[str]:
 
 def axis_title(axis: Axis, part: str) -> str:
     """Such as "Query: German token predicted"."""
+    if axis.role == "text":
+        return f"{part}: {axis.unit}"
     language = language_name(axis.language, "source" if axis.role == "source" else "target")
     return f"{part}: {language} {axis.unit}" + ("" if axis.role == "source" else f" {axis.role}")
 

@@ -1,18 +1,15 @@
 """BertViz's head view and model view, as pages that need no network."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from torch import Tensor
 
-from transformer_viz.analysis.maps import Rows, attention_map
-from transformer_viz.charts.attention import axis_labels
 from transformer_viz.errors import InputError
-from transformer_viz.probe import KINDS, Kind
-from transformer_viz.trace import Trace
+from transformer_viz.spec import Kind
+from transformer_viz.trace import Rows, Trace, bertviz_labels
 
 View = Literal["head", "model"]
 
@@ -22,25 +19,6 @@ MAX_LINES = 150_000
 MAX_WEIGHTS = 600_000
 
 
-def bertviz_arguments(trace: Trace, kind: Kind | None = None, rows: Rows = "read") -> dict[str, Any]:
-    """Keyword arguments for `bertviz.head_view` and `bertviz.model_view`, for one kind or all three.
-
-    BertViz takes one depth for both stacks, so a model with two needs `kind`. It has one list of decoder
-    tokens for queries and keys alike, so `rows="predicted"` suits `kind="cross"` only.
-    """
-    kinds = KINDS if kind is None else (kind,)
-    if len({len(attention_map(trace, each).weights) for each in kinds}) > 1:
-        raise InputError("BertViz cannot show stacks of different depths at once. Choose one kind.")
-    if rows == "predicted" and "decoder" in kinds:
-        raise InputError('BertViz labels decoder keys like queries, so they need rows="read".')
-    cross = attention_map(trace, "cross", rows=rows)
-    return {f"{each}_attention": tuple(trace.attention[each][:, None]) for each in kinds} | {
-        "encoder_tokens": _inert(axis_labels(cross.keys)),
-        "decoder_tokens": _inert(axis_labels(cross.queries)),
-        "prettify_tokens": False,
-    }
-
-
 def bertviz_page(
     trace: Trace, kind: Kind, view: View, *, layer: int = 0, rows: Rows = "read", dark: bool = False
 ) -> str:
@@ -48,9 +26,14 @@ def bertviz_page(
     import bertviz  # it imports IPython, which is slow
 
     _check_size(trace.attention[kind], view)
-    arguments = bertviz_arguments(trace, kind, rows)
+    arguments = trace.to_bertviz(kind)
+    if (
+        kind == "cross"
+    ):  # BertViz has one list of decoder tokens, so elsewhere keys and queries are those read
+        arguments["decoder_tokens"] = bertviz_labels(trace.axes(kind, rows)[0])
     # Four decimals are more than an opacity can show, and a third of the bytes.
-    arguments[f"{kind}_attention"] = tuple(trace.attention[kind][:, None].double().round(decimals=4))
+    (maps,) = (name for name in arguments if name.endswith("attention"))
+    arguments[maps] = tuple(layer.double().round(decimals=4) for layer in arguments[maps])
     mode = "dark" if dark else "light"
     if view == "head":
         html = bertviz.head_view(**arguments, layer=layer, html_action="return").data
@@ -61,11 +44,6 @@ def bertviz_page(
     html = re.sub(r"; // HACK: .*", ";", html, count=1)  # a comment with a second copy of the data
     html = html.replace(re.findall(r"bertviz-[0-9a-f]{32}", html)[0], "bertviz")
     return f"<!doctype html><meta charset=utf-8>{_libraries()}<body class={mode}>{html}"
-
-
-def _inert(labels: Sequence[str]) -> list[str]:
-    """BertViz pastes tokens into a script element. An invisible word joiner keeps `<` from opening a tag."""
-    return [label.replace("<", "<\u2060") for label in labels]
 
 
 def _check_size(weights: Tensor, view: View) -> None:

@@ -7,17 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from transformer_viz.charts.theme import (
-    BLUE,
-    GREY,
-    ORANGE,
-    PALETTE,
-    escape,
-    styled,
-    token_axis,
-    token_label,
-    translucent,
-)
+from transformer_viz.charts.theme import BLUE, GREY, ORANGE, PALETTE, escape, styled, token_axis, translucent
+from transformer_viz.words import token_label
 
 _ROW_HEIGHT = 32
 _STEPS_IN_VIEW = 16

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import plotly.graph_objects as go
 
-from transformer_viz.analysis.blocks import STACKS, SUBLAYERS, Block, Stack, blocks
-from transformer_viz.backends.protocol import ModelInfo
+from transformer_viz.analysis.blocks import Block, blocks
 from transformer_viz.charts.sketch import Box, Sketch
 from transformer_viz.charts.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, SKY, escape
 from transformer_viz.data.languages import language_name
+from transformer_viz.spec import STACKS, ModelSpec, Stack
 
 _WIDTH, _BOX, _FRAME = 640, 176, 232  # in pixels, at the diagram's natural size
 _CENTRES = {"encoder": 172, "decoder": 468}
@@ -25,7 +25,7 @@ _COLOURS = {
 }
 
 
-def diagram(info: ModelInfo, chosen: Block) -> go.Figure:
+def diagram(info: ModelSpec, chosen: Block) -> go.Figure:
     """One layer of each stack, with `chosen` marked. A box's `customdata` is the name of its block."""
     sketch = Sketch()
     encoder, decoder = (_Column(sketch, info, stack, chosen) for stack in STACKS)
@@ -44,7 +44,7 @@ def diagram(info: ModelInfo, chosen: Block) -> go.Figure:
     return sketch.figure(_WIDTH, max(decoder.y, above) + 26)
 
 
-def _summary(info: ModelInfo) -> str:
+def _summary(info: ModelSpec) -> str:
     return (
         f"<b>{info.encoder_layers} encoder + {info.decoder_layers} decoder layers</b><br>"
         f"d_model {info.d_model}, d_ff {info.d_ff}<br>heads {info.heads}, d_k {info.d_k}, d_v {info.d_v}<br>"
@@ -57,7 +57,7 @@ class _Column:
     """Draws one stack from the bottom up. `y` is how far it has got."""
 
     sketch: Sketch
-    info: ModelInfo
+    info: ModelSpec
     stack: Stack
     chosen: Block
     y: float = 24
@@ -87,7 +87,7 @@ class _Column:
     def draw_layer(self) -> None:
         bottom = self.y + 12
         self._wire(12)
-        for part in SUBLAYERS[self.stack]:
+        for part in self.info.sublayers(self.stack):
             self._sublayer(part)
         self._wire(12)
         self.sketch.frame(self.x, bottom, _FRAME, self.y - bottom)

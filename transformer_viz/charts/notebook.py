@@ -1,11 +1,10 @@
-"""How a trace shows itself in a notebook: as a table, and as HTML that needs no script and no network."""
+"""How a trace shows itself in a notebook: as HTML that needs no script and no network."""
 
 import base64
 import io
 from html import escape
 from pathlib import Path
 
-import pandas as pd
 import torch
 from PIL import Image
 from torch import Tensor
@@ -14,30 +13,31 @@ from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.maps import AttentionMap, attention_map
 from transformer_viz.charts.attention import axis_title
 from transformer_viz.charts.theme import BLUE, translucent
-from transformer_viz.probe import KINDS, Kind
+from transformer_viz.spec import Kind
 from transformer_viz.trace import Trace
 
 _MAX_CELLS = 60 * 60  # a larger map is one picture, since a table would bloat the notebook
 
 
-def trace_frame(trace: Trace, kind: Kind | None = None) -> pd.DataFrame:
-    tables = {each: attention_map(trace, each).frame() for each in (KINDS if kind is None else (kind,))}
-    return pd.concat(tables, names=["kind"]).reset_index("kind").reset_index(drop=True)
-
-
 def trace_html(trace: Trace) -> str:
-    """The sentences, their word alignment, and every head folded away below."""
-    alignment = align(trace)
-    words = alignment.words(trace)
-    heads = ", ".join(f"layer {one.layer} head {one.head}" for one in alignment.heads)
+    """The text, a translation's word alignment, and every head folded away below."""
     style = Path(__file__).with_suffix(".css").read_text("utf-8")
     return (
         f"<style>{style}</style><div class='tv-trace tex2jax_ignore mathjax_ignore'>"
         f"<p>{_text(trace.source_text)}<br><b>{_text(trace.text)}</b></p>"
+        f"{_alignment(trace) if 'cross' in trace.kinds else ''}"
+        f"{''.join(_every_head(attention_map(trace, kind), kind) for kind in trace.kinds)}</div>"
+    )
+
+
+def _alignment(trace: Trace) -> str:
+    alignment = align(trace)
+    words = alignment.words(trace)
+    heads = ", ".join(f"layer {one.layer} head {one.head}" for one in alignment.heads)
+    return (
         f"{_cells(words) if words.weights.numel() <= _MAX_CELLS else _picture(words.weights)}"
         f"<p class=note>Word alignment, from the cross heads that agree best: {heads}.<br>"
         f"Weight 0 <i style='background:linear-gradient(90deg,transparent,{BLUE})'></i> 1</p>"
-        f"{''.join(_every_head(attention_map(trace, kind), kind) for kind in KINDS)}</div>"
     )
 
 

@@ -72,13 +72,6 @@ def escape(text: str) -> str:
     return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
-def token_label(token: str) -> str:
-    """A piece for reading: `▁dog` opens a word and is "dog"; `ing` continues one and is "·ing"."""
-    if token.startswith("▁"):
-        return token[1:] or "␣"
-    return f"·{token}" if token[:1].isalnum() and token[0] < "\u2e80" else token  # CJK has no word breaks
-
-
 def crowded_axis(labels: Sequence[str], title: str = "", **axis: Any) -> dict[str, Any]:
     """A `token_axis` that shows only the labels that have room, and so more of them when zoomed.
 

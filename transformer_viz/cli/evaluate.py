@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.cli.translating import NumberedTranslator, add_model_arguments
 from transformer_viz.config import DataConfig
 from transformer_viz.data.corpora import (
@@ -21,6 +20,7 @@ from transformer_viz.data.corpora import (
 )
 from transformer_viz.errors import InputError
 from transformer_viz.evaluation import bleu_warning, score_corpus
+from transformer_viz.spec import ModelSpec
 from transformer_viz.training.trained_on import overlap_warning
 
 _PROGRESS_STEP = 500  # sentences
@@ -71,7 +71,7 @@ def run(arguments: Namespace) -> None:
         )
 
 
-def _data_config(arguments: Namespace, info: ModelInfo) -> DataConfig:
+def _data_config(arguments: Namespace, info: ModelSpec) -> DataConfig:
     return DataConfig(
         source_language=info.source_language,
         target_language=info.target_language,
@@ -79,7 +79,7 @@ def _data_config(arguments: Namespace, info: ModelInfo) -> DataConfig:
     )
 
 
-def _overlap(arguments: Namespace, info: ModelInfo) -> str:
+def _overlap(arguments: Namespace, info: ModelSpec) -> str:
     if not info.folder:
         return ""
     if arguments.data:
@@ -88,7 +88,7 @@ def _overlap(arguments: Namespace, info: ModelInfo) -> str:
     return overlap_warning(info.folder, str(arguments.source), [arguments.source, arguments.reference])
 
 
-def _test_pairs(arguments: Namespace, info: ModelInfo) -> list[Pair]:
+def _test_pairs(arguments: Namespace, info: ModelSpec) -> list[Pair]:
     if arguments.data:
         config = _data_config(arguments, info)
         pairs = list(read_pairs(arguments.data, config, "test"))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from transformer_viz.backends import DEFAULT_MODEL, load
+from transformer_viz.backends import DEFAULT_MODEL, load_translator
 from transformer_viz.backends.text_translation import TextWarning, read_text, translate_texts
 from transformer_viz.decoding import BEAM, LENGTH_PENALTY
 from transformer_viz.errors import InputError
@@ -39,7 +39,9 @@ class NumberedTranslator:
 
     def __init__(self, arguments: Namespace, place: str) -> None:
         """`place` is what a number follows, as in "notes.txt, line"."""
-        self.model = load(arguments.model, target_language=arguments.target_language, device=arguments.device)
+        self.model = load_translator(
+            arguments.model, target_language=arguments.target_language, device=arguments.device
+        )
         self._beam, self._length_penalty, self._place = arguments.beam, arguments.length_penalty, place
         self._done = 0
         self._warnings: Counter[str] = Counter()

@@ -9,7 +9,7 @@ from transformer_viz.analysis.ablation import Effect
 from transformer_viz.analysis.block_values import block_values
 from transformer_viz.analysis.blocks import Block, blocks
 from transformer_viz.analysis.head_steps import head_steps
-from transformer_viz.analysis.maps import AttentionMap, Rows, attention_map, value_norms
+from transformer_viz.analysis.maps import AttentionMap, attention_map, value_norms
 from transformer_viz.analysis.survey_files import saved_survey
 from transformer_viz.analysis.survey_sentences import Sentences, built_in
 from transformer_viz.backends.translator import Translator
@@ -20,10 +20,11 @@ from transformer_viz.charts.diagram import diagram
 from transformer_viz.charts.head_steps import steps_figure
 from transformer_viz.charts.heads import head_map, pruning_curve
 from transformer_viz.charts.overview import overview as tiled
+from transformer_viz.edits import Edit, listed_edits
 from transformer_viz.errors import InputError
 from transformer_viz.figures.choices import listed, one_of
-from transformer_viz.probe import Edit, Kind, listed_edits
-from transformer_viz.trace import Trace
+from transformer_viz.spec import Kind
+from transformer_viz.trace import Rows, Trace
 
 
 def overview(trace: Trace, kind: Kind = "cross") -> Figure:
@@ -50,7 +51,7 @@ def attention(
     """
 
     def shown(trace: Trace) -> AttentionMap:
-        norms = value_norms(trace, kind, norms_from.backend) if norms_from else None
+        norms = value_norms(trace, kind, norms_from) if norms_from else None
         return attention_map(
             trace, kind, layer, head, words=words, hide_special=hide_special, rows=rows, norms=norms
         )

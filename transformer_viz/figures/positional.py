@@ -20,7 +20,7 @@ from transformer_viz.trace import Trace
 def positions(model: Translator, length: int = 64) -> Figure:
     """The model's table of positions or, for T5, its relative bias out to ±`length`."""
     at_least(1, length=length)
-    table = model.backend.position_table()
+    table = model.position_table()
     if table is not None and model.info.positions == "relative":
         return charts.bias_chart(analysis.bias_by_offset(table.cpu(), min(length, table.size(1) // 2)))
     return charts.table_chart(_table(model)[:length])
@@ -57,7 +57,7 @@ def rotation(d_model: int = 512, position: int = 5, offset: int = 2) -> Figure:
 
 def inputs(model: Translator, trace: Trace, head: int = 0) -> Figure:
     """The sentence's embeddings, positions and their sum or, for T5, one head's bias on its scores."""
-    table, title = model.backend.position_table(), _title(model)
+    table, title = model.position_table(), _title(model)
     if table is not None and model.info.positions == "relative":
         one_of(range(model.info.heads), head, "head")
         bias = analysis.relative_bias(table.cpu(), len(trace.source_tokens))[head]
@@ -78,7 +78,7 @@ def shuffle(model: Translator, text: str, seed: int = 0) -> Figure:
 
 
 def _table(model: Translator) -> Tensor:
-    table = model.backend.position_table()
+    table = model.position_table()
     if table is None or model.info.positions == "relative":
         raise InputError(f"{model.name} adds no position vectors to its embeddings.")
     return table.cpu()

@@ -21,7 +21,7 @@ from transformer_viz.charts.twins import twins_chart
 from transformer_viz.config import BASE
 from transformer_viz.errors import InputError
 from transformer_viz.figures.choices import at_least, listed, one_of
-from transformer_viz.probe import KINDS, Kind
+from transformer_viz.spec import KINDS, Kind
 
 Folder = str | PathLike[str]
 

@@ -12,9 +12,9 @@ from transformer_viz.charts.alignment import ribbons
 from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
 from transformer_viz.data.languages import language_name
 from transformer_viz.decoding import BEAM, Branch
+from transformer_viz.edits import Edit
 from transformer_viz.errors import InputError
 from transformer_viz.figures.choices import listed
-from transformer_viz.probe import Edit
 from transformer_viz.trace import Trace
 
 
@@ -34,13 +34,13 @@ def confidence(traces: Trace | Mapping[str, Trace]) -> Figure:
 
 def candidates(model: Translator, trace: Trace) -> Figure:
     """The likeliest tokens at each step."""
-    table = predictions.candidates(trace, model.backend)
+    table = predictions.candidates(trace, model)
     return token_grid(table, "place", "Candidates, likeliest first", trace.target_tokens, _language(trace))
 
 
 def logit_lens(model: Translator, trace: Trace) -> Figure:
     """What the model would predict if the decoder stopped after each layer."""
-    table = predictions.logit_lens(trace, model.backend)
+    table = predictions.logit_lens(trace, model)
     return token_grid(table, "layer", "After decoder layer", trace.target_tokens, _language(trace))
 
 
@@ -50,7 +50,7 @@ def beam_search(model: Translator, text: str, beam: int = BEAM, edits: Sequence[
     translation = model.translate(text, beam, edits, on_step=steps.append)
     if not steps:
         raise InputError("There is no sentence to translate.")
-    return beam_figure(beam_tree(steps, translation.ids, model.backend))
+    return beam_figure(beam_tree(steps, translation.ids, model.vocabulary))
 
 
 def _language(trace: Trace) -> str:

@@ -14,7 +14,7 @@ from transformer_viz.charts.scaling import histogram_chart, saturation_chart, sw
 from transformer_viz.config import BASE
 from transformer_viz.errors import InputError
 from transformer_viz.figures.choices import at_least, listed, one_of
-from transformer_viz.probe import KINDS, Kind
+from transformer_viz.spec import KINDS, Kind
 from transformer_viz.trace import Trace
 
 

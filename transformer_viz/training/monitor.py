@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from transformer_viz.backends.native import NativeBackend
-from transformer_viz.backends.translator import Translator
+from transformer_viz.backends import translator_of
 from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.data.batches import Batch, group_by_length
 from transformer_viz.data.pairs import Pairs, Sentences
 from transformer_viz.errors import InputError
 from transformer_viz.evaluation import score_corpus
 from transformer_viz.model.attention import causal_mask, padding_mask
-from transformer_viz.probe import KINDS, Probe, attention_site
+from transformer_viz.probe import Probe
 from transformer_viz.runs import snapshot_row
 from transformer_viz.saturation import saturation
+from transformer_viz.spec import KINDS, attention_site
 from transformer_viz.training.loss import smoothed_cross_entropy
 from transformer_viz.training.settings import TrainSettings
 
@@ -28,7 +28,7 @@ _VALIDATION_TOKENS = 2048
 class Monitor:
     def __init__(self, checkpoint: Checkpoint, valid: list[tuple[str, str]], settings: TrainSettings) -> None:
         self.model, self.settings = checkpoint.model, settings
-        self.translator = Translator("training", NativeBackend(checkpoint))
+        self.translator = translator_of(checkpoint, "training")
         usable = [pair for pair in valid if self._fits(*pair)]
         if not usable:
             raise InputError("No validation pair is within this model's length limit.")

@@ -12,7 +12,6 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from transformer_viz import __version__
 from transformer_viz.backends import find_checkpoint
 from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.config import About
@@ -28,6 +27,7 @@ from transformer_viz.training.learner import Learner
 from transformer_viz.training.loop import Loop
 from transformer_viz.training.processes import Processes, join_processes
 from transformer_viz.training.settings import TrainSettings
+from transformer_viz.version import __version__
 
 
 def train(

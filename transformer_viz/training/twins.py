@@ -119,7 +119,7 @@ class Study:
 
     def _examine(self, folder: Path) -> dict[str, Any]:
         model = load(folder, device=self.device)
-        if model.info.positions == "learned" and (table := model.backend.position_table()) is not None:
+        if model.info.positions == "learned" and (table := model.position_table()) is not None:
             save_tensors(folder / POSITIONS_FILE, {"positions": table.half()})
         if not self.test:
             return {}

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from transformer_viz.backends.translator import Translation, Translator
 from transformer_viz.decoding import BEAM, LENGTH_PENALTY, Branch
-from transformer_viz.probe import Edit
+from transformer_viz.edits import Edit
 from transformer_viz.trace import Trace
 
 P = ParamSpec("P")

@@ -13,10 +13,10 @@ from transformer_viz.analysis.calculator import (
     costs,
     training_flops,
 )
-from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.charts.architecture import cost_bars
 from transformer_viz.config import BASE, BIG, ModelConfig
 from transformer_viz.limits import MAX_LAYERS, MAX_POSITIONS
+from transformer_viz.spec import ModelSpec
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.downloads import show_figure, show_table
 
@@ -34,11 +34,11 @@ _CHOICES = {"norm": ("post", "pre"), "positions": ("sinusoidal", "learned", "non
 _PRESETS = {"base": "Paper's base", "big": "Paper's big", "loaded": "This model"}
 
 
-def choose_setting(info: ModelInfo) -> tuple[ModelConfig, int, int]:
+def choose_setting(info: ModelSpec) -> tuple[ModelConfig, int, int]:
     """A model, the tokens in each sentence, and the steps of training."""
     preset = _pick_preset()
     start = config_of(info) if preset == "loaded" else BIG if preset == "big" else BASE
-    if preset == "loaded" and info.family != "transformer-viz":
+    if preset == "loaded" and info.parameters != start.parameters:
         st.caption(f"Our architecture at this model's sizes. Its own count is {info.parameters:,}.")
     cells = (cell for _ in range(6) for cell in st.columns(2))
     changes: dict[str, Any] = {}

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from transformer_viz.backends.protocol import ModelInfo
-from transformer_viz.probe import KINDS, AblateHead, ScaleScores
+from transformer_viz.edits import AblateHead, ScaleScores
+from transformer_viz.spec import KINDS, ModelSpec
 from transformer_viz.ui import url
 
 UrlEdit = AblateHead | ScaleScores
@@ -12,7 +12,7 @@ UrlEdit = AblateHead | ScaleScores
 _HEAD = re.compile(rf"({'|'.join(KINDS)})\.(\d{{1,4}})\.(\d{{1,4}})")
 
 
-def read_edits(info: ModelInfo) -> tuple[UrlEdit, ...]:
+def read_edits(info: ModelSpec) -> tuple[UrlEdit, ...]:
     """Those of the URL's edits that fit this model."""
     parsed = (_parse(spelling, info) for spelling in url.text("edits").split(","))
     return tuple(dict.fromkeys(edit for edit in parsed if edit))
@@ -36,7 +36,7 @@ def describe_edit(edit: UrlEdit) -> str:
     return f"scores × {edit.factor:.3g}"
 
 
-def _parse(spelling: str, info: ModelInfo) -> UrlEdit | None:
+def _parse(spelling: str, info: ModelSpec) -> UrlEdit | None:
     if match := _HEAD.fullmatch(spelling):
         edit = AblateHead(match[1], int(match[2]), int(match[3]))  # type: ignore[arg-type]
         return edit if edit.layer < info.layers(edit.kind) and edit.head < info.heads else None

@@ -30,7 +30,7 @@ EXAMPLES = {
 
 def input_language(model: Translator) -> str:
     """A model that names no language and never saw a full stop has learned a task on letters."""
-    return model.info.source_language or ("letters" if model.backend.unseen_characters(".") else "")
+    return model.info.source_language or ("letters" if model.vocabulary.unseen_characters(".") else "")
 
 
 def examples_for(language: str) -> dict[str, str]:

@@ -156,7 +156,7 @@ def _checked_reading(model: Translator, text: str) -> tuple[Sentence, ...]:
             "For more, use the command: transformer-viz translate --input FILE"
         )
     for sentence in reading:
-        check_length(len(model.backend.encode_source(sentence.read)), "The sentence")
+        check_length(len(model.vocabulary.encode(sentence.read)), "The sentence")
     if not any(model.source_ids(sentence.read) for sentence in reading):
         passed = f"“{literal(text[:40])}” has no words, so it passes through as it is. " if reading else ""
         st.info(f"{passed}Type a sentence above, or pick one of the examples.")
@@ -168,7 +168,7 @@ def _say_how_it_reads(view: View) -> None:
     text = " ".join(view.sentences)
     if offer_other_direction(view.model, text):
         return
-    if unseen := view.model.backend.unseen_characters(text):
+    if unseen := view.model.vocabulary.unseen_characters(text):
         shown = " ".join(unseen[:12]) + (" …" if len(unseen) > 12 else "")
         st.warning(f"This model never saw {literal(shown)} in training, so expect a poor translation.")
     if respelled := [one.read for one in view.reading if one.read and one.read.split() != one.typed.split()]:
@@ -197,7 +197,7 @@ def _active_changes(view: View) -> None:
     if len(view.edits) > _SHOWN_EDITS:
         changes.append(f"{len(view.edits) - _SHOWN_EDITS} more")
     if view.prefix:
-        changes.append(f"forced start “{view.model.backend.decode(view.prefix)}”")
+        changes.append(f"forced start “{view.model.vocabulary.decode(view.prefix)}”")
     if view.target:
         changes.append(f"your translation “{_shortened(view.target, 60)}”")
     if changes:

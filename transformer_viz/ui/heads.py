@@ -1,19 +1,21 @@
 """The Heads page's views of a survey: the map, the table, and one head's most telling sentences."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from transformer_viz.analysis.head_labels import RULES
-from transformer_viz.analysis.maps import Rows, attention_map
+from transformer_viz.analysis.maps import attention_map
 from transformer_viz.analysis.survey import COLUMNS, Survey
 from transformer_viz.analysis.survey_findings import head_name, need
 from transformer_viz.backends.text_translation import read_text
 from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.attention import heatmap
 from transformer_viz.charts.heads import head_map
-from transformer_viz.probe import AblateHead
+from transformer_viz.edits import AblateHead
+from transformer_viz.trace import Rows
 from transformer_viz.ui import cache, url, widgets
 from transformer_viz.ui.downloads import fitted_column, show_figure, show_table
 from transformer_viz.ui.edits import spell_edits
@@ -108,7 +110,7 @@ def _show_links(model: Translator, head: AblateHead, source: str, reference: str
     """To the pass that was surveyed: without the visitor's edits, and greedy where there is no reference."""
     several = len(read_text(model, source)) > 1
     target = None if several else reference  # Attention reads one sentence, and this translates them all
-    place = {"kind": head.kind, "layer": head.layer, "head": head.head, "text": source}
+    place: dict[str, Any] = {"kind": head.kind, "layer": head.layer, "head": head.head, "text": source}
     with st.container(horizontal=True):
         label = "Open in Attention, by sentence" if several else "Open in Attention"
         page_link(

@@ -4,15 +4,15 @@ import os
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary
 
 import streamlit as st
 import torch
 
-from transformer_viz.backends import DEFAULT_MODEL, HUGGING_FACE_PREFIX, hub, load, shipped_models
-from transformer_viz.backends.catalogue import CATALOGUE
-from transformer_viz.backends.hub_config import read_json
+from transformer_viz.backends import DEFAULT_MODEL, HUGGING_FACE_PREFIX, load, shipped_models
+from transformer_viz.backends.huggingface import hub
+from transformer_viz.backends.huggingface.catalogue import CATALOGUE
+from transformer_viz.backends.huggingface.families import read_json
 from transformer_viz.backends.translator import Translator
 from transformer_viz.checkpoint import CONFIG_FILE, WEIGHTS_FILE, is_checkpoint
 from transformer_viz.data.languages import language_name
@@ -20,9 +20,6 @@ from transformer_viz.errors import InputError
 from transformer_viz.ui import serving, url
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.markdown import literal
-
-if TYPE_CHECKING:
-    from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 
 _OF_ONE_MODEL = ("edits", "prefix", "target")
 
@@ -83,9 +80,8 @@ def open_model(name: str) -> Translator:
 
 def into_language(model: Translator, language: str) -> Translator:
     """`model`, sharing its weights, for another of its `target_languages`."""
-    backend = cast("HuggingFaceBackend", model.backend)  # ours have one language
     others = _other_languages.setdefault(model, {})
-    return others.setdefault(language, Translator(model.name, backend.into(language)))
+    return others.setdefault(language, model.into(language))
 
 
 @cached(megabytes=768, at_least=2)  # a page opens the twins or a second model beside the visitor's

@@ -15,9 +15,9 @@ def readable_text(view: View, model: Translator, subject: str) -> str:
     theirs, own = input_language(view.model), input_language(model)
     if theirs and own and theirs != own:
         problem = f"reads {language_name(own)} only"
-    elif unseen := [letter for letter in model.backend.unseen_characters(view.text) if letter.isalpha()]:
+    elif unseen := [letter for letter in model.vocabulary.unseen_characters(view.text) if letter.isalpha()]:
         problem = f"was trained without {literal(' '.join(unseen[:6]))}"
-    elif (tokens := len(model.backend.encode_source(view.text))) > MAX_APP_TOKENS:
+    elif (tokens := len(model.vocabulary.encode(view.text))) > MAX_APP_TOKENS:
         problem = f"cuts this sentence into {tokens} tokens, and the app's limit is {MAX_APP_TOKENS}"
     else:
         return view.text

@@ -18,11 +18,11 @@ from transformer_viz.analysis.scaling import (
     sweep_d_k,
     trained_divisor,
 )
-from transformer_viz.backends.protocol import ModelInfo
 from transformer_viz.charts.attention import heatmap
 from transformer_viz.charts.overview import overview
 from transformer_viz.charts.scaling import divided_by, histogram_chart, saturation_chart, sweep_chart
-from transformer_viz.probe import Kind, ScaleScores
+from transformer_viz.edits import ScaleScores
+from transformer_viz.spec import Kind, ModelSpec
 from transformer_viz.trace import Trace
 from transformer_viz.ui import cache, widgets
 from transformer_viz.ui.attention.focus import KIND_NAMES
@@ -185,8 +185,8 @@ def show_sweep() -> None:
     st.caption("No model is involved: queries and keys are drawn from N(0, 1), as in the paper's footnote 4.")
 
 
-def _how_it_was_trained(info: ModelInfo) -> str:
-    if info.family == "t5":
+def _how_it_was_trained(info: ModelSpec) -> str:
+    if info.positions == "relative":
         return (
             "T5 has no √d_k: its query weights start that much smaller instead. Here you switch it on, "
             "for the whole score, position bias included."
@@ -206,7 +206,7 @@ def _show_translations(views: Mapping[str, View]) -> None:
         )
 
 
-def _pick_head(info: ModelInfo, kind: Kind) -> tuple[int, int]:
+def _pick_head(info: ModelSpec, kind: Kind) -> tuple[int, int]:
     layer = widgets.select("Layer", "layer", range(info.layers(kind)), info.layers(kind) - 1, width=110)
     return layer, widgets.select("Head", "head", range(info.heads), width=110)
 

@@ -97,7 +97,7 @@ def _built_in(model: Translator) -> tuple[Sentences, str] | None:
     language = input_language(model)
     if sentences := built_in(language, model.info.target_language):
         return sentences, "built-in, model-written"
-    if language == "letters" and not model.backend.unseen_characters(ascii_lowercase):
+    if language == "letters" and not model.vocabulary.unseen_characters(ascii_lowercase):
         return Sentences(tuple(source for source, _ in islice(generate("copy", "test"), 40))), "random"
     return None
 

@@ -33,7 +33,7 @@ def headline(view: View) -> None:
     ]
     spans = []
     for sentence, translation in zip(view.reading, translations, strict=True):
-        pieces = predictions.confident_pieces(translation, view.model.backend)
+        pieces = predictions.confident_pieces(translation, view.model.vocabulary)
         marked = "".join(_marked(piece, probability) for piece, probability in pieces) or "(nothing)"
         written = f"{html.escape(sentence.marker)} {marked if sentence.read else html.escape(sentence.typed)}"
         spans.append(
@@ -118,7 +118,7 @@ def alternatives(view: View) -> None:
 
 def candidates(view: View) -> None:
     trace = view.trace()
-    table = predictions.candidates(trace, view.model.backend)
+    table = predictions.candidates(trace, view.model)
 
     def start(point: dict[str, Any]) -> list[int]:
         cell = table.iloc[point["point_index"]]
@@ -133,7 +133,7 @@ def candidates(view: View) -> None:
 
 def search_tree(view: View) -> None:
     steps = cache.search_steps(view.model, view.text, view.edits, view.beam, view.alpha, view.prefix)
-    tree = beam_tree(steps, view.translation().ids, view.model.backend)
+    tree = beam_tree(steps, view.translation().ids, view.model.vocabulary)
     behind = first_step_behind(tree)
     outcome = (
         "The winner led at every step."
@@ -147,7 +147,7 @@ def search_tree(view: View) -> None:
 
 def layer_by_layer(view: View) -> None:
     trace = view.trace()
-    table = predictions.logit_lens(trace, view.model.backend)
+    table = predictions.logit_lens(trace, view.model)
     right = table.groupby("layer").taken.sum()
     look_at(
         "The *logit lens*: what the model would say if the decoder stopped early. "

@@ -54,7 +54,7 @@ class View:
     def trace(self) -> Trace:
         """The pass over the visitor's translation if there is one, and otherwise over the model's."""
         check_length(len(self.model.source_ids(self.text)), "The sentence")
-        check_length(len(self.model.backend.encode_target(self.target)), "Your translation")
+        check_length(len(self.model.vocabulary.encode(self.target, "target")), "Your translation")
         return cache.trace(self.model, self.text, self.target or self.translation(), self.edits)
 
 
@@ -72,5 +72,5 @@ def _read_prefix(model: Translator) -> tuple[int, ...]:
         ids = tuple(int(part) for part in url.text("prefix").split("."))
     except ValueError:
         return ()
-    known = all(id_ in range(model.info.vocab_size) and id_ != model.backend.pad_id for id_ in ids)
+    known = all(id_ in range(model.info.vocab_size) and id_ != model.vocabulary.pad_id for id_ in ids)
     return ids if known and len(ids) <= MAX_APP_TOKENS else ()

@@ -1,152 +1,164 @@
-"""A transformers encoder-decoder as a backend."""
+"""One walk through the modules that transformers builds, with our hook sites and our cache.
 
-import copy
-import math
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Literal
+transformers' own forward methods take no probe, and a hook cannot replace a residual sum that they keep in a
+local variable. So each family names its modules and says where it differs, and the tests hold the result
+equal to transformers' own.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from transformers import DynamicCache, EncoderDecoderCache
 
-from transformer_viz.backends.hub_config import Shape
-from transformer_viz.backends.huggingface.sites import find_blocks, install_sites, probing
-from transformer_viz.backends.huggingface.vocabulary import Vocabulary
-from transformer_viz.backends.protocol import ModelInfo
-from transformer_viz.probe import Kind, Probe, attention_site, site_names
+from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary
+from transformer_viz.backends.protocol import find_parts
+from transformer_viz.model.attention import attention, concatenate_heads, split_heads
+from transformer_viz.model.cache import DecoderCache, KeysAndValues, remembered
+from transformer_viz.model.fast import fused_attention, fusing_pays
+from transformer_viz.probe import Probe
+from transformer_viz.spec import ModelSpec, Stack
 
 _NEVER = -1e9  # a logit with no chance; finite, so that an entropy stays a number
-_SUMMARIES = {
-    "t5": "A T5 from Hugging Face. The original ones handle general text, news included.",
-    "marian": "A Marian model from Hugging Face: the paper's architecture.",
-    "bart": "A BART model from Hugging Face: the paper's architecture with learned positions.",
-}
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What the attention blocks of one kind share in one pass."""
+
+    visible: Tensor | None
+    context: Tensor | None = None  # where keys and values come from, if not from the queries' own tokens
+    rotate: Callable[[Tensor], Tensor] = lambda x: x  # rotary positions
+    bias: Tensor | None = None  # relative positions
 
 
 class HuggingFaceBackend:
-    def __init__(self, model: Any, shape: Shape, vocabulary: Vocabulary) -> None:
-        self.model, self.vocabulary = model, vocabulary
-        self.encoder, self.decoder = model.get_encoder(), model.get_decoder()
-        self.pad_id, self.eos_id = vocabulary.pad_id, vocabulary.eos_id
-        self.opening_ids = vocabulary.opening_ids
-        self.device = model.device
-        self.blocks = find_blocks(model)
-        install_sites(model, self.blocks, shape.heads)
+    """A family gives the three class values and `describe`, and overrides what it does differently."""
 
-        t5 = shape.family == "t5"
-        names = site_names(shape.encoder_layers, shape.decoder_layers)
-        self.sites = tuple(site for site in names if not (t5 and site.endswith(".positions")))
-        sinusoids = 2 * shape.max_positions * shape.d_model if shape.family == "marian" else 0  # not learned
-        self.info = ModelInfo(
-            family=shape.family,
-            source_language=vocabulary.source_language,
-            target_language=vocabulary.target_language,
-            target_languages=vocabulary.target_languages,
-            summary=_SUMMARIES[shape.family],
-            encoder_layers=shape.encoder_layers,
-            decoder_layers=shape.decoder_layers,
-            heads=shape.heads,
-            d_model=shape.d_model,
-            d_ff=shape.d_ff,
-            d_k=shape.d_k,
-            d_v=shape.d_k,
-            vocab_size=min(shape.vocab_size, vocabulary.size),
-            parameters=model.num_parameters() - sinusoids,
-            score_divisor=1.0 if t5 else math.sqrt(shape.d_k),
-            embedding_scale=1.0 if t5 or not model.config.scale_embedding else math.sqrt(shape.d_model),
-            positions="relative" if t5 else "learned" if shape.family == "bart" else "sinusoidal",
-            norm="pre" if t5 else "post",
-            max_positions=shape.max_positions,
+    MODEL_CLASS: ClassVar[str]
+    PATHS: ClassVar[dict[str, str]]
+    OPTIONAL_HEAD: ClassVar[tuple[str, ...]] = ()  # how the names of weights that a checkpoint may lack begin
+
+    @staticmethod
+    def describe(config: dict[str, Any]) -> ModelSpec:
+        """From config.json alone, so that a model is refused before its weights are fetched."""
+        raise NotImplementedError
+
+    def __init__(self, network: Any, spec: ModelSpec, vocabulary: HuggingFaceVocabulary) -> None:
+        self.network, self.spec, self.device, self.vocabulary = network, spec, network.device, vocabulary
+        self.parts: dict[str, Any] = find_parts(network, spec, self.paths())
+
+    def paths(self) -> dict[str, str]:
+        return self.PATHS
+
+    @property
+    def code(self) -> dict[str, tuple[Callable[..., Any], ...]]:
+        cls = type(self)
+        attending = (biased_attention if self.spec.positions == "relative" else attention, cls.attend)
+        return (
+            dict.fromkeys(("embedding", "sinusoidal", "learned", "input_norm"), (cls.inputs, cls.embed))
+            | dict.fromkeys(("relative", "rotary"), (cls.own_sight,))
+            | dict.fromkeys(("encoder", "decoder", "cross"), attending)
+            | dict.fromkeys(("add_norm", "pre_norm", "final_norm"), (cls.layers,))
+            | {"feed_forward": (cls.feed_forward,), "linear": (cls.logits,)}
         )
 
-    def into(self, language: str) -> "HuggingFaceBackend":
-        """The same weights, translating into another of `info.target_languages`."""
-        other = copy.copy(self)
-        other.vocabulary = self.vocabulary.into(language)
-        other.info = replace(self.info, target_language=language)
-        return other
+    def encode(self, ids: Tensor, visible: Tensor, probe: Probe) -> Tensor:
+        probe = probe.at("encoder")
+        x = self.inputs("encoder", ids, 0, probe)
+        return self.layers("encoder", x, {"self": self.own_sight("encoder", x, 0, visible)}, probe)
 
-    def encode_source(self, text: str) -> list[int]:
-        return self.vocabulary.encode(text, "source")
-
-    def encode_target(self, text: str) -> list[int]:
-        return self.vocabulary.encode(text, "target")
-
-    def decode(self, ids: Sequence[int]) -> str:
-        return self.vocabulary.decode(ids)
-
-    def tokens(self, ids: Sequence[int]) -> list[str]:
-        return self.vocabulary.tokens(ids)
-
-    def special(self, ids: Sequence[int], side: Literal["source", "target"]) -> list[bool]:
-        return self.vocabulary.special(ids, side)
-
-    def unseen_characters(self, text: str) -> str:
-        return self.vocabulary.unseen_characters(text)
-
-    def start_decoding(self, source: Tensor, probe: Probe) -> "HuggingFaceDecoder":
-        return HuggingFaceDecoder(self, source, probe)
-
-    def logits(self, source: Tensor, target: Tensor, probe: Probe) -> Tensor:
-        shifted_right = F.pad(target[:, :-1], (1, 0), value=self.vocabulary.start_id)
-        return HuggingFaceDecoder(self, source, probe).read(shifted_right)
-
-    def read_out(self, residual: Tensor) -> Tensor:
-        return self.project(self.decoder.final_layer_norm(residual) if self.info.norm == "pre" else residual)
+    def decode(
+        self, ids: Tensor, memory: Any, memory_visible: Any, probe: Probe, cache: DecoderCache | None = None
+    ) -> Tensor:
+        probe, start, length = probe.at("decoder"), cache.length if cache else 0, ids.size(1)
+        x = self.inputs("decoder", ids, start, probe)
+        causal = ids.new_ones(length, start + length, dtype=torch.bool).tril(start) if length > 1 else None
+        sights = {"self": self.own_sight("decoder", x, start, causal), "cross": Sight(memory_visible, memory)}
+        return self.layers("decoder", x, sights, probe, cache)
 
     def project(self, states: Tensor) -> Tensor:
-        """Logits of the tokens that exist. As in our own model, <pad> is never predicted."""
-        if self.info.family == "t5":
-            scale = self.info.d_model**-0.5 if self.model.config.scale_decoder_outputs else 1.0
-            logits = self.model.lm_head(states * scale)
+        logits = self.logits(states)
+        if self.spec.shape == "encoder-decoder":  # as in our own model, <pad> is never predicted
+            logits[..., self.vocabulary.pad_id] = _NEVER
+        return logits[..., : self.spec.classes]  # some round their matrix up
+
+    def position_table(self, stack: Stack) -> Tensor:
+        return self.parts[f"{stack}.positions"].weight[-self.spec.max_positions :]  # some skip two rows
+
+    def embed(self, stack: Stack, ids: Tensor) -> Tensor:
+        return F.embedding(ids, self.parts[f"{stack}.embedding"].weight) * self.spec.embedding_scale
+
+    def inputs(self, stack: Stack, ids: Tensor, start: int, probe: Probe) -> Tensor:
+        x = probe("embeddings", self.embed(stack, ids))
+        if self.spec.positions in ("sinusoidal", "learned"):
+            x = x + probe("positions", self.position_table(stack)[start : start + ids.size(1)].expand_as(x))
+        return probe("input", self.parts[f"{stack}.input_norm"](x) if self.spec.input_norm else x)
+
+    def own_sight(self, stack: Stack, x: Tensor, start: int, visible: Tensor | None) -> Sight:
+        return Sight(visible)
+
+    def layers(
+        self,
+        stack: Stack,
+        x: Tensor,
+        sights: dict[str, Sight],
+        probe: Probe,
+        cache: DecoderCache | None = None,
+    ) -> Tensor:
+        pre_norm, sublayers = self.spec.norm == "pre", self.spec.sublayers(stack)
+        for layer in range(self.spec.layers(stack)):
+            caches = {"self": cache.own[layer], "cross": cache.cross[layer]} if cache else {}
+            for sublayer in sublayers:
+                name, at = f"{stack}.{layer}.{sublayer}", probe.at(f"{layer}.{sublayer}")
+                norm = self.parts[f"{name}_norm"]
+                y = norm(x) if pre_norm else x
+                if sublayer == "feed_forward":
+                    y = self.feed_forward(name, y, at)
+                else:
+                    y = self.attend(name, y, sights[sublayer], at, caches.get(sublayer))
+                x = x + at("output", y)
+                x = at("residual", x if pre_norm else norm(x))
+        return probe("output", self.parts[f"{stack}.final_norm"](x) if pre_norm else x)
+
+    def attend(self, name: str, x: Tensor, sight: Sight, probe: Probe, cache: KeysAndValues | None) -> Tensor:
+        spec, context = self.spec, x if sight.context is None else sight.context
+
+        def for_every_head(projection: str) -> Tensor:
+            shared = split_heads(self.parts[f"{name}.{projection}"](context), spec.key_heads)
+            return shared.repeat_interleave(spec.heads // spec.key_heads, dim=1)
+
+        def keys_and_values() -> tuple[Tensor, Tensor]:
+            return probe("k", sight.rotate(for_every_head("key"))), probe("v", for_every_head("value"))
+
+        q = probe("q", sight.rotate(split_heads(self.parts[f"{name}.query"](x), spec.heads)))
+        k, v = remembered(cache, keys_and_values)
+        if sight.bias is None:
+            formula = fused_attention if fusing_pays(q, k, probe) else attention
+            heads = formula(q, k, v, sight.visible, spec.score_divisor, probe)
         else:
-            logits = F.linear(states, self.model.lm_head.weight, self.model.final_logits_bias[0])
-        logits[..., self.pad_id] = _NEVER
-        return logits[..., : self.vocabulary.size]  # T5 rounds its matrix up
+            heads = biased_attention(q, k, v, sight.visible, sight.bias, probe)
+        return self.parts[f"{name}.output"](concatenate_heads(probe("heads", heads)))
 
-    def output_weight(self, kind: Kind, layer: int) -> Tensor:
-        return self.blocks[attention_site(kind, layer, "").rstrip(".")].last.weight.detach()
+    def feed_forward(self, name: str, x: Tensor, probe: Probe) -> Tensor:
+        activation, expanded = self.parts[f"{name}.activation"], self.parts[f"{name}.expand"](x)
+        if self.spec.gated:
+            hidden = activation(self.parts[f"{name}.gate"](x)) * expanded
+        else:
+            hidden = activation(expanded)
+        return self.parts[f"{name}.contract"](probe("hidden", hidden))
 
-    @torch.no_grad()
-    def position_table(self) -> Tensor:
-        if self.info.family == "t5":
-            first: Any = self.blocks["encoder.0.self"].attention  # whose bias every layer shares
-            reach = first.relative_attention_max_distance
-            return first.compute_bias(1, 2 * reach + 1, past_seen_tokens=reach)[0, :, 0]
-        return self.encoder.embed_positions.weight[-self.info.max_positions :].detach()  # BART skips two rows
+    def logits(self, states: Tensor) -> Tensor:
+        return self.parts[f"{self.spec.stacks[-1]}.linear"](states)
 
 
-class HuggingFaceDecoder:
-    """Encodes once, then reads the target through transformers' cache of keys and values."""
-
-    def __init__(self, backend: HuggingFaceBackend, source: Tensor, probe: Probe) -> None:
-        self.backend, self.probe = backend, probe
-        self.source_visible = source != backend.pad_id
-        with probing(probe, len(source)):
-            self.memory = backend.encoder(source, self.source_visible).last_hidden_state
-        self.cache: Any = EncoderDecoderCache(DynamicCache(), DynamicCache())
-
-    def read(self, tokens: Tensor) -> Tensor:
-        with probing(self.probe, len(tokens)):
-            output = self.backend.decoder(
-                tokens.to(self.memory.device),
-                encoder_hidden_states=self.memory,
-                encoder_attention_mask=self.source_visible,
-                cache=self.cache,
-                use_cache=True,
-            )
-        return self.backend.project(output.last_hidden_state)
-
-    def step(self, tokens: Tensor | None) -> Tensor:
-        if tokens is None:
-            tokens = torch.full((len(self.memory),), self.backend.vocabulary.start_id)
-        return self.read(tokens[:, None])[:, 0]
-
-    def select(self, rows: Tensor, same_sentences: bool) -> None:
-        rows = rows.to(self.memory.device)
-        self.cache.self_attention_cache.reorder_cache(rows)
-        if not same_sentences:
-            self.cache.cross_attention_cache.reorder_cache(rows)
-            self.memory, self.source_visible = self.memory[rows], self.source_visible[rows]
+def biased_attention(
+    q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, bias: Tensor, probe: Probe
+) -> Tensor:
+    """softmax(QKᵀ + B) V: T5's, with a learned bias for each distance and no √d_k."""
+    scores = probe("scores", probe("raw_scores", q @ k.mT) + bias)
+    if visible is not None:
+        scores = scores.masked_fill(~visible, -torch.inf)
+    return probe("weights", scores.softmax(dim=-1)) @ v

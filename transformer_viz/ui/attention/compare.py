@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from transformer_viz.backends.translator import Translator
-from transformer_viz.probe import Kind
+from transformer_viz.spec import Kind
 from transformer_viz.ui import widgets
 from transformer_viz.ui.attention.focus import (
     Focus,
@@ -70,7 +70,7 @@ def show_comparison(view: View) -> None:
                 f"{side}: {hidden_note(shown)}" for side, shown in zip(sides, maps.values(), strict=True)
             )
         )
-    if unseen := other is not view and other.model.backend.unseen_characters(other.text):
+    if unseen := other is not view and other.model.vocabulary.unseen_characters(other.text):
         st.warning(f"The second model never saw {literal(' '.join(unseen[:12]))} in training.")
     if other is not view and view.edits:
         st.caption("The edits apply to the first model only.")

@@ -7,11 +7,12 @@ from torch import Tensor
 
 from transformer_viz.analysis import head_statistics, maps
 from transformer_viz.analysis.head_statistics import statistics_of
-from transformer_viz.analysis.maps import AttentionMap, Rows
+from transformer_viz.analysis.maps import AttentionMap
 from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.attention import Maps, heatmap, is_crowded, lines
-from transformer_viz.probe import AblateHead, Kind
-from transformer_viz.trace import Trace
+from transformer_viz.edits import AblateHead
+from transformer_viz.spec import Kind
+from transformer_viz.trace import Rows, Trace
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.downloads import Table, show_figure
@@ -153,4 +154,4 @@ def statistics(trace: Trace, kind: Kind) -> dict[str, Tensor]:
 
 @cached(megabytes=4)
 def _value_norms(trace: Trace, kind: Kind, model: Translator) -> Tensor:
-    return maps.value_norms(trace, kind, model.backend)
+    return maps.value_norms(trace, kind, model)

@@ -10,7 +10,7 @@ from torch import Tensor
 from transformer_viz.analysis.maps import AttentionMap
 from transformer_viz.charts.overview import exact_weights, packed
 from transformer_viz.charts.theme import ORANGE
-from transformer_viz.probe import AblateHead
+from transformer_viz.edits import AblateHead
 from transformer_viz.trace import Trace
 from transformer_viz.ui.attention.focus import Focus, describe_head
 from transformer_viz.wording import decimal

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from transformer_viz.analysis.blocks import has_biases, scores_formula
+from transformer_viz.analysis.blocks import scores_formula
 from transformer_viz.analysis.head_steps import HeadSteps, head_steps
 from transformer_viz.analysis.maps import attention_map
 from transformer_viz.charts.attention import axis_labels
@@ -97,7 +97,7 @@ def _pick_query(focus: Focus) -> tuple[int, str]:
 def _explain(step: Step, steps: HeadSteps, focus: Focus, asker: str) -> str:
     keys = [f"“{literal(label)}”" for label in axis_labels(steps.key_axis)]
     closest, top = int(steps.products.argmax()), int(steps.weights.argmax())
-    bias = " plus a bias" if has_biases(focus.view.model.info) else ""
+    bias = " plus a bias" if "qkv" in focus.view.model.info.biases else ""
     masked = int((~steps.visible).sum())
     return {
         "query": f"The query says what the position {asker} is looking for: its vector times $W^Q${bias}, "

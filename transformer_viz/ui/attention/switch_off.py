@@ -11,7 +11,8 @@ from transformer_viz.analysis import ablation
 from transformer_viz.analysis.ablation import Effect, changed_words
 from transformer_viz.backends.translator import Translation, Translator
 from transformer_viz.charts.ablation import change_by_token
-from transformer_viz.probe import AblateHead, Kind
+from transformer_viz.edits import AblateHead
+from transformer_viz.spec import Kind
 from transformer_viz.ui import cache, url
 from transformer_viz.ui.attention.focus import MEAN, Display, Focus, pick_kind, read_focus, read_rows
 from transformer_viz.ui.attention.grid import Pick, head_grid

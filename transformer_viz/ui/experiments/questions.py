@@ -58,7 +58,7 @@ def _pick_batch(view: View) -> tuple[tuple[str, ...], int]:
     """Example sentences as batch-mates, and extra padding, within the model's positions."""
 
     def room(text: str) -> int:
-        return view.model.info.max_positions - len(view.model.backend.encode_source(text))
+        return view.model.info.max_positions - len(view.model.vocabulary.encode(text))
 
     examples = examples_for(input_language(view.model))
     others = [example for example in examples if example != view.text and room(example) >= 0][:_MAX_MATES]

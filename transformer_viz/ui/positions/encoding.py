@@ -40,7 +40,7 @@ _INSTEAD = {
 
 
 def show_encoding(model: Translator) -> None:
-    info, table = model.info, model.backend.position_table()
+    info, table = model.info, model.position_table()
     if table is None:
         look_at("This model was trained without positions. These are the sinusoids that it goes without.")
         table = sinusoids(_LONGEST, info.d_model)
@@ -71,7 +71,7 @@ def show_encoding(model: Translator) -> None:
             st.info("Pick a dimension under Waves to see it as a wave.")
     if info.positions != "learned":
         st.latex(_FORMULA)
-    if info.family == "marian":
+    if info.sines_first:
         st.caption(
             "Marian keeps all sines in the first half of the dimensions, and the cosines in the second."
         )

@@ -27,7 +27,7 @@ _initial_norms = cached(megabytes=1)(initial_norms)
 
 def show_sentence(view: View) -> None:
     info, trace = view.model.info, view.trace()
-    if info.positions == "relative" and (table := view.model.backend.position_table()) is not None:
+    if info.positions == "relative" and (table := view.model.position_table()) is not None:
         _show_sentence_bias(table.detach(), trace)
         return
     if info.positions == "none":
@@ -78,7 +78,7 @@ def show_norms(view: View) -> None:
         stored, scaled, position = norms["stored"], norms["scaled"].mean(), norms["position"].mean()
         normalised = (
             "BART normalises an embedding only once its position is added"
-            if info.family == "bart"
+            if info.input_norm
             else "No step normalises an embedding"
         )
         st.caption(

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from transformer_viz.spec import Shape
+
 
 @dataclass(frozen=True)
 class Listed:
@@ -9,6 +11,7 @@ class Listed:
     megabytes: int  # of the download
     source_language: str = ""
     target_languages: tuple[str, ...] = ()
+    shape: Shape = "encoder-decoder"
 
 
 CATALOGUE = {
@@ -17,4 +20,12 @@ CATALOGUE = {
     "hf:Helsinki-NLP/opus-mt-en-fr": Listed("OPUS-MT en-fr", 301, "en", ("fr",)),
     "hf:Helsinki-NLP/opus-mt-zh-en": Listed("OPUS-MT zh-en", 312, "zh", ("en",)),
     "hf:Helsinki-NLP/opus-mt-en-zh": Listed("OPUS-MT en-zh", 312, "en", ("zh",)),
+    "hf:openai-community/gpt2": Listed("GPT-2", 548, shape="decoder"),
+    "hf:HuggingFaceTB/SmolLM2-135M-Instruct": Listed("SmolLM2, a Llama", 269, shape="decoder"),
+    "hf:google-bert/bert-base-uncased": Listed("BERT", 440, shape="encoder"),
 }
+
+
+def may_unpickle(model_id: str) -> bool:
+    """Several of OPUS-MT's come only as a pickle, which torch's weights-only loader reads."""
+    return f"hf:{model_id}" in CATALOGUE

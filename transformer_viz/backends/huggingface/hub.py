@@ -1,9 +1,10 @@
-"""Finding and fetching a Hugging Face model: its settings, vocabulary and safetensors, nothing else."""
+"""Finding and fetching a Hugging Face model: its settings, vocabulary and weights, nothing else."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,12 @@ from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from tqdm import tqdm
 
-from transformer_viz.backends.hub_config import read_config, read_json
+from transformer_viz.backends.huggingface.catalogue import may_unpickle
+from transformer_viz.backends.huggingface.families import read_config, read_json
 from transformer_viz.errors import InputError
 
-_VOCABULARIES = ("tokenizer.json", "spiece.model", "vocab.json")
+_VOCABULARIES = ("tokenizer.json", "spiece.model", "vocab.json", "vocab.txt")
+PICKLED_WEIGHTS = "pytorch_model.bin"
 _WEIGHTS_INDEX = "model.safetensors.index.json"
 _SMALL_FILES = (
     *_VOCABULARIES,
@@ -34,21 +37,19 @@ def locate(id_or_folder: str) -> Path:
     return _local_folder(id_or_folder) or download(id_or_folder)
 
 
+def download_size(model_id: str) -> int:
+    """The bytes of its weights. A model that could not be opened raises, having fetched config.json alone."""
+    with _plain_errors(model_id):
+        return sum(_sizes(model_id, _inspect(model_id)[2]))
+
+
 def download(model_id: str, on_progress: Callable[[int, int], None] | None = None) -> Path:
     """Fetch a model into Hugging Face's cache.
 
     `on_progress(done, total)` counts bytes of weights, and is called in the caller's thread.
     """
     with _plain_errors(model_id):
-        files = [file.rfilename for file in HfApi().model_info(model_id, timeout=15).siblings or ()]
-        if "config.json" not in files:
-            raise InputError(f"{model_id} has no config.json, so it is not a transformers model.")
-        folder = Path(hf_hub_download(model_id, "config.json")).parent
-        read_config(folder, model_id)
-        shards = [name for name in files if fnmatchcase(name, "model-*-of-*.safetensors")]
-        weights = ["model.safetensors"] if "model.safetensors" in files else shards
-        if not weights:
-            raise _no_safetensors(model_id)
+        folder, files, weights = _inspect(model_id)
         for name in _SMALL_FILES:  # first, so that whole weights mean a whole model
             if name in files:
                 hf_hub_download(model_id, name)
@@ -64,14 +65,36 @@ def has_vocabulary(folder: Path) -> bool:
     return any((folder / name).is_file() for name in _VOCABULARIES)
 
 
-def weight_files(folder: Path) -> list[Path]:
+def weight_files(folder: Path, id_or_folder: str) -> list[Path]:
     """Where the weights belong: in one file, or in the shards that an index names."""
     if (folder / "model.safetensors").is_file():
         return [folder / "model.safetensors"]
+    if may_unpickle(id_or_folder) and (folder / PICKLED_WEIGHTS).is_file():
+        return [folder / PICKLED_WEIGHTS]
     if not (folder / _WEIGHTS_INDEX).is_file():
         raise _no_safetensors(str(folder))
     shards = read_json(folder / _WEIGHTS_INDEX).get("weight_map", {}).values()
     return sorted({folder / Path(name).name for name in shards})
+
+
+def _inspect(model_id: str) -> tuple[Path, list[str], list[str]]:
+    """The model's folder in the cache, all its files, and those of its weights."""
+    files = [file.rfilename for file in HfApi().model_info(model_id, timeout=15).siblings or ()]
+    if "config.json" not in files:
+        raise InputError(f"{model_id} has no config.json, so it is not a transformers model.")
+    folder = Path(hf_hub_download(model_id, "config.json")).parent
+    read_config(folder, model_id)
+    if not set(files) & set(_VOCABULARIES):
+        raise InputError(f"{model_id} has no tokenizer that can be read.")
+    patterns = ["model.safetensors", "model-*-of-*.safetensors"]
+    for pattern in [*patterns, PICKLED_WEIGHTS] if may_unpickle(model_id) else patterns:
+        if weights := [name for name in files if fnmatchcase(name, pattern)]:
+            return folder, files, weights
+    raise _no_safetensors(model_id)
+
+
+def _sizes(model_id: str, names: list[str]) -> list[int]:
+    return [hf_hub_download(model_id, name, dry_run=True).file_size or 0 for name in names]
 
 
 def _local_folder(id_or_folder: str) -> Path | None:
@@ -82,14 +105,14 @@ def _local_folder(id_or_folder: str) -> Path | None:
         if not isinstance(config, str):
             return None
         folder = Path(config).parent
-        whole = has_vocabulary(folder) and all(path.is_file() for path in weight_files(folder))
+        whole = has_vocabulary(folder) and all(path.is_file() for path in weight_files(folder, id_or_folder))
         return folder if whole else None
     except (OSError, RuntimeError, ValueError):  # not a possible name, or no weights yet
         return None
 
 
 def _download_with_progress(model_id: str, names: list[str], on_progress: Callable[[int, int], None]) -> None:
-    sizes = [hf_hub_download(model_id, name, dry_run=True).file_size or 0 for name in names]
+    sizes = _sizes(model_id, names)
     bars: list[tqdm] = []  # a file may get two: bytes received and bytes written
 
     class SilentBar(tqdm):
@@ -129,12 +152,16 @@ def _plain_errors(model_id: str) -> Iterator[None]:
             f"{model_id} is not downloaded yet, and Hugging Face cannot be reached. "
             "Connect to the internet once, or choose a shipped model."
         ) from error
-    except OSError as error:
+    except JSONDecodeError as error:
+        raise InputError(
+            "A web page answered in place of Hugging Face. Sign in to the network, then try again."
+        ) from error
+    except (OSError, RuntimeError) as error:  # Xet, which carries large files, raises the second
         raise InputError(f"Downloading {model_id} failed: {error}") from error
 
 
 def _no_safetensors(name: str) -> InputError:
     return InputError(
-        f"{name} has no safetensors weights, and pickled ones are never opened. If you trust them, "
-        "load the model and its tokenizer in transformers and call save_pretrained on both."
+        f"{name} has no safetensors weights, and pickled ones are opened for listed models alone. "
+        "If you trust them, load the model and its tokenizer in transformers and save_pretrained both."
     )

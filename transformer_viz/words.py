@@ -24,6 +24,13 @@ def spell(pieces: Sequence[str]) -> str:
     return raw.decode(errors="replace").replace(WORD_START, "") or WORD_START
 
 
+def token_label(token: str) -> str:
+    """A piece for reading: `▁dog` opens a word and is "dog"; `ing` continues one and is "·ing"."""
+    if token.startswith("▁"):
+        return token[1:] or "␣"
+    return f"·{token}" if token[:1].isalnum() and token[0] < "\u2e80" else token  # CJK has no word breaks
+
+
 def _opens_word(tokens: Sequence[str], special: Sequence[bool], at: int) -> bool:
     before, piece = tokens[at - 1], tokens[at]
     if piece.startswith(WORD_START) or special[at] != special[at - 1]:

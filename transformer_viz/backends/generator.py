@@ -1,0 +1,48 @@
+"""A decoder alone: continuing a text."""
+
+from collections.abc import Sequence
+
+from transformer_viz.backends.model import Target
+from transformer_viz.backends.passes import Example
+from transformer_viz.backends.writer import Writer
+from transformer_viz.edits import Edit
+from transformer_viz.search import Output, Search
+
+
+class Generator(Writer):
+    """Its trace reads the text and then the target. Without one, the text's own next tokens are scored."""
+
+    default_search = Search(beam=1)
+
+    def generate(
+        self,
+        text: str,
+        new_tokens: int = 20,
+        edits: Sequence[Edit] = (),
+        *,
+        temperature: float = 0.0,
+        top_k: int = 0,
+        top_p: float = 1.0,
+        seed: int = 0,
+    ) -> Output:
+        """What follows `text`: the likeliest token each time or, at a temperature above 0, a drawn one."""
+        search = Search(
+            1, new_tokens=new_tokens, temperature=temperature, top_k=top_k, top_p=top_p, seed=seed
+        )
+        return self.predict(text, search, edits)
+
+    def lay_out(self, source: list[int], target: list[int] | None) -> Example:
+        if target is None:
+            return Example({"decoder": source}, source[1:], list(range(len(source) - 1)))
+        read = self._within_limit([*source, *target[:-1]])  # as in a translator, nothing reads the last token
+        return Example({"decoder": read}, target, [len(source) - 1 + step for step in range(len(target))])
+
+    def _default_targets(self, texts: Sequence[str], beam: int, edits: Sequence[Edit]) -> Sequence[Target]:
+        return [None] * len(texts)
+
+    def _room(self, source: list[int], search: Search) -> int:
+        return min(max(search.new_tokens, len(search.prefix)), self.info.max_positions - len(source) + 1)
+
+    def _spell(self, source: list[int], ids: list[int]) -> str:
+        """With the space that joins it to the text."""
+        return self.vocabulary.decode([*source, *ids]).removeprefix(self.vocabulary.decode(source))

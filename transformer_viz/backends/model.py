@@ -1,0 +1,241 @@
+"""What every loaded model offers, whatever its shape: tracing, scoring, and its own output for a text."""
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from transformer_viz.backends.passes import Example, Streams, batches, forward, padded
+from transformer_viz.backends.protocol import Backend, Side, Vocabulary
+from transformer_viz.decoding import BEAM, Branch
+from transformer_viz.edits import Edit, ScaleScores, listed_edits, treat_rows_alike
+from transformer_viz.errors import InputError
+from transformer_viz.limits import MAX_LINE_BYTES, MAX_TOKENS
+from transformer_viz.probe import Probe
+from transformer_viz.search import Output, Search
+from transformer_viz.spec import Kind, Stack, attention_site, site_stacks
+from transformer_viz.trace import Stream, Trace
+
+Target = str | Output | None
+OnStep = Callable[[list[Branch]], None] | None
+_PASS_TOKENS = 1024
+
+
+class Model(ABC):
+    """A loaded model. It keeps no state between calls, so any number of threads may share it."""
+
+    default_search = Search()
+
+    def __init__(self, name: str, backend: Backend, vocabulary: Vocabulary) -> None:
+        self.name, self.backend, self.vocabulary, self.info = name, backend, vocabulary, backend.spec
+        self.parts = backend.parts
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r}, {self.info.parameters:,} parameters)"
+
+    @abstractmethod
+    def predict(
+        self, text: str, search: Search | None = None, edits: Sequence[Edit] = (), on_step: OnStep = None
+    ) -> Output:
+        """The model's own output. `on_step` receives each step's candidates."""
+
+    @abstractmethod
+    def lay_out(self, source: list[int], target: list[int] | None) -> Example:
+        """What each stack reads so that `target` is predicted, and where."""
+
+    @abstractmethod
+    def _default_targets(self, texts: Sequence[str], beam: int, edits: Sequence[Edit]) -> Sequence[Target]:
+        """What is traced when the caller names no target."""
+
+    def trace(self, text: str, target: Target = None, beam: int = BEAM, edits: Sequence[Edit] = ()) -> Trace:
+        """Record one pass over `text` and `target`."""
+        return self.trace_many([text], None if target is None else [target], beam, edits)[0]
+
+    @torch.no_grad()  # not inference mode: callers may change or differentiate what they get
+    def trace_many(
+        self,
+        texts: Sequence[str],
+        targets: Sequence[Target] | None = None,
+        beam: int = BEAM,
+        edits: Sequence[Edit] = (),
+    ) -> list[Trace]:
+        """What `trace` gives each text, in batches."""
+        edits = listed_edits(edits)
+        if isinstance(texts, str) or not all(map(self.source_ids, texts)):
+            raise InputError("There is no sentence to trace. trace_many takes a list of texts, none blank.")
+        targets = self._default_targets(texts, beam, edits) if targets is None else targets
+        examples, sites = self._examples(texts, targets), dict[str, Tensor]()
+        factor = math.prod(float(edit.factor) for edit in edits if isinstance(edit, ScaleScores))
+        others = [edit for edit in edits if not isinstance(edit, ScaleScores)]
+        edited = [site for site in self.info.sites if any(edit.matches(site) for edit in others)]
+        traces: dict[int, Trace] = {}
+        for index, row, states in self._passes(examples, edits, sites):
+            example, target = examples[index], targets[index]
+            logits = self.backend.project(states).float().cpu() if self.info.classes else None
+            predicted = self._stream(example.target, "target")
+            traces[index] = Trace(
+                source_text=texts[index],
+                text=target.text if isinstance(target, Output) else target or "",
+                streams=self._streams(example, predicted),
+                target=predicted,
+                target_rows=example.rows,
+                log_probs=torch.zeros(0)
+                if logits is None
+                else log_probs_of(logits[example.rows], example.target),
+                sites={site: _own_part(value, site, row, example) for site, value in sites.items()},
+                logits=logits,
+                score_factor=factor,
+                edited_sites=edited,
+            )
+        return [traces[index] for index in range(len(texts))]
+
+    @torch.inference_mode()
+    def score(
+        self, texts: Sequence[str], targets: Sequence[Target], edits: Sequence[Edit] = ()
+    ) -> list[float]:
+        """The log-probability of each target given its text, in nats."""
+        examples = self._examples(texts, targets)
+        totals = [0.0] * len(examples)
+        for index, _, states in self._passes(examples, listed_edits(edits)):
+            logits = self.project(states[examples[index].rows])
+            totals[index] = log_probs_of(logits, examples[index].target).sum().item()
+        return totals
+
+    def batch(
+        self, examples: Sequence[Example] | Mapping[int, Example], chosen: Sequence[int] = ()
+    ) -> Streams:
+        """The `chosen` examples, by default all, padded into one tensor for each stack."""
+        return padded(examples, chosen or range(len(examples)), self.vocabulary.pad_id, self.backend.device)
+
+    def forward(self, streams: Streams, edits: Sequence[Edit] = ()) -> Tensor:
+        """The last stack's output, `[row, position, d_model]`."""
+        return forward(self.backend, streams, Probe.with_edits(edits, self.info.sites))
+
+    def source_ids(self, text: str) -> list[int]:
+        """What the first stack reads; nothing for blank text. Raises past the token limit."""
+        ids = self._encode(text, "source")
+        return [] if all(self.vocabulary.special(ids)) else ids
+
+    def target_ids(self, target: str | Output) -> list[int]:
+        if isinstance(target, Output):
+            if self._can_read(target):
+                return target.ids  # tokenising its text again can give other pieces
+            target = target.text
+        return self._encode(target, "target")
+
+    def can_predict(self, id_: int) -> bool:
+        return id_ in range(self.info.classes)
+
+    def project(self, states: Tensor) -> Tensor:
+        """Logits from the last stack's output."""
+        if not self.info.classes:
+            raise InputError(f"{self.name} was saved without the head that predicts words.")
+        return self.backend.project(states.to(self.backend.device)).float()
+
+    def read_out(self, residual: Tensor) -> Tensor:
+        """Logits from any layer's output in the last stack, as if that layer were the last."""
+        return self.project(self.normalised(f"{self.info.stacks[-1]}.final_norm", residual))
+
+    def normalised(self, norm: str, x: Tensor) -> Tensor:
+        """`x` through a norm such as "decoder.2.self_norm", if the model has that one."""
+        return self.parts[norm](x.to(self.backend.device)) if norm in self.parts else x
+
+    def output_weight(self, kind: Kind, layer: int) -> Tensor:
+        """W^O of one attention block, `[d_model, head × d_v]`."""
+        return self.parts[attention_site(kind, layer, "output")].weight.detach()
+
+    def position_table(self) -> Tensor | None:
+        """The first stack's, as `Backend` describes it."""
+        return self.backend.position_table(self.info.stacks[0])
+
+    def position_bias(self, stack: Stack, length: int) -> Tensor:
+        """`[head, query, key]`: what relative positions add to the stack's scores."""
+        table = self.backend.position_table(stack)
+        assert table is not None
+        reach, positions = table.size(1) // 2, torch.arange(length)
+        return table[:, (positions - positions[:, None]).clamp(-reach, reach) + reach]
+
+    def into(self, language: str) -> Self:
+        """The same weights, translating into another of `info.target_languages`."""
+        if language not in (self.info.target_language, *self.info.target_languages):
+            choices = ", ".join(self.info.target_languages)
+            raise InputError(
+                f"{self.name} does not translate into {language!r}."
+                + (f" Choose from {choices}." if choices else "")
+            )
+        other = copy.copy(self)
+        other.vocabulary, other.info = (
+            self.vocabulary.into(language),
+            replace(self.info, target_language=language),
+        )
+        return other
+
+    def _examples(self, texts: Sequence[str], targets: Sequence[Target]) -> list[Example]:
+        if isinstance(texts, str) or isinstance(targets, str) or len(texts) != len(targets):
+            raise InputError("Give a list of texts and a list with one target for each.")
+        sources = [self.source_ids(text) for text in texts]
+        if not all(sources):
+            raise InputError("A blank text cannot be scored.")
+        target_ids = [None if target is None else self.target_ids(target) for target in targets]
+        return list(map(self.lay_out, sources, target_ids))
+
+    def _passes(
+        self, examples: list[Example], edits: list[Edit], captured: dict[str, Tensor] | None = None
+    ) -> Iterator[tuple[int, int, Tensor]]:
+        """Each example's index, its row in the batch that `captured` then holds, and its final states."""
+        probe, last = Probe.with_edits(edits, self.info.sites, captured), self.info.stacks[-1]
+        for batch in batches(list(map(len, examples)), _PASS_TOKENS, in_order=not treat_rows_alike(edits)):
+            states = forward(self.backend, self.batch(examples, batch), probe)
+            for row, index in enumerate(batch):
+                yield index, row, states[row, : len(examples[index].ids[last])]
+
+    def _streams(self, example: Example, target: Stream) -> dict[Stack, Stream]:
+        return {stack: self._stream(ids, "source") for stack, ids in example.ids.items()}
+
+    def _stream(self, ids: list[int], side: Side) -> Stream:
+        language = self.info.source_language if side == "source" else self.info.target_language
+        return Stream(ids, self.vocabulary.tokens(ids), self.vocabulary.special(ids, side), language)
+
+    def _can_read(self, output: Output) -> bool:
+        """Whether its ids mean the same here. It may come from another model."""
+        ids = output.ids
+        fits = 0 < len(ids) <= self.info.max_positions and max(ids) < self.info.vocab_size
+        return fits and self.vocabulary.tokens(ids) == output.tokens
+
+    def _encode(self, text: str, side: Side) -> list[int]:
+        if not isinstance(text, str):
+            raise InputError(
+                f"Give text, not a {type(text).__name__}. For a list, use translate_many or trace_many."
+            )
+        try:
+            size = len(text.encode())
+        except UnicodeEncodeError as error:
+            raise InputError("The text is not valid UTF-8.") from error
+        if size > MAX_LINE_BYTES:
+            raise InputError(f"The text takes {size:,} bytes; the limit is {MAX_LINE_BYTES:,}.")
+        return self._within_limit(self.vocabulary.encode(text, side))
+
+    def _within_limit(self, ids: list[int]) -> list[int]:
+        if len(ids) > (limit := min(MAX_TOKENS, self.info.max_positions)):
+            raise InputError(
+                f"The text has {len(ids):,} tokens; the limit is {limit}. Split it into sentences."
+            )
+        return ids
+
+
+def log_probs_of(logits: Tensor, ids: list[int]) -> Tensor:
+    return logits.log_softmax(-1)[torch.arange(len(ids)), ids]
+
+
+def _own_part(value: Tensor, site: str, row: int, example: Example) -> Tensor:
+    """One row of a site's batch, without its padding."""
+    if len(value) == 1 and not site.endswith(".positions"):  # those are a view of the model's own table
+        return value[0].cpu()
+    positions, keys = site_stacks(site)
+    columns = len(example.ids[keys]) if keys else None
+    return value[row, ..., : len(example.ids[positions]), :columns].detach().to("cpu", copy=True)
