@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from transformer_viz.config import BASE, DataConfig
+from transformer_viz.core.settings import BASE, DataConfig
 from transformer_viz.data.prepare import prepare
 from transformer_viz.data.tokenizer import Tokenizer
 

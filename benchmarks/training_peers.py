@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from transformer_viz.config import ModelConfig
+from transformer_viz.core.settings import ModelConfig
 from transformer_viz.data.batches import Batch
 from transformer_viz.model.embeddings import sinusoids
 from transformer_viz.training.learner import cpu_passes

@@ -12,7 +12,7 @@ from sacrebleu.metrics import BLEU
 from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
 import transformer_viz as tv
-from transformer_viz.config import DataConfig
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.corpora import read_pairs
 
 PUBLISHED = 41.02

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.store.checkpoint import Checkpoint
 
 
 @torch.no_grad()

@@ -8,7 +8,7 @@ import transformer_viz as tv
 from transformer_viz.analysis.survey import survey
 from transformer_viz.analysis.survey_files import save_survey
 from transformer_viz.analysis.survey_sentences import built_in
-from transformer_viz.backends import shipped_models
+from transformer_viz.generate.loading import shipped_models
 
 
 def main() -> None:

@@ -7,10 +7,10 @@ from hypothesis import HealthCheck, settings
 
 import transformer_viz as tv
 from transformer_viz.backends.huggingface import hub
-from transformer_viz.checkpoint import Checkpoint
-from transformer_viz.config import About, ModelConfig
+from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
+from transformer_viz.store.checkpoint import Checkpoint
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=30, deadline=None, suppress_health_check=list(HealthCheck)

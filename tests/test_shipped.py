@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import transformer_viz as tv
-from transformer_viz.backends import shipped_models
-from transformer_viz.files import SHIPPED_CHECKPOINTS
-from transformer_viz.runs import read_record, read_twins
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
+from transformer_viz.generate.loading import shipped_models
+from transformer_viz.store.runs import read_record, read_twins
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.settings import TrainSettings
 from transformer_viz.training.variants import VARIANTS, variant_changes

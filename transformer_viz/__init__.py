@@ -9,14 +9,14 @@ torch.Size([6, 8])
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from transformer_viz.backends import load
-from transformer_viz.backends.filler import Filler
-from transformer_viz.backends.generator import Generator
-from transformer_viz.backends.translator import Translation, Translator
-from transformer_viz.edits import AblateHead, Hook, ScaleScores
-from transformer_viz.errors import InputError
-from transformer_viz.trace import Trace
-from transformer_viz.version import __version__ as __version__
+from transformer_viz.core.edits import AblateHead, Hook, ScaleScores
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.trace import Trace
+from transformer_viz.core.version import __version__ as __version__
+from transformer_viz.generate.filler import Filler
+from transformer_viz.generate.generator import Generator
+from transformer_viz.generate.loading import load
+from transformer_viz.generate.translator import Translation, Translator
 
 if TYPE_CHECKING:
     from transformer_viz import figures as figures

@@ -9,7 +9,7 @@ from pathlib import Path
 from copying import Copying
 from lexicon import words_and_phrases
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.corpora import Pair, read_pairs
 from transformer_viz.data.splits import fingerprint
 

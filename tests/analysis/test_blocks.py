@@ -14,7 +14,7 @@ from transformer_viz.analysis.block_values import block_values
 from transformer_viz.analysis.blocks import blocks, equations
 from transformer_viz.analysis.calculator import beside_the_paper, config_of, costs, training_flops
 from transformer_viz.charts.diagram import diagram
-from transformer_viz.config import BASE
+from transformer_viz.core.settings import BASE
 
 OURS = {
     "paper": {},

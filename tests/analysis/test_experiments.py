@@ -8,7 +8,7 @@ from transformer_viz.analysis import layer_types
 from transformer_viz.analysis.layer_types import ATTENTION, CONVOLUTIONAL, RECURRENT, WINDOWED
 from transformer_viz.analysis.normalisation import batch_norm, layer_norm, norm_experiment
 from transformer_viz.analysis.smoothing import best_confidence, loss_by_confidence, smoothed_loss
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 
 
 def test_both_norms_equal_torchs():

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.head_labels import labels
 from transformer_viz.analysis.head_statistics import head_statistics, statistics_of
-from transformer_viz.spec import KINDS, attention_site
-from transformer_viz.trace import Stream, Trace
+from transformer_viz.core.spec import KINDS, attention_site
+from transformer_viz.core.trace import Stream, Trace
 
 SIZE = 7  # six words and </s>, on both sides
 END = SIZE - 1

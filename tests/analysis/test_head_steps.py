@@ -6,7 +6,7 @@ import torch
 import transformer_viz as tv
 from tests.hugging_face_models import save, t5_parts
 from transformer_viz.analysis.head_steps import head_steps
-from transformer_viz.spec import KINDS, attention_site
+from transformer_viz.core.spec import KINDS, attention_site
 
 TEXT, TARGET = "the cat saw a dog", "die Katze sah"
 EDITS = [

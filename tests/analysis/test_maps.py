@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import transformer_viz as tv
 from transformer_viz.analysis.maps import AttentionMap, attention_map, value_norms
-from transformer_viz.spec import KINDS, attention_site
-from transformer_viz.words import spell, word_spans
+from transformer_viz.core.spec import KINDS, attention_site
+from transformer_viz.core.words import spell, word_spans
 
 PIECES = st.lists(
     st.sampled_from(["▁the", "▁c", "at", "▁", ".", "'", '▁"', "注", "<0xC3>", "</s>"]), min_size=1

@@ -6,7 +6,7 @@ import torch
 import transformer_viz as tv
 from transformer_viz.analysis import predictions
 from transformer_viz.analysis.beam_tree import beam_tree, first_step_behind
-from transformer_viz.decoding import Branch
+from transformer_viz.generate.beam_search import Branch
 
 TEXT, TARGET = "the cat saw a dog", "die Katze sah ein Hund"
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from transformer_viz.analysis.replay import Replay, readable
-from transformer_viz.runs import Snapshot
+from transformer_viz.store.runs import Snapshot
 
 
 def snapshot(step, planted=(), source_tokens=("▁a", "▁b", "▁c", "</s>")):

@@ -3,7 +3,7 @@ import pytest
 from tests.planted_runs import blocks, plant_run
 from transformer_viz.analysis.run_warnings import run_warnings, saturation_note
 from transformer_viz.analysis.runs import curves, find_runs, load_run
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 
 
 def test_saturation_is_kept_by_layer_and_averaged_over_all_blocks(tmp_path):

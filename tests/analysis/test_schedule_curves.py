@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tests.planted_runs import plant_run
 from transformer_viz.analysis.runs import load_run
 from transformer_viz.analysis.schedule import Schedule, departures, schedule_curves
-from transformer_viz.files import SHIPPED_CHECKPOINTS
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
 
 schedules = st.builds(Schedule, st.integers(1, 4096), st.integers(1, 50_000), st.floats(0.01, 100))
 

@@ -4,7 +4,7 @@ from transformer_viz.analysis.replay import load_replays
 from transformer_viz.analysis.run_warnings import run_warnings, saturation_note
 from transformer_viz.analysis.runs import load_run
 from transformer_viz.analysis.twins import load_twins
-from transformer_viz.files import SHIPPED_CHECKPOINTS
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
 from transformer_viz.training.variants import VARIANTS
 
 

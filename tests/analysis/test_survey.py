@@ -9,8 +9,8 @@ import transformer_viz as tv
 from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, Bench, measure, survey
 from transformer_viz.analysis.survey_files import save_survey, saved_survey
 from transformer_viz.analysis.survey_sentences import MAX_SENTENCES, SURVEYS, Sentences, built_in, read_upload
-from transformer_viz.backends import shipped_models
-from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.generate.loading import shipped_models
+from transformer_viz.store.checkpoint import Checkpoint
 
 PAIRS = Sentences(
     ("the cat saw the dog .", "a big red dog runs", "cat", "the dog sleeps ?"),

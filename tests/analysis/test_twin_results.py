@@ -4,7 +4,7 @@ from tests.planted_runs import plant_run, plant_twins
 from transformer_viz.analysis.twin_table import headline, twin_table
 from transformer_viz.analysis.twins import find_twins, load_twins
 from transformer_viz.charts.twins import twins_chart
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 
 
 @pytest.mark.parametrize(

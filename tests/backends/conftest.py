@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 import transformer_viz as tv
-from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.store.checkpoint import Checkpoint
 
 WORDS = ["the", "a", "cat", "dog", "saw", "runs", "red", "der", "die", "Hund", "Größe", "注", "."]
 

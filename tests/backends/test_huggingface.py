@@ -10,7 +10,7 @@ import transformers
 
 import transformer_viz as tv
 from tests.hugging_face_models import bart_parts, marian_parts, save, t5_parts
-from transformer_viz.spec import KINDS, attention_site
+from transformer_viz.core.spec import KINDS, attention_site
 
 SENTENCES = ["the cat saw a dog", "cat", "a dog saw the red cat run"]
 

@@ -8,7 +8,7 @@ import transformers
 
 import transformer_viz as tv
 from tests.hugging_face_models import DECODERS, ENCODERS
-from transformer_viz.search import Search
+from transformer_viz.generate.search import Search
 
 TEXT = "the cat saw the dog"
 CLOSE = {"atol": 2e-4, "rtol": 1e-3}

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from transformer_viz.analysis.survey_files import saved_survey
 from transformer_viz.analysis.survey_findings import head_name
 from transformer_viz.analysis.survey_sentences import built_in
-from transformer_viz.wording import signed
+from transformer_viz.core.wording import signed
 
 pytestmark = pytest.mark.browser
 

@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 from tests.browser.driver import visit
 from tests.planted_runs import plant_run
 from tests.waiting import eventually
-from transformer_viz.files import SHIPPED_CHECKPOINTS
-from transformer_viz.runs import read_metrics, read_rows
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
+from transformer_viz.store.runs import read_metrics, read_rows
 from transformer_viz.training.folder import write_json
 
 pytestmark = pytest.mark.browser

@@ -9,7 +9,7 @@ from transformer_viz.analysis.maps import AttentionMap
 from transformer_viz.charts.attention import heatmap, lines
 from transformer_viz.charts.head_steps import steps_figure
 from transformer_viz.charts.overview import overview
-from transformer_viz.spec import KINDS
+from transformer_viz.core.spec import KINDS
 
 SOURCE, TARGET = ["▁the", "▁cat", "▁the", "▁size", "</s>"], ["▁die", "▁Größe", "</s>"]
 

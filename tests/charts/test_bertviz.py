@@ -8,7 +8,7 @@ import torch
 
 import transformer_viz as tv
 from transformer_viz.charts.bertviz import bertviz_page
-from transformer_viz.spec import KINDS
+from transformer_viz.core.spec import KINDS
 
 
 @pytest.fixture(scope="module")

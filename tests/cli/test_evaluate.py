@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import sacrebleu
 
-from transformer_viz.backends.translator import Translation, Translator
 from transformer_viz.cli import main
+from transformer_viz.generate.translator import Translation, Translator
 
 SOURCES = ["the cat saw a dog", "", "a big red dog runs"]
 

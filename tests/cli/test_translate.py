@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from transformer_viz.backends.translator import Translator
 from transformer_viz.cli import main
-from transformer_viz.limits import MAX_LINE_BYTES
+from transformer_viz.core.limits import MAX_LINE_BYTES
+from transformer_viz.generate.translator import Translator
 
 LINES = ["the cat läuft", "", "  ", "a dog\x85saw it's Größe", "der Hund"]
 

@@ -2,10 +2,10 @@ import gzip
 
 import pytest
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data import synthetic
 from transformer_viz.data.corpora import find_corpus, read_pairs
-from transformer_viz.errors import InputError
 
 
 @pytest.fixture(autouse=True)

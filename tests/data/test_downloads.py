@@ -9,11 +9,11 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data import downloads
 from transformer_viz.data.corpora import read_pairs
 from transformer_viz.data.prepare import prepare
-from transformer_viz.errors import InputError
 
 
 @pytest.fixture(autouse=True)

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data import prepare as preparing
 from transformer_viz.data.prepare import prepare
 from transformer_viz.data.selection import casual_source
-from transformer_viz.errors import InputError
 
 NUMBERED = [(f"The cat {n} runs.", f"Die Katze {n} läuft.") for n in range(200)]
 

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import transformer_viz as tv
-from transformer_viz.backends.text_translation import read_text
 from transformer_viz.data.numbers import lost_numbers
 from transformer_viz.data.reading import Reader
 from transformer_viz.data.tokenizer import Tokenizer
+from transformer_viz.generate.text_translation import read_text
 
 
 @pytest.fixture(scope="module")

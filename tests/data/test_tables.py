@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.corpora import describe_tables, read_pairs
-from transformer_viz.errors import InputError
 
 PAIRS = [
     ('"Size" means, roughly, bigness.', "„Größe“ heißt etwa: Ausmaß."),

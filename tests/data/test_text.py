@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_LINE_BYTES
 from transformer_viz.data.text import file_lines, read_lines
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_LINE_BYTES
 
 
 class Trickle(io.BytesIO):

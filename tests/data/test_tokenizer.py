@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.errors import InputError
 
 ANY_TEXT = st.text(st.characters(codec="utf-8"))
 WORDS = st.lists(st.text("abzÄöß.,?'\"<>/$注意力жук🙂", min_size=1), min_size=1)

@@ -9,14 +9,14 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.flop_counter import FlopCounterMode
 
-from transformer_viz.config import BASE, BIG, ModelConfig
-from transformer_viz.edits import Hook
-from transformer_viz.errors import InputError
+from transformer_viz.core.edits import Hook
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.probe import Probe
+from transformer_viz.core.settings import BASE, BIG, ModelConfig
 from transformer_viz.model import Transformer
 from transformer_viz.model.attention import MultiHeadAttention
 from transformer_viz.model.dropout import dropout
 from transformer_viz.model.embeddings import sinusoids
-from transformer_viz.probe import Probe
 from transformer_viz.training.flops import forward_flops
 
 SMALL = ModelConfig(30, 3, 2, d_model=16, d_ff=24, heads=2, d_k=8, d_v=8, max_positions=32)

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import transformer_viz as tv
-from transformer_viz.config import ModelConfig
+from transformer_viz.core.settings import ModelConfig
 from transformer_viz.data.batches import Batch
 from transformer_viz.data.pairs import Pairs, Sentences
 from transformer_viz.model import Transformer

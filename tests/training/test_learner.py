@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transformer_viz.config import ModelConfig
+from transformer_viz.core.settings import ModelConfig
 from transformer_viz.data import batches as batches_module
 from transformer_viz.data.batches import Batch, group_by_length, shuffled_batches
 from transformer_viz.data.pairs import Pairs, Sentences

@@ -13,10 +13,10 @@ import pytest
 import torch
 
 from tests.quick_training import arguments
-from transformer_viz.checkpoint import load_tensors
 from transformer_viz.cli import main
-from transformer_viz.files import write_atomically
-from transformer_viz.runs import read_record
+from transformer_viz.core.files import write_atomically
+from transformer_viz.store.checkpoint import load_tensors
+from transformer_viz.store.runs import read_record
 from transformer_viz.training import start
 from transformer_viz.training.folder import RunFolder
 from transformer_viz.training.learner import Learner

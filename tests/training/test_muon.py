@@ -2,9 +2,9 @@ import pytest
 import torch
 
 from tests.quick_training import arguments
-from transformer_viz.checkpoint import load_tensors
 from transformer_viz.cli import main
-from transformer_viz.runs import read_metrics, read_record
+from transformer_viz.store.checkpoint import load_tensors
+from transformer_viz.store.runs import read_metrics, read_record
 from transformer_viz.training.muon import orthogonalised
 
 

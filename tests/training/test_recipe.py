@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.recipe import adapt
 from transformer_viz.training.settings import parse_assignments

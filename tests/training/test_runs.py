@@ -14,11 +14,11 @@ import torch
 
 import transformer_viz as tv
 from tests.quick_training import arguments
-from transformer_viz import checkpoint
-from transformer_viz.checkpoint import load_tensors
 from transformer_viz.cli import main
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.runs import read_metrics, read_record, read_snapshots
+from transformer_viz.store import checkpoint
+from transformer_viz.store.checkpoint import load_tensors
+from transformer_viz.store.runs import read_metrics, read_record, read_snapshots
 from transformer_viz.training import start
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.processes import Processes

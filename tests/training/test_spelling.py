@@ -7,10 +7,10 @@ from transformers import AutoTokenizer
 
 import transformer_viz as tv
 from tests.quick_training import arguments
-from transformer_viz.checkpoint import open_tokenizer
 from transformer_viz.cli import main
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.runs import read_record
+from transformer_viz.store.checkpoint import open_tokenizer
+from transformer_viz.store.runs import read_record
 
 PAIRS = {
     "hello, who's there?": "你好，你是谁？",

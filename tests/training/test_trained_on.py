@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
 from transformer_viz.data.prepare import sha256
-from transformer_viz.files import SHIPPED_CHECKPOINTS
 from transformer_viz.training.trained_on import overlap_warning
 
 

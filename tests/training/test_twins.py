@@ -9,7 +9,7 @@ import pytest
 from tests.quick_training import arguments
 from tests.waiting import eventually
 from transformer_viz.cli import main
-from transformer_viz.runs import read_metrics, read_record, read_twins
+from transformer_viz.store.runs import read_metrics, read_record, read_twins
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.twins import Study
 from transformer_viz.training.variants import VARIANTS, variant_changes

@@ -1,11 +1,11 @@
 import pytest
 from streamlit import config
 
-from transformer_viz.checkpoint import Checkpoint
-from transformer_viz.config import About, ModelConfig
+from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.data.synthetic import generate
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
+from transformer_viz.store.checkpoint import Checkpoint
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,7 +2,7 @@
 
 from streamlit.testing.v1 import AppTest
 
-from transformer_viz.files import APP_ROOT
+from transformer_viz.core.files import APP_ROOT
 
 
 def run_page(page: str, **parameters: object) -> AppTest:

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.ui.headless import run_page
-from transformer_viz.limits import MAX_PARAMETERS
+from transformer_viz.core.limits import MAX_PARAMETERS
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 import transformer_viz as tv
 from tests.ui.headless import run_page
 from transformer_viz.analysis.head_statistics import head_statistics
+from transformer_viz.core.spec import KINDS
 from transformer_viz.model.embeddings import Embeddings
-from transformer_viz.spec import KINDS
 from transformer_viz.ui.attention import switch_off
 
 TABS = ["overview", "compare", "inside", "off", "bertviz"]

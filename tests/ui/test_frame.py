@@ -9,9 +9,9 @@ import streamlit as st
 import transformer_viz as tv
 from tests.ui.headless import run_page
 from transformer_viz.backends.huggingface import hub
-from transformer_viz.checkpoint import Checkpoint
-from transformer_viz.config import About
-from transformer_viz.limits import MAX_APP_TOKENS
+from transformer_viz.core.limits import MAX_APP_TOKENS
+from transformer_viz.core.settings import About
+from transformer_viz.store.checkpoint import Checkpoint
 from transformer_viz.ui import models, serving
 from transformer_viz.ui.examples import EXAMPLES
 

@@ -3,8 +3,8 @@ from urllib.parse import parse_qs
 import pytest
 
 from tests.ui.headless import run_page
-from transformer_viz.checkpoint import Checkpoint
-from transformer_viz.config import About
+from transformer_viz.core.settings import About
+from transformer_viz.store.checkpoint import Checkpoint
 
 
 def texts(app):

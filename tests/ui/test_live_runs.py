@@ -7,8 +7,8 @@ from uuid import uuid4
 import pytest
 
 from tests.waiting import eventually
-from transformer_viz.errors import InputError
-from transformer_viz.files import cache_folder
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import cache_folder
 from transformer_viz.ui.training import processes
 from transformer_viz.ui.training.processes import MAX_RUNNING, LiveRuns
 

@@ -9,9 +9,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.backends.translator import Translation, Translator
-from transformer_viz.edits import AblateHead
-from transformer_viz.spec import Kind
+from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.spec import Kind
+from transformer_viz.generate.translator import Translation, Translator
 
 
 @dataclass(frozen=True, eq=False)

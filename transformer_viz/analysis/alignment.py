@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from transformer_viz.analysis.maps import AttentionMap, attention_map
-from transformer_viz.trace import Rows, Trace
+from transformer_viz.core.trace import Rows, Trace
 
 ROWS: tuple[Rows, ...] = ("predicted", "read")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from transformer_viz.backends.protocol import Vocabulary
-from transformer_viz.decoding import Branch
+from transformer_viz.generate.beam_search import Branch
 
 
 def beam_tree(

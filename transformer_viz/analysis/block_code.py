@@ -9,7 +9,7 @@ import pandas as pd
 from torch import Tensor
 
 from transformer_viz.analysis.blocks import Block, blocks
-from transformer_viz.backends.model import Model, log_probs_of
+from transformer_viz.generate.model import Model, log_probs_of
 
 
 @dataclass(frozen=True)

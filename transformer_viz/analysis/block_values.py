@@ -8,9 +8,9 @@ from torch import Tensor
 
 from transformer_viz.analysis.blocks import Block
 from transformer_viz.analysis.maps import Axis, attention_map
-from transformer_viz.backends.model import Model
-from transformer_viz.spec import ModelSpec, Stack
-from transformer_viz.trace import Trace
+from transformer_viz.core.spec import ModelSpec, Stack
+from transformer_viz.core.trace import Trace
+from transformer_viz.generate.model import Model
 
 _CANDIDATES = 2  # of each row, shown out of the whole vocabulary
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from transformer_viz.spec import ATTENTION, Kind, ModelSpec, Stack
+from transformer_viz.core.spec import ATTENTION, Kind, ModelSpec, Stack
 
 _ABOUT = {  # role: title, the paper's section, what it does
     "embedding": ("Embedding", "3.4", "Looks up one learned vector for each token."),

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from transformer_viz.config import BASE, BIG, ModelConfig
-from transformer_viz.spec import ModelSpec
+from transformer_viz.core.settings import BASE, BIG, ModelConfig
+from transformer_viz.core.spec import ModelSpec
 from transformer_viz.training.flops import TRAINING_PASSES, forward_flops
 
 BATCH_TOKENS = 25_000  # §5.1, on each side

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.alignment import agreement_by_token
-from transformer_viz.saturation import saturation
-from transformer_viz.spec import KINDS, Kind
-from transformer_viz.trace import Trace
+from transformer_viz.core.saturation import saturation
+from transformer_viz.core.spec import KINDS, Kind
+from transformer_viz.core.trace import Trace
 
 _SELF: tuple[Kind, ...] = ("encoder", "decoder")
 

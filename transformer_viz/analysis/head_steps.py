@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.maps import Axis, attention_map
-from transformer_viz.spec import Kind, ModelSpec, attention_site
-from transformer_viz.trace import Trace
+from transformer_viz.core.spec import Kind, ModelSpec, attention_site
+from transformer_viz.core.trace import Trace
 
 
 @dataclass(frozen=True, eq=False)

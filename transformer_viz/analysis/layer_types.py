@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from transformer_viz.config import ModelConfig
+from transformer_viz.core.settings import ModelConfig
 from transformer_viz.model.attention import MultiHeadAttention
 
 ATTENTION, RECURRENT, CONVOLUTIONAL = "Self-attention", "Recurrent", "Convolutional"

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.cells import places
-from transformer_viz.backends.model import Model
-from transformer_viz.errors import InputError
-from transformer_viz.spec import Kind
-from transformer_viz.trace import START_TOKEN, Rows, Stream, Trace
-from transformer_viz.words import spell, word_spans
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import START_TOKEN, Rows, Stream, Trace
+from transformer_viz.core.words import spell, word_spans
+from transformer_viz.generate.model import Model
 
 Role = Literal["source", "predicted", "read", "text"]  # "text" where a model has one stack
 END_TOKEN = "</s>"

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.cells import cells
-from transformer_viz.backends.model import Model
 from transformer_viz.backends.passes import Example
-from transformer_viz.edits import Edit, Hook
-from transformer_viz.errors import InputError
+from transformer_viz.core.edits import Edit, Hook
+from transformer_viz.core.errors import InputError
+from transformer_viz.generate.model import Model
 
 PAD_TOKEN = "<pad>"
 _SUMMANDS = ("input", "0.self.output")  # the x and the Sublayer(x) of the first Add & Norm

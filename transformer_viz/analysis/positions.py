@@ -9,10 +9,10 @@ from torch import Tensor
 
 from transformer_viz.analysis.cells import cells
 from transformer_viz.analysis.twins import Twins
-from transformer_viz.checkpoint import load_tensors
+from transformer_viz.core.trace import Trace
 from transformer_viz.model.embeddings import sinusoids
-from transformer_viz.runs import POSITIONS_FILE
-from transformer_viz.trace import Trace
+from transformer_viz.store.checkpoint import load_tensors
+from transformer_viz.store.runs import POSITIONS_FILE
 
 
 def frequencies(d_model: int) -> Tensor:

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.cells import cells
-from transformer_viz.backends.model import Model
 from transformer_viz.backends.protocol import Vocabulary
-from transformer_viz.backends.translator import Translation
-from transformer_viz.trace import Trace
+from transformer_viz.core.trace import Trace
+from transformer_viz.generate.model import Model
+from transformer_viz.generate.translator import Translation
 
 UNSURE_BELOW = 0.5  # chosen on validation data with `python -m scripts.out_of_depth`
 

@@ -8,10 +8,10 @@ from torch import Tensor
 
 from transformer_viz.analysis.maps import END_TOKEN, AttentionMap
 from transformer_viz.analysis.runs import Run
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Rows
 from transformer_viz.data import synthetic
-from transformer_viz.runs import Snapshot, read_snapshots
-from transformer_viz.spec import Kind
-from transformer_viz.trace import Rows
+from transformer_viz.store.runs import Snapshot, read_snapshots
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from transformer_viz.analysis.runs import Run
-from transformer_viz.saturation import SATURATED_WEIGHT
+from transformer_viz.core.saturation import SATURATED_WEIGHT
 
 SATURATED_SHARE = 0.5
 UNIFORM_ENTROPY = 0.97

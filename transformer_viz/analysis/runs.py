@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from transformer_viz.errors import InputError
-from transformer_viz.runs import METRICS_FILE, is_run, read_metrics, read_record
+from transformer_viz.core.errors import InputError
+from transformer_viz.store.runs import METRICS_FILE, is_run, read_metrics, read_record
 
 _QUIET_SECONDS = 30 * 60
 _one_look_at_a_time = threading.Lock()  # or one reader would take another for a trainer

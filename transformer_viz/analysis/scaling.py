@@ -9,10 +9,10 @@ import torch
 
 from transformer_viz.analysis.cells import places
 from transformer_viz.analysis.twins import BASELINE, Twins
-from transformer_viz.edits import ScaleScores
-from transformer_viz.saturation import saturation
-from transformer_viz.spec import Kind, ModelSpec
-from transformer_viz.trace import Trace
+from transformer_viz.core.edits import ScaleScores
+from transformer_viz.core.saturation import saturation
+from transformer_viz.core.spec import Kind, ModelSpec
+from transformer_viz.core.trace import Trace
 
 DIVISORS = {"√d_k": 0.5, "nothing": 0.0, "d_k": 1.0}  # as powers of d_k
 WIDTHS = tuple(2**power for power in range(11))

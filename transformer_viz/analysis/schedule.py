@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from transformer_viz.analysis.runs import Run
-from transformer_viz.config import Settings
+from transformer_viz.core.settings import Settings
 from transformer_viz.training.schedule import learning_rate
 from transformer_viz.training.settings import TrainSettings
 

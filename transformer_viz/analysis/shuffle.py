@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from transformer_viz.backends.translator import Translator
-from transformer_viz.edits import Hook
-from transformer_viz.errors import InputError
-from transformer_viz.trace import Trace
+from transformer_viz.core.edits import Hook
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.trace import Trace
+from transformer_viz.generate.translator import Translator
 
 
 @dataclass(frozen=True)

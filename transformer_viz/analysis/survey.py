@@ -12,10 +12,10 @@ from torch import Tensor
 from transformer_viz.analysis.head_labels import labels
 from transformer_viz.analysis.head_statistics import STATISTICS, Statistic, row_statistics
 from transformer_viz.analysis.survey_sentences import Sentences
-from transformer_viz.backends.translator import Translation, Translator
-from transformer_viz.edits import AblateHead
-from transformer_viz.evaluation import score_corpus
-from transformer_viz.spec import KINDS, Kind
+from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.spec import KINDS, Kind
+from transformer_viz.generate.evaluation import score_corpus
+from transformer_viz.generate.translator import Translation, Translator
 
 TELLING_SENTENCES = 3
 PRUNING_STEPS = 10

@@ -9,9 +9,9 @@ import pandas as pd
 from transformer_viz.analysis.head_labels import RULES
 from transformer_viz.analysis.survey import Survey
 from transformer_viz.analysis.survey_sentences import SURVEYS, Sentences
-from transformer_viz.backends.translator import Translator
-from transformer_viz.checkpoint import CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE
-from transformer_viz.files import write_atomically
+from transformer_viz.core.files import write_atomically
+from transformer_viz.generate.translator import Translator
+from transformer_viz.store.checkpoint import CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE
 
 
 def save_survey(survey: Survey, model: Translator, folder: Path = SURVEYS) -> Path:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from transformer_viz.analysis.head_labels import RULES
 from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, COLUMNS, Survey
-from transformer_viz.wording import decimal, signed
+from transformer_viz.core.wording import decimal, signed
 
 SMALL_LOSS = 0.01  # nats per token: about 1% of each token's probability
 KEPT_QUALITY = 0.95

@@ -8,16 +8,16 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from transformer_viz.backends.translator import Translator
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_APP_TOKENS, MAX_UPLOAD_BYTES
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.columns import UnclearColumns
 from transformer_viz.data.contents import holds_ids
 from transformer_viz.data.formats import refuse_other_formats
 from transformer_viz.data.table_reading import Reading, describe
 from transformer_viz.data.tables import Table
 from transformer_viz.data.text import read_lines, tidy
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_APP_TOKENS, MAX_UPLOAD_BYTES
+from transformer_viz.generate.translator import Translator
 
 SURVEYS = Path(__file__).with_name("surveys")
 UPLOAD_TYPES = (".txt", ".tsv", ".csv", ".jsonl", ".json", ".xlsx", ".parquet")

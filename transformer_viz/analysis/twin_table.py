@@ -7,7 +7,7 @@ import pandas as pd
 from transformer_viz.analysis.runs import METRICS
 from transformer_viz.analysis.twin_comparison import BETTER, Comparison
 from transformer_viz.analysis.twins import BASELINE, Twins
-from transformer_viz.wording import counted
+from transformer_viz.core.wording import counted
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from transformer_viz.analysis.runs import Run, curves, load_run, named_folders
 from transformer_viz.analysis.twin_comparison import RESULTS, Comparison
-from transformer_viz.errors import InputError
-from transformer_viz.files import SHIPPED_CHECKPOINTS, is_file
-from transformer_viz.runs import TWINS_FILE, is_run, read_twins
-from transformer_viz.wording import counted
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS, is_file
+from transformer_viz.core.wording import counted
+from transformer_viz.store.runs import TWINS_FILE, is_run, read_twins
 
 SHIPPED_TWINS = SHIPPED_CHECKPOINTS / "twins"
 BASELINE = "baseline"

@@ -8,11 +8,11 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from transformer_viz.checkpoint import CARD_FILE, Checkpoint
-from transformer_viz.config import ModelConfig
-from transformer_viz.errors import InputError
-from transformer_viz.files import write_atomically
-from transformer_viz.limits import MAX_TOKENS
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import write_atomically
+from transformer_viz.core.limits import MAX_TOKENS
+from transformer_viz.core.settings import ModelConfig
+from transformer_viz.store.checkpoint import CARD_FILE, Checkpoint
 
 _MARIAN_NAMES = {
     "self_attention.query": "self_attn.q_proj",

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from transformer_viz.backends.protocol import Side, attention_paths, find_parts
-from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.core.spec import ModelSpec, Stack
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
 from transformer_viz.model.attention import MultiHeadAttention, attention, causal_mask
 from transformer_viz.model.embeddings import Embeddings, sinusoids
 from transformer_viz.model.layers import AddAndNorm, FeedForward, NormThenAdd
-from transformer_viz.spec import ModelSpec, Stack
+from transformer_viz.store.checkpoint import Checkpoint
 
 _LAYER = "{stack}.{layer}."
 _PATHS = {

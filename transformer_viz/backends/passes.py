@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from transformer_viz.backends.protocol import Backend
+from transformer_viz.core.probe import Probe, Tokens
+from transformer_viz.core.spec import Stack
 from transformer_viz.model.cache import DecoderCache
-from transformer_viz.probe import Probe, Tokens
-from transformer_viz.spec import Stack
 
 Streams = dict[Stack, Tokens]
 

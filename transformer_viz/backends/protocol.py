@@ -6,9 +6,9 @@ from typing import Any, Literal, Protocol
 import torch
 from torch import Tensor, nn
 
+from transformer_viz.core.probe import Probe
+from transformer_viz.core.spec import ModelSpec, Stack
 from transformer_viz.model.cache import DecoderCache
-from transformer_viz.probe import Probe
-from transformer_viz.spec import ModelSpec, Stack
 
 Side = Literal["source", "target"]  # the text given, or what the model is to predict for it
 

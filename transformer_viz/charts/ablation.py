@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from transformer_viz.analysis.ablation import Effect
 from transformer_viz.charts.theme import BLUE, MOST_LABELS, ORANGE, crowded_axis, styled, token_axis
-from transformer_viz.words import token_label
+from transformer_viz.core.words import token_label
 
 
 def change_by_token(effect: Effect, scored: str = "the old translation") -> go.Figure:

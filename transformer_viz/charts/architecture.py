@@ -19,8 +19,8 @@ from transformer_viz.charts.theme import (
     styled,
     token_axis,
 )
+from transformer_viz.core.wording import percent
 from transformer_viz.data.languages import language_name
-from transformer_viz.wording import percent
 
 _PART_COLOURS = {
     "embeddings": PINK,

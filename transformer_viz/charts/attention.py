@@ -21,8 +21,8 @@ from transformer_viz.charts.theme import (
     token_axis,
     translucent,
 )
+from transformer_viz.core.words import token_label
 from transformer_viz.data.languages import language_name
-from transformer_viz.words import token_label
 
 Maps = AttentionMap | Mapping[str, AttentionMap]
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from torch import Tensor
 
-from transformer_viz.errors import InputError
-from transformer_viz.spec import Kind
-from transformer_viz.trace import Rows, Trace, bertviz_labels
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Rows, Trace, bertviz_labels
 
 View = Literal["head", "model"]
 

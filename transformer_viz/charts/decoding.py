@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from transformer_viz.charts.theme import BLUE, GREY, ORANGE, PALETTE, escape, styled, token_axis, translucent
-from transformer_viz.words import token_label
+from transformer_viz.core.words import token_label
 
 _ROW_HEIGHT = 32
 _STEPS_IN_VIEW = 16

@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 from transformer_viz.analysis.blocks import Block, blocks
 from transformer_viz.charts.sketch import Box, Sketch
 from transformer_viz.charts.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, SKY, escape
+from transformer_viz.core.spec import STACKS, ModelSpec, Stack
 from transformer_viz.data.languages import language_name
-from transformer_viz.spec import STACKS, ModelSpec, Stack
 
 _WIDTH, _BOX, _FRAME = 640, 176, 232  # in pixels, at the diagram's natural size
 _CENTRES = {"encoder": 172, "decoder": 468}

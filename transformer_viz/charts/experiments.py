@@ -10,7 +10,7 @@ from transformer_viz.analysis.layer_types import ATTENTION, CONVOLUTIONAL, RECUR
 from transformer_viz.analysis.normalisation import NORMS, NormExperiment
 from transformer_viz.analysis.smoothing import best_confidence, smoothed_loss
 from transformer_viz.charts.theme import BLUE, GREEN, GREY, ORANGE, escape, styled, token_axis, translucent
-from transformer_viz.words import token_label
+from transformer_viz.core.words import token_label
 
 _LAYER_COLOURS = {ATTENTION: BLUE, RECURRENT: ORANGE, CONVOLUTIONAL: GREEN}
 _PALE_SCALE = ["#E4EDFB", "#7FAAEE"]  # opaque, so that dark text reads on it on any page

@@ -10,7 +10,7 @@ from torch import Tensor
 from transformer_viz.analysis.head_steps import HeadSteps
 from transformer_viz.charts.attention import axis_labels, axis_title
 from transformer_viz.charts.theme import BLUE, DIVERGING_SCALE, GREY, ORANGE, styled, token_axis, translucent
-from transformer_viz.wording import decimal
+from transformer_viz.core.wording import decimal
 
 Step = Literal["query", "keys", "products", "scale", "mask", "softmax", "values", "output"]
 

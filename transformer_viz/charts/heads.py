@@ -6,7 +6,7 @@ from plotly.subplots import make_subplots
 
 from transformer_viz.analysis.survey import AT_RANDOM, BY_IMPORTANCE, COLUMNS
 from transformer_viz.charts.theme import BLUE, DIVERGING_SCALE, GREY, ORANGE, WEIGHT_SCALE, styled
-from transformer_viz.wording import decimal
+from transformer_viz.core.wording import decimal
 
 QUALITIES = {"chrf": "chrF", "bleu": "BLEU"}
 _KIND_TITLES = {"encoder": "Encoder", "decoder": "Decoder", "cross": "Cross-attention"}

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from transformer_viz.charts.positions import signed_scale
 from transformer_viz.charts.theme import BLUE, GREY, ORANGE, escape, styled, token_axis
-from transformer_viz.words import token_label
+from transformer_viz.core.words import token_label
 
 _TERMS = {"embedding": "Embedding", "position": "+ Position", "sum": "= Their sum"}
 

@@ -13,8 +13,8 @@ from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.maps import AttentionMap, attention_map
 from transformer_viz.charts.attention import axis_title
 from transformer_viz.charts.theme import BLUE, translucent
-from transformer_viz.spec import Kind
-from transformer_viz.trace import Trace
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Trace
 
 _MAX_CELLS = 60 * 60  # a larger map is one picture, since a table would bloat the notebook
 

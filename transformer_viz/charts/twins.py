@@ -17,7 +17,7 @@ from transformer_viz.charts.theme import (
     token_axis,
     translucent,
 )
-from transformer_viz.wording import signed
+from transformer_viz.core.wording import signed
 
 
 def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from transformer_viz.errors import InputError, is_out_of_memory
-from transformer_viz.version import __version__
+from transformer_viz.core.errors import InputError, is_out_of_memory
+from transformer_viz.core.version import __version__
 
 COMMANDS = {
     "translate": "translate text, a file or standard input, line by line",

@@ -4,9 +4,9 @@ import argparse
 import socket
 from pathlib import Path
 
-from transformer_viz.backends import HUGGING_FACE_PREFIX, find_checkpoint
-from transformer_viz.errors import InputError
-from transformer_viz.files import APP_ROOT
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import APP_ROOT
+from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, find_checkpoint
 
 _WILDCARDS = ("0.0.0.0", "::")
 

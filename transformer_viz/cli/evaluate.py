@@ -9,7 +9,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from transformer_viz.cli.translating import NumberedTranslator, add_model_arguments
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
+from transformer_viz.core.spec import ModelSpec
 from transformer_viz.data.corpora import (
     Pair,
     describe_tables,
@@ -18,9 +20,7 @@ from transformer_viz.data.corpora import (
     read_aligned,
     read_pairs,
 )
-from transformer_viz.errors import InputError
-from transformer_viz.evaluation import bleu_warning, score_corpus
-from transformer_viz.spec import ModelSpec
+from transformer_viz.generate.evaluation import bleu_warning, score_corpus
 from transformer_viz.training.trained_on import overlap_warning
 
 _PROGRESS_STEP = 500  # sentences

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from transformer_viz.backends import DEFAULT_MODEL, HUGGING_FACE_PREFIX, find_checkpoint
 from transformer_viz.backends.export import export_marian
-from transformer_viz.checkpoint import TOKENIZER_FILE
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
+from transformer_viz.generate.loading import DEFAULT_MODEL, HUGGING_FACE_PREFIX, find_checkpoint
+from transformer_viz.store.checkpoint import TOKENIZER_FILE
 
 
 def add_arguments(parser: ArgumentParser) -> None:

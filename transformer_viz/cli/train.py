@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from transformer_viz.errors import InputError
-from transformer_viz.runs import is_run
+from transformer_viz.core.errors import InputError
+from transformer_viz.store.runs import is_run
 from transformer_viz.training.folder import read_settings
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.recipe import adapt

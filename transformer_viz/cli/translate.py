@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO
 
 from transformer_viz.cli.translating import NumberedTranslator, add_model_arguments
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.text import open_unpacked, read_arrivals
-from transformer_viz.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from transformer_viz.backends import DEFAULT_MODEL, load_translator
-from transformer_viz.backends.text_translation import TextWarning, read_text, translate_texts
-from transformer_viz.decoding import BEAM, LENGTH_PENALTY
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
+from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
+from transformer_viz.generate.loading import DEFAULT_MODEL, load_translator
+from transformer_viz.generate.text_translation import TextWarning, read_text, translate_texts
 
 _WARNINGS_OF_A_KIND = 5
 

@@ -5,11 +5,11 @@ import argparse
 from tqdm import tqdm
 
 from transformer_viz.cli.train import add_recipe_arguments, command_line, settings_from
-from transformer_viz.config import check_range
+from transformer_viz.core.limits import BOUNDS
+from transformer_viz.core.settings import check_range
 from transformer_viz.data.corpora import describe_tables, find_corpus, read_pairs
-from transformer_viz.evaluation import bleu_warning
-from transformer_viz.limits import BOUNDS
-from transformer_viz.runs import TWINS_FILE
+from transformer_viz.generate.evaluation import bleu_warning
+from transformer_viz.store.runs import TWINS_FILE
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.trained_on import overlap_warning
 from transformer_viz.training.twins import Study

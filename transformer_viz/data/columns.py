@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.languages import LANGUAGES
-from transformer_viz.errors import InputError
 
 _SIDES = {
     "source": ("src", "input", "original"),

@@ -7,7 +7,8 @@ from functools import cache, partial
 from itertools import compress, zip_longest
 from pathlib import Path
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data import downloads, splits, synthetic
 from transformer_viz.data.columns import column_languages
 from transformer_viz.data.formats import refuse_other_formats, table_format
@@ -15,7 +16,6 @@ from transformer_viz.data.languages import LANGUAGES
 from transformer_viz.data.table_reading import describe
 from transformer_viz.data.tables import preview, read_header, read_table
 from transformer_viz.data.text import file_lines, tidy, unpacked_name
-from transformer_viz.errors import InputError
 
 Pair = tuple[str, str]
 _SPLITS = ("train", "valid", "test")

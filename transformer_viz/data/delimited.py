@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import islice, tee
 from pathlib import Path
 
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.text import file_lines
-from transformer_viz.errors import InputError
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 SAMPLE_ROWS = 2000  # these decide the separator and the number of columns

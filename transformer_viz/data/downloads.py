@@ -11,10 +11,10 @@ from urllib.request import Request, urlopen
 
 from tqdm import tqdm
 
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import cache_folder, write_atomically
 from transformer_viz.data.cache import one_at_a_time
 from transformer_viz.data.languages import LANGUAGES
-from transformer_viz.errors import InputError
-from transformer_viz.files import cache_folder, write_atomically
 
 MULTI30K_URL = "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw"
 MULTI30K_SHA256 = {

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.text import unpacked_name
-from transformer_viz.errors import InputError
 
 Format = Literal["tsv", "csv", "json", "parquet", "excel"]
 

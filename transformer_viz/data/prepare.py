@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import cache_folder, writing
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.cache import built_once
 from transformer_viz.data.corpora import Corpus, Pair, find_corpus
 from transformer_viz.data.pairs import Pairs, Sentences
 from transformer_viz.data.selection import Selection, casual_source
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.errors import InputError
-from transformer_viz.files import cache_folder, writing
 
 _CACHE_VERSION = 2  # raise it whenever the same input would be prepared differently
 _VOCABULARY_PAIRS = 250_000  # a larger corpus is sampled

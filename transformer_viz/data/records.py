@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.text import file_lines, open_unpacked
-from transformer_viz.errors import InputError
 
 Record = tuple[str, dict[str, object]]  # where it stands, and its values by name
 _ARRAY_OF_RECORDS = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*[\[{]")  # ["a", "b"] is a line of JSON Lines

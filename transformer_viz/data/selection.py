@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from transformer_viz.core.errors import InputError
 from transformer_viz.data import splits
 from transformer_viz.data.corpora import Corpus, Pair
-from transformer_viz.errors import InputError
 
 _WORD = re.compile(r"\w")
 _FINAL_PUNCTUATION = " .!?…。！？．｡\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"

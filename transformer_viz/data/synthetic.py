@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from string import ascii_lowercase
 
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 
 # Each task is an order in which to read the source's positions.
 _ORDERS: dict[str, Callable[[Sequence[str]], list[int]]] = {

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, takewhile
 from pathlib import Path
 
-from transformer_viz.config import DataConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.columns import choose_columns, find_header, is_name
 from transformer_viz.data.contents import require_sentences
 from transformer_viz.data.delimited import (
@@ -21,7 +22,6 @@ from transformer_viz.data.records import Record, has_key, json_records, parquet_
 from transformer_viz.data.table_reading import Reading
 from transformer_viz.data.text import file_lines
 from transformer_viz.data.workbooks import sheet_names, sheet_rows
-from transformer_viz.errors import InputError
 
 Pair = tuple[str, str]
 _COUNTED_PAIRS = 100_000  # saying what was read must not take as long as reading a large corpus

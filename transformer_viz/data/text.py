@@ -11,8 +11,8 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_LINE_BYTES
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_LINE_BYTES
 
 _CHUNK_BYTES = 16 * 1024
 

@@ -13,7 +13,7 @@ from itertools import chain
 import sentencepiece
 from sentencepiece import SentencePieceNormalizer, SentencePieceProcessor
 
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 
 _PLAIN_QUOTES = {"‘": "'", "’": "'", "‚": "'", "“": '"', "”": '"', "„": '"'}
 _SPACE = "▁"

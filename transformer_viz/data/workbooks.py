@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.delimited import Row
 from transformer_viz.data.text import open_unpacked
-from transformer_viz.errors import InputError
 
 
 def sheet_names(path: Path) -> list[str]:

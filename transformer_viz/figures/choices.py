@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from numbers import Integral
 from typing import TypeVar
 
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 
 T = TypeVar("T")
 

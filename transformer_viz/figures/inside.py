@@ -12,7 +12,6 @@ from transformer_viz.analysis.head_steps import head_steps
 from transformer_viz.analysis.maps import AttentionMap, attention_map, value_norms
 from transformer_viz.analysis.survey_files import saved_survey
 from transformer_viz.analysis.survey_sentences import Sentences, built_in
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts import attention as maps
 from transformer_viz.charts.ablation import change_by_token
 from transformer_viz.charts.architecture import values_heatmap
@@ -20,11 +19,12 @@ from transformer_viz.charts.diagram import diagram
 from transformer_viz.charts.head_steps import steps_figure
 from transformer_viz.charts.heads import head_map, pruning_curve
 from transformer_viz.charts.overview import overview as tiled
-from transformer_viz.edits import Edit, listed_edits
-from transformer_viz.errors import InputError
+from transformer_viz.core.edits import Edit, listed_edits
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Rows, Trace
 from transformer_viz.figures.choices import listed, one_of
-from transformer_viz.spec import Kind
-from transformer_viz.trace import Rows, Trace
+from transformer_viz.generate.translator import Translator
 
 
 def overview(trace: Trace, kind: Kind = "cross") -> Figure:

@@ -7,14 +7,14 @@ from torch import Tensor
 
 from transformer_viz.analysis import positions as analysis
 from transformer_viz.analysis.shuffle import shuffle_experiment
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts import positions as charts
 from transformer_viz.charts.inputs import norms_chart, sentence_bias_chart, shuffle_chart, terms_chart
 from transformer_viz.charts.theme import BLUE
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.trace import Trace
 from transformer_viz.data.languages import language_name
-from transformer_viz.errors import InputError
 from transformer_viz.figures.choices import at_least, listed, one_of
-from transformer_viz.trace import Trace
+from transformer_viz.generate.translator import Translator
 
 
 def positions(model: Translator, length: int = 64) -> Figure:

@@ -11,17 +11,17 @@ from transformer_viz.analysis.replay import load_replays
 from transformer_viz.analysis.schedule import Schedule
 from transformer_viz.analysis.twin_table import twin_table
 from transformer_viz.analysis.twins import SHIPPED_TWINS, load_twins
-from transformer_viz.backends import find_checkpoint
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.architecture import cost_bars
 from transformer_viz.charts.curves import curve_chart
 from transformer_viz.charts.runs import curve_grid, replay_chart, saturation_chart
 from transformer_viz.charts.schedule import schedule_chart
 from transformer_viz.charts.twins import twins_chart
-from transformer_viz.config import BASE
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import BASE
+from transformer_viz.core.spec import KINDS, Kind
 from transformer_viz.figures.choices import at_least, listed, one_of
-from transformer_viz.spec import KINDS, Kind
+from transformer_viz.generate.loading import find_checkpoint
+from transformer_viz.generate.translator import Translator
 
 Folder = str | PathLike[str]
 

@@ -7,15 +7,15 @@ from plotly.graph_objects import Figure
 from transformer_viz.analysis import predictions
 from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.beam_tree import beam_tree
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.alignment import ribbons
 from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
+from transformer_viz.core.edits import Edit
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.trace import Trace
 from transformer_viz.data.languages import language_name
-from transformer_viz.decoding import BEAM, Branch
-from transformer_viz.edits import Edit
-from transformer_viz.errors import InputError
 from transformer_viz.figures.choices import listed
-from transformer_viz.trace import Trace
+from transformer_viz.generate.beam_search import BEAM, Branch
+from transformer_viz.generate.translator import Translator
 
 
 def alignment(trace: Trace) -> Figure:

@@ -8,14 +8,14 @@ from transformer_viz.analysis import layer_types, scaling
 from transformer_viz.analysis.normalisation import norm_experiment
 from transformer_viz.analysis.runs import SATURATION_MEASURES
 from transformer_viz.analysis.smoothing import loss_by_confidence
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts import experiments
 from transformer_viz.charts.scaling import histogram_chart, saturation_chart, sweep_chart
-from transformer_viz.config import BASE
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import BASE
+from transformer_viz.core.spec import KINDS, Kind
+from transformer_viz.core.trace import Trace
 from transformer_viz.figures.choices import at_least, listed, one_of
-from transformer_viz.spec import KINDS, Kind
-from transformer_viz.trace import Trace
+from transformer_viz.generate.translator import Translator
 
 
 def scale_sweep(measure: str = "top_weight", keys: int = 20) -> Figure:

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from transformer_viz.config import ModelConfig
+from transformer_viz.core.probe import NO_PROBE, Probe
+from transformer_viz.core.settings import ModelConfig
 from transformer_viz.model.dropout import dropout
 from transformer_viz.model.fast import times_transposed
-from transformer_viz.probe import NO_PROBE, Probe
 
 
 def sinusoids(length: int, d_model: int) -> Tensor:

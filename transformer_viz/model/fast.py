@@ -3,7 +3,7 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from transformer_viz.probe import Probe
+from transformer_viz.core.probe import Probe
 
 
 def fused_attention(

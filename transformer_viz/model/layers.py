@@ -8,11 +8,11 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from transformer_viz.config import ModelConfig
+from transformer_viz.core.probe import NO_PROBE, Probe
+from transformer_viz.core.settings import ModelConfig
 from transformer_viz.model.attention import MultiHeadAttention
 from transformer_viz.model.cache import KeysAndValues
 from transformer_viz.model.dropout import dropout
-from transformer_viz.probe import NO_PROBE, Probe
 
 Sublayer = Callable[[Tensor, Probe], Tensor]
 

@@ -4,12 +4,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from transformer_viz.config import ModelConfig
+from transformer_viz.core.probe import NO_PROBE, Probe
+from transformer_viz.core.settings import ModelConfig
 from transformer_viz.model.attention import causal_mask, padding_mask
 from transformer_viz.model.cache import DecoderCache
 from transformer_viz.model.embeddings import Embeddings
 from transformer_viz.model.layers import DecoderLayer, EncoderLayer
-from transformer_viz.probe import NO_PROBE, Probe
 
 
 class Transformer(nn.Module):

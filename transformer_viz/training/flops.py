@@ -1,6 +1,6 @@
 """The arithmetic in a model's matrix products. A multiply-add counts as two operations."""
 
-from transformer_viz.config import ModelConfig
+from transformer_viz.core.settings import ModelConfig
 
 TRAINING_PASSES = 3  # the backward pass costs two forward passes
 

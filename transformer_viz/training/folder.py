@@ -11,11 +11,17 @@ from typing import Any
 from filelock import FileLock, Timeout
 from torch import Tensor
 
-from transformer_viz.checkpoint import WEIGHTS_FILE, Checkpoint, load_tensors, open_tokenizer, save_tensors
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import write_atomically, writing
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.errors import InputError
-from transformer_viz.files import write_atomically, writing
-from transformer_viz.runs import (
+from transformer_viz.store.checkpoint import (
+    WEIGHTS_FILE,
+    Checkpoint,
+    load_tensors,
+    open_tokenizer,
+    save_tensors,
+)
+from transformer_viz.store.runs import (
     METRICS_FILE,
     RECORD_FILE,
     SNAPSHOTS_FILE,

@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from transformer_viz.checkpoint import Checkpoint
 from transformer_viz.data.batches import Batch, Rows, shuffled_batches
 from transformer_viz.data.prepare import PreparedData
-from transformer_viz.runs import METRICS_FILE, SNAPSHOTS_FILE
+from transformer_viz.store.checkpoint import Checkpoint
+from transformer_viz.store.runs import METRICS_FILE, SNAPSHOTS_FILE
 from transformer_viz.training.folder import RunFolder
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.monitor import Monitor, snapshot_steps

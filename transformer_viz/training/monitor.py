@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from transformer_viz.backends import translator_of
-from transformer_viz.checkpoint import Checkpoint
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.probe import Probe
+from transformer_viz.core.saturation import saturation
+from transformer_viz.core.spec import KINDS, attention_site
 from transformer_viz.data.batches import Batch, group_by_length
 from transformer_viz.data.pairs import Pairs, Sentences
-from transformer_viz.errors import InputError
-from transformer_viz.evaluation import score_corpus
+from transformer_viz.generate.evaluation import score_corpus
+from transformer_viz.generate.loading import translator_of
 from transformer_viz.model.attention import causal_mask, padding_mask
-from transformer_viz.probe import Probe
-from transformer_viz.runs import snapshot_row
-from transformer_viz.saturation import saturation
-from transformer_viz.spec import KINDS, attention_site
+from transformer_viz.store.checkpoint import Checkpoint
+from transformer_viz.store.runs import snapshot_row
 from transformer_viz.training.loss import smoothed_cross_entropy
 from transformer_viz.training.settings import TrainSettings
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from transformer_viz.config import BIG
+from transformer_viz.core.settings import BIG
 from transformer_viz.training.settings import TrainSettings
 
 

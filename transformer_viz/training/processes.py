@@ -9,7 +9,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from transformer_viz.backends import find_device
+from transformer_viz.generate.loading import find_device
 
 
 @dataclass(frozen=True)

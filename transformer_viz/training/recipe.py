@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from transformer_viz.backends import find_checkpoint
-from transformer_viz.checkpoint import read_config
-from transformer_viz.config import DataConfig, ModelConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig, ModelConfig
 from transformer_viz.data.corpora import languages_of
 from transformer_viz.data.languages import LANGUAGES
-from transformer_viz.errors import InputError
+from transformer_viz.generate.loading import find_checkpoint
+from transformer_viz.store.checkpoint import read_config
 from transformer_viz.training.settings import TrainSettings
 
 _LANGUAGE_SETTINGS = ("source_language", "target_language")

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from transformer_viz.config import DataConfig, ModelConfig, Settings
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig, ModelConfig, Settings
 from transformer_viz.training.schedule import learning_rate
 
 # These leave the recipe as it is, so a resumed run may change them.

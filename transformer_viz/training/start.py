@@ -12,22 +12,22 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from transformer_viz.backends import find_checkpoint
-from transformer_viz.checkpoint import Checkpoint
-from transformer_viz.config import About
+from transformer_viz.core.errors import InputError, is_out_of_memory
+from transformer_viz.core.settings import About
+from transformer_viz.core.version import __version__
 from transformer_viz.data.corpora import describe_tables
 from transformer_viz.data.prepare import PreparedData, prepare
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.errors import InputError, is_out_of_memory
-from transformer_viz.evaluation import bleu_warning
+from transformer_viz.generate.evaluation import bleu_warning
+from transformer_viz.generate.loading import find_checkpoint
 from transformer_viz.model import Transformer
-from transformer_viz.runs import RECORD_FILE, is_run, read_record
+from transformer_viz.store.checkpoint import Checkpoint
+from transformer_viz.store.runs import RECORD_FILE, is_run, read_record
 from transformer_viz.training.folder import RESUME_FILE, RunFolder, read_saved_record, read_settings
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.loop import Loop
 from transformer_viz.training.processes import Processes, join_processes
 from transformer_viz.training.settings import TrainSettings
-from transformer_viz.version import __version__
 
 
 def train(

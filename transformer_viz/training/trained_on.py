@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from transformer_viz.backends import find_checkpoint
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.prepare import sha256
-from transformer_viz.errors import InputError
-from transformer_viz.runs import read_record
+from transformer_viz.generate.loading import find_checkpoint
+from transformer_viz.store.runs import read_record
 
 _TATOEBA = re.compile(r"^tatoeba(:|@|$)|\b\w{3}-eng\.zip")  # by its name, or as ManyThings' file
 

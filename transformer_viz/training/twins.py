@@ -11,12 +11,12 @@ from typing import Any
 
 import torch
 
-from transformer_viz.backends import load
-from transformer_viz.checkpoint import save_tensors
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.cache import one_at_a_time
-from transformer_viz.errors import InputError
-from transformer_viz.evaluation import score_corpus
-from transformer_viz.runs import POSITIONS_FILE, TWINS_FILE, read_metrics, read_twins
+from transformer_viz.generate.evaluation import score_corpus
+from transformer_viz.generate.loading import load
+from transformer_viz.store.checkpoint import save_tensors
+from transformer_viz.store.runs import POSITIONS_FILE, TWINS_FILE, read_metrics, read_twins
 from transformer_viz.training.folder import write_json
 from transformer_viz.training.settings import TrainSettings
 from transformer_viz.training.start import train

@@ -6,13 +6,13 @@ import streamlit as st
 from transformer_viz.analysis.block_code import sources, weights
 from transformer_viz.analysis.block_values import block_values
 from transformer_viz.analysis.blocks import Block, blocks, equations
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.architecture import values_heatmap
 from transformer_viz.charts.diagram import diagram
+from transformer_viz.core.wording import percent
+from transformer_viz.generate.translator import Translator
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.downloads import show_figure, show_table
 from transformer_viz.ui.view import View
-from transformer_viz.wording import percent
 
 _FIRST_BLOCK = "decoder.0.cross"
 

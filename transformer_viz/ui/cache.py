@@ -12,10 +12,10 @@ import numpy as np
 import streamlit as st
 from torch import Tensor
 
-from transformer_viz.backends.translator import Translation, Translator
-from transformer_viz.decoding import BEAM, LENGTH_PENALTY, Branch
-from transformer_viz.edits import Edit
-from transformer_viz.trace import Trace
+from transformer_viz.core.edits import Edit
+from transformer_viz.core.trace import Trace
+from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY, Branch
+from transformer_viz.generate.translator import Translation, Translator
 
 P = ParamSpec("P")
 T = TypeVar("T")

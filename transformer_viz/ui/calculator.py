@@ -14,9 +14,9 @@ from transformer_viz.analysis.calculator import (
     training_flops,
 )
 from transformer_viz.charts.architecture import cost_bars
-from transformer_viz.config import BASE, BIG, ModelConfig
-from transformer_viz.limits import MAX_LAYERS, MAX_POSITIONS
-from transformer_viz.spec import ModelSpec
+from transformer_viz.core.limits import MAX_LAYERS, MAX_POSITIONS
+from transformer_viz.core.settings import BASE, BIG, ModelConfig
+from transformer_viz.core.spec import ModelSpec
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.downloads import show_figure, show_table
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from transformer_viz.edits import AblateHead, ScaleScores
-from transformer_viz.spec import KINDS, ModelSpec
+from transformer_viz.core.edits import AblateHead, ScaleScores
+from transformer_viz.core.spec import KINDS, ModelSpec
 from transformer_viz.ui import url
 
 UrlEdit = AblateHead | ScaleScores

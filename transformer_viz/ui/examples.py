@@ -1,6 +1,6 @@
 """Model-written sentences to start from, each with something to look for."""
 
-from transformer_viz.backends.translator import Translator
+from transformer_viz.generate.translator import Translator
 
 EXAMPLES = {
     "en": {

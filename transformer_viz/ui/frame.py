@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 from transformer_viz.ui import url
 from transformer_viz.ui.header import draw_header
 from transformer_viz.ui.markdown import literal

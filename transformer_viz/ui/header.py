@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from transformer_viz.backends import DEFAULT_MODEL
-from transformer_viz.backends.text_translation import read_text
-from transformer_viz.backends.translator import Translator
-from transformer_viz.checkpoint import CARD_FILE
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.languages import language_name
 from transformer_viz.data.reading import Sentence
-from transformer_viz.errors import InputError
+from transformer_viz.generate.loading import DEFAULT_MODEL
+from transformer_viz.generate.text_translation import read_text
+from transformer_viz.generate.translator import Translator
+from transformer_viz.store.checkpoint import CARD_FILE
 from transformer_viz.ui import serving, url, widgets
 from transformer_viz.ui.edits import describe_edit
 from transformer_viz.ui.examples import examples_for, input_language

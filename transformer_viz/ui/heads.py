@@ -10,18 +10,18 @@ from transformer_viz.analysis.head_labels import RULES
 from transformer_viz.analysis.maps import attention_map
 from transformer_viz.analysis.survey import COLUMNS, Survey
 from transformer_viz.analysis.survey_findings import head_name, need
-from transformer_viz.backends.text_translation import read_text
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.attention import heatmap
 from transformer_viz.charts.heads import head_map
-from transformer_viz.edits import AblateHead
-from transformer_viz.trace import Rows
+from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.trace import Rows
+from transformer_viz.core.wording import signed
+from transformer_viz.generate.text_translation import read_text
+from transformer_viz.generate.translator import Translator
 from transformer_viz.ui import cache, url, widgets
 from transformer_viz.ui.downloads import fitted_column, show_figure, show_table
 from transformer_viz.ui.edits import spell_edits
 from transformer_viz.ui.frame import page_link
 from transformer_viz.ui.markdown import literal
-from transformer_viz.wording import signed
 
 OF_ONE_HEAD = ("kind", "layer", "head", "example")
 _LABEL_COLOURS = {

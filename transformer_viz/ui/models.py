@@ -9,14 +9,14 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 import torch
 
-from transformer_viz.backends import DEFAULT_MODEL, HUGGING_FACE_PREFIX, load, shipped_models
 from transformer_viz.backends.huggingface import hub
 from transformer_viz.backends.huggingface.catalogue import CATALOGUE
 from transformer_viz.backends.huggingface.families import read_json
-from transformer_viz.backends.translator import Translator
-from transformer_viz.checkpoint import CONFIG_FILE, WEIGHTS_FILE, is_checkpoint
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.languages import language_name
-from transformer_viz.errors import InputError
+from transformer_viz.generate.loading import DEFAULT_MODEL, HUGGING_FACE_PREFIX, load, shipped_models
+from transformer_viz.generate.translator import Translator
+from transformer_viz.store.checkpoint import CONFIG_FILE, WEIGHTS_FILE, is_checkpoint
 from transformer_viz.ui import serving, url
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.markdown import literal

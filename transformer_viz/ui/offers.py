@@ -4,10 +4,10 @@ import re
 
 import streamlit as st
 
-from transformer_viz.backends import shipped_models
 from transformer_viz.backends.huggingface.catalogue import CATALOGUE
-from transformer_viz.backends.translator import Translator
 from transformer_viz.data.languages import language_name
+from transformer_viz.generate.loading import shipped_models
+from transformer_viz.generate.translator import Translator
 from transformer_viz.ui.models import listed_models, switch_model
 
 _HAN = re.compile(r"[\u4e00-\u9fff]")

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from transformer_viz.backends.translator import Translator
+from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.data.languages import language_name
-from transformer_viz.limits import MAX_APP_TOKENS
+from transformer_viz.generate.translator import Translator
 from transformer_viz.ui.examples import examples_for, input_language
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from transformer_viz.errors import InputError
-from transformer_viz.files import APP_ROOT
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import APP_ROOT
 from transformer_viz.ui import url
 from transformer_viz.ui.markdown import literal
 

@@ -21,9 +21,9 @@ from transformer_viz.analysis.scaling import (
 from transformer_viz.charts.attention import heatmap
 from transformer_viz.charts.overview import overview
 from transformer_viz.charts.scaling import divided_by, histogram_chart, saturation_chart, sweep_chart
-from transformer_viz.edits import ScaleScores
-from transformer_viz.spec import Kind, ModelSpec
-from transformer_viz.trace import Trace
+from transformer_viz.core.edits import ScaleScores
+from transformer_viz.core.spec import Kind, ModelSpec
+from transformer_viz.core.trace import Trace
 from transformer_viz.ui import cache, widgets
 from transformer_viz.ui.attention.focus import KIND_NAMES
 from transformer_viz.ui.downloads import show_figure

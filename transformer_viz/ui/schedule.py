@@ -12,10 +12,10 @@ from transformer_viz.analysis.schedule import (
     departures,
     schedule_curves,
 )
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.schedule import CURVE_COLOURS, schedule_chart, warmup_chart
-from transformer_viz.config import BIG
-from transformer_viz.runs import is_run
+from transformer_viz.core.settings import BIG
+from transformer_viz.generate.translator import Translator
+from transformer_viz.store.runs import is_run
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.frame import contained_errors, look_at

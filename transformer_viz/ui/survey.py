@@ -16,15 +16,15 @@ from transformer_viz.analysis.survey_sentences import (
     built_in,
     read_upload,
 )
-from transformer_viz.backends.translator import Translator
+from transformer_viz.core.limits import MAX_APP_TOKENS
+from transformer_viz.core.wording import counted
 from transformer_viz.data.synthetic import generate
-from transformer_viz.limits import MAX_APP_TOKENS
+from transformer_viz.generate.translator import Translator
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.examples import input_language
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.uploads import find_upload, uploader
-from transformer_viz.wording import counted
 
 
 def open_survey(model: Translator, with_edits: bool) -> Survey:

@@ -11,12 +11,12 @@ import streamlit as st
 from transformer_viz.analysis import predictions
 from transformer_viz.analysis.alignment import align
 from transformer_viz.analysis.beam_tree import beam_tree, first_step_behind
-from transformer_viz.backends import shipped_models
-from transformer_viz.backends.text_translation import TextTranslation, TextWarning, assemble
 from transformer_viz.charts.alignment import FAINTEST, ribbons
 from transformer_viz.charts.decoding import beam_figure, probability_bars, token_grid
 from transformer_viz.data.languages import language_name
-from transformer_viz.decoding import BEAM, LENGTH_PENALTY
+from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
+from transformer_viz.generate.loading import shipped_models
+from transformer_viz.generate.text_translation import TextTranslation, TextWarning, assemble
 from transformer_viz.ui import cache, url, widgets
 from transformer_viz.ui.downloads import show_figure, show_table
 from transformer_viz.ui.frame import look_at, page_link

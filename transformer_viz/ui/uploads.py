@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cachetools
 import streamlit as st
 
-from transformer_viz.limits import MAX_UPLOAD_BYTES
+from transformer_viz.core.limits import MAX_UPLOAD_BYTES
 from transformer_viz.ui import url
 
 

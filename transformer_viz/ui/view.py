@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from transformer_viz.backends.translator import Translation, Translator
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_APP_TOKENS
+from transformer_viz.core.trace import Trace
 from transformer_viz.data.reading import Sentence
-from transformer_viz.decoding import BEAM, LENGTH_PENALTY
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_APP_TOKENS
-from transformer_viz.trace import Trace
+from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
+from transformer_viz.generate.translator import Translation, Translator
 from transformer_viz.ui import cache, url
 from transformer_viz.ui.edits import UrlEdit, read_edits
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 from transformer_viz.ui import url
 from transformer_viz.ui.url import Number
 

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 from transformer_viz.backends.protocol import attention_paths
-from transformer_viz.errors import InputError
-from transformer_viz.spec import ModelSpec
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.spec import ModelSpec
 
 _LAYER = "model.{stack}.layers.{layer}."
 

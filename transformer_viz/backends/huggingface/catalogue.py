@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from transformer_viz.spec import Shape
+from transformer_viz.core.spec import Shape
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from transformer_viz.backends.huggingface.bert import Bert, DistilBert, Roberta
 from transformer_viz.backends.huggingface.gpt2 import Gpt2
 from transformer_viz.backends.huggingface.llama import Llama, Mistral, Qwen2
 from transformer_viz.backends.huggingface.t5 import T5
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_LAYERS, MAX_PARAMETERS, MAX_POSITIONS
-from transformer_viz.spec import ModelSpec
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_LAYERS, MAX_PARAMETERS, MAX_POSITIONS
+from transformer_viz.core.spec import ModelSpec
 
 FAMILIES: dict[str, type[HuggingFaceBackend]] = {  # by config.json's model_type
     "t5": T5,

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from transformer_viz.backends.huggingface.catalogue import may_unpickle
 from transformer_viz.backends.huggingface.families import read_config, read_json
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 
 _VOCABULARIES = ("tokenizer.json", "spiece.model", "vocab.json", "vocab.txt")
 PICKLED_WEIGHTS = "pytorch_model.bin"

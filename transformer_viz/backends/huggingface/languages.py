@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary
 from transformer_viz.backends.protocol import Side
+from transformer_viz.core.errors import InputError
 from transformer_viz.data.languages import LANGUAGES
-from transformer_viz.errors import InputError
 
 # OPUS-MT names some languages in three letters, and Chinese by its family or its variety and script.
 _SHORT_CODES = {names[0]: code for code, names in LANGUAGES.items()} | {"zho": "zh", "cmn_Hans": "zh"}

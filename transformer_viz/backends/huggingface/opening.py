@@ -18,8 +18,8 @@ from transformer_viz.backends.huggingface.catalogue import may_unpickle
 from transformer_viz.backends.huggingface.families import FAMILIES, read_config, read_json
 from transformer_viz.backends.huggingface.languages import TranslatorVocabulary
 from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary, MaskVocabulary
-from transformer_viz.checkpoint import load_tensors
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
+from transformer_viz.store.checkpoint import load_tensors
 
 _VOCABULARIES = {
     "encoder-decoder": TranslatorVocabulary,

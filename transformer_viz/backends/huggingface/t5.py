@@ -7,9 +7,9 @@ from torch import Tensor
 
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend, Sight
 from transformer_viz.backends.protocol import attention_paths
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_POSITIONS
-from transformer_viz.spec import ModelSpec, Stack
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_POSITIONS
+from transformer_viz.core.spec import ModelSpec, Stack
 
 _LAYER = "{stack}.block.{layer}.layer."
 _DENSE = _LAYER + "{last}.DenseReluDense."

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from transformer_viz.charts import bertviz
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 from transformer_viz.ui import widgets
 from transformer_viz.ui.attention.focus import pick_kind, read_focus, read_rows
 from transformer_viz.ui.frame import look_at

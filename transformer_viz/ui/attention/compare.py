@@ -5,8 +5,8 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.backends.translator import Translator
-from transformer_viz.spec import Kind
+from transformer_viz.core.spec import Kind
+from transformer_viz.generate.translator import Translator
 from transformer_viz.ui import widgets
 from transformer_viz.ui.attention.focus import (
     Focus,

@@ -8,16 +8,16 @@ from torch import Tensor
 from transformer_viz.analysis import head_statistics, maps
 from transformer_viz.analysis.head_statistics import statistics_of
 from transformer_viz.analysis.maps import AttentionMap
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.attention import Maps, heatmap, is_crowded, lines
-from transformer_viz.edits import AblateHead
-from transformer_viz.spec import Kind
-from transformer_viz.trace import Rows, Trace
+from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Rows, Trace
+from transformer_viz.core.wording import percent
+from transformer_viz.generate.translator import Translator
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.cache import cached
 from transformer_viz.ui.downloads import Table, show_figure
 from transformer_viz.ui.view import View
-from transformer_viz.wording import percent
 
 KIND_NAMES: dict[Kind, str] = {"encoder": "Encoder", "decoder": "Decoder", "cross": "Cross"}
 MEAN = "mean"  # as `?head=`, the mean of a layer's heads

@@ -10,10 +10,10 @@ from torch import Tensor
 from transformer_viz.analysis.maps import AttentionMap
 from transformer_viz.charts.overview import exact_weights, packed
 from transformer_viz.charts.theme import ORANGE
-from transformer_viz.edits import AblateHead
-from transformer_viz.trace import Trace
+from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.trace import Trace
+from transformer_viz.core.wording import decimal
 from transformer_viz.ui.attention.focus import Focus, describe_head
-from transformer_viz.wording import decimal
 
 _HERE = Path(__file__).parent
 _SCRIPT = "".join((_HERE / f"{name}.js").read_text("utf-8") for name in ("maps", "open_head", "grid"))

@@ -9,13 +9,13 @@ from transformer_viz.analysis.head_steps import HeadSteps, head_steps
 from transformer_viz.analysis.maps import attention_map
 from transformer_viz.charts.attention import axis_labels
 from transformer_viz.charts.head_steps import Step, steps_figure
+from transformer_viz.core.wording import decimal
 from transformer_viz.ui import widgets
 from transformer_viz.ui.attention.focus import Focus, pick_head, pick_kind, read_focus, read_rows
 from transformer_viz.ui.downloads import show_figure
 from transformer_viz.ui.frame import look_at
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View
-from transformer_viz.wording import decimal
 
 _STEPS: dict[Step, str] = {
     "query": "1 Query",

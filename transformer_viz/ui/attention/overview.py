@@ -8,7 +8,7 @@ from transformer_viz.analysis.head_statistics import STATISTICS, statistics_of
 from transformer_viz.analysis.maps import AttentionMap
 from transformer_viz.charts.attention import heatmap
 from transformer_viz.charts.overview import overview
-from transformer_viz.spec import Kind
+from transformer_viz.core.spec import Kind
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.attention.focus import (
     MEAN,

@@ -9,10 +9,11 @@ from torch import Tensor
 
 from transformer_viz.analysis import ablation
 from transformer_viz.analysis.ablation import Effect, changed_words
-from transformer_viz.backends.translator import Translation, Translator
 from transformer_viz.charts.ablation import change_by_token
-from transformer_viz.edits import AblateHead
-from transformer_viz.spec import Kind
+from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.wording import decimal, signed
+from transformer_viz.generate.translator import Translation, Translator
 from transformer_viz.ui import cache, url
 from transformer_viz.ui.attention.focus import MEAN, Display, Focus, pick_kind, read_focus, read_rows
 from transformer_viz.ui.attention.grid import Pick, head_grid
@@ -22,7 +23,6 @@ from transformer_viz.ui.edits import spell_edits
 from transformer_viz.ui.frame import look_at, page_link
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.view import View
-from transformer_viz.wording import decimal, signed
 
 _HINT = "Click a head or a layer. Below each: the log-probability change without it."
 

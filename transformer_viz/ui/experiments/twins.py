@@ -12,13 +12,13 @@ from transformer_viz.analysis.twin_table import headline, twin_table
 from transformer_viz.analysis.twins import Twins, find_twins, load_twins
 from transformer_viz.charts.runs import curve_grid
 from transformer_viz.charts.twins import twins_chart
-from transformer_viz.files import SHIPPED_CHECKPOINTS
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
+from transformer_viz.core.wording import signed
 from transformer_viz.ui import serving, url, widgets
 from transformer_viz.ui.downloads import fitted_column, show_figure, show_table
 from transformer_viz.ui.frame import look_at, page_link
 from transformer_viz.ui.markdown import literal
 from transformer_viz.ui.training.logs import runs_on_offer
-from transformer_viz.wording import signed
 
 _CURVES = ("valid_nll", "valid_bleu", "top_weight")
 

@@ -12,7 +12,6 @@ from transformer_viz.analysis.positions import (
     rotation_error,
     similarity_by_offset,
 )
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.positions import (
     bias_chart,
     offset_chart,
@@ -21,6 +20,7 @@ from transformer_viz.charts.positions import (
     table_chart,
     waves_chart,
 )
+from transformer_viz.generate.translator import Translator
 from transformer_viz.model.embeddings import sinusoids
 from transformer_viz.ui import widgets
 from transformer_viz.ui.downloads import show_figure

@@ -7,12 +7,12 @@ from torch import Tensor
 from transformer_viz.analysis.cells import cells
 from transformer_viz.analysis.positions import initial_norms, input_norms, input_terms, relative_bias
 from transformer_viz.analysis.shuffle import Shuffle, shuffle_experiment
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.inputs import norms_chart, sentence_bias_chart, shuffle_chart, terms_chart
 from transformer_viz.charts.theme import BLUE, ORANGE
-from transformer_viz.config import BASE
+from transformer_viz.core.settings import BASE
+from transformer_viz.core.trace import Trace
 from transformer_viz.data.languages import language_name
-from transformer_viz.trace import Trace
+from transformer_viz.generate.translator import Translator
 from transformer_viz.ui import url, widgets
 from transformer_viz.ui.cache import cached, model_turn
 from transformer_viz.ui.downloads import show_figure

@@ -11,7 +11,7 @@ from transformer_viz.analysis.runs import Run, curves, load_run
 from transformer_viz.charts.attention import heatmap
 from transformer_viz.charts.runs import curve_grid
 from transformer_viz.data import synthetic
-from transformer_viz.runs import is_run
+from transformer_viz.store.runs import is_run
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.variants import VARIANTS, variant_changes
 from transformer_viz.ui import serving, url, widgets

@@ -11,12 +11,12 @@ from transformer_viz.analysis.maps import AttentionMap
 from transformer_viz.analysis.replay import Replay, load_replays, readable
 from transformer_viz.analysis.run_warnings import RULES, run_warnings, saturation_note
 from transformer_viz.analysis.runs import SATURATION_MEASURES, Run, curves, find_runs, load_run, read_status
-from transformer_viz.backends.translator import Translator
 from transformer_viz.charts.runs import curve_grid, replay_chart, saturation_chart
-from transformer_viz.files import SHIPPED_CHECKPOINTS
-from transformer_viz.runs import is_run
-from transformer_viz.spec import Kind
-from transformer_viz.trace import Rows
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Rows
+from transformer_viz.generate.translator import Translator
+from transformer_viz.store.runs import is_run
 from transformer_viz.ui import serving, url, widgets
 from transformer_viz.ui.attention.focus import KIND_NAMES
 from transformer_viz.ui.downloads import Table, show_figure

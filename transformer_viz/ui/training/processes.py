@@ -13,9 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import transformer_viz
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import cache_folder
 from transformer_viz.data import synthetic
-from transformer_viz.errors import InputError
-from transformer_viz.files import cache_folder
 
 MAX_RUNNING = 2
 MAX_KEPT = 40  # folders, the running ones included

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
 from transformer_viz.ui import serving
 from transformer_viz.ui.training.processes import LiveRun, LiveRuns
 

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, get_args, get_origin
 
-from transformer_viz.errors import InputError
-from transformer_viz.limits import BOUNDS, MAX_PARAMETERS
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import BOUNDS, MAX_PARAMETERS
 
 
 @dataclass(frozen=True)

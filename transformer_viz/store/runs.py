@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transformer_viz.errors import InputError
-from transformer_viz.files import is_file
-from transformer_viz.spec import KINDS, Kind
-from transformer_viz.trace import Trace
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import is_file
+from transformer_viz.core.spec import KINDS, Kind
+from transformer_viz.core.trace import Trace
 
 RECORD_FILE = "run.json"
 METRICS_FILE = "metrics.jsonl"

@@ -1,7 +1,7 @@
 import pytest
 
 import transformer_viz as tv
-from transformer_viz.backends.text_translation import TextWarning, assemble, read_text
+from transformer_viz.generate.text_translation import TextWarning, assemble, read_text
 
 
 def test_sentences_are_joined_again_with_their_markers_and_lines(en_de):

@@ -1,4 +1,4 @@
-from transformer_viz.wording import counted, decimal, percent, signed
+from transformer_viz.core.wording import counted, decimal, percent, signed
 
 
 def test_one_is_singular():

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from transformer_viz.backends.native import CachedDecoder
-from transformer_viz.config import ModelConfig
-from transformer_viz.decoding import beam_search, penalty
+from transformer_viz.core.probe import NO_PROBE
+from transformer_viz.core.settings import ModelConfig
+from transformer_viz.generate.beam_search import beam_search, penalty
 from transformer_viz.model import Transformer
-from transformer_viz.probe import NO_PROBE
 
 EOS = 0
 seeds, alphas = st.integers(0, 10**6), st.sampled_from([0.0, 0.6, 2.0])

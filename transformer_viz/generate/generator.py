@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from transformer_viz.backends.model import Target
 from transformer_viz.backends.passes import Example
-from transformer_viz.backends.writer import Writer
-from transformer_viz.edits import Edit
-from transformer_viz.search import Output, Search
+from transformer_viz.core.edits import Edit
+from transformer_viz.generate.model import Target
+from transformer_viz.generate.search import Output, Search
+from transformer_viz.generate.writer import Writer
 
 
 class Generator(Writer):

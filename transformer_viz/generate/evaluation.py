@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sacrebleu.metrics import BLEU, CHRF
 
-from transformer_viz.backends.translator import Translator
-from transformer_viz.errors import InputError
+from transformer_viz.core.errors import InputError
+from transformer_viz.generate.translator import Translator
 
 # Scripts that put no spaces between words.
 _HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff]")

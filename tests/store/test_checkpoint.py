@@ -6,9 +6,9 @@ import pytest
 import torch
 
 import transformer_viz as tv
-from transformer_viz.checkpoint import Checkpoint, load_tensors, save_tensors
 from transformer_viz.cli import main
-from transformer_viz.runs import read_metrics, read_record, read_snapshots
+from transformer_viz.store.checkpoint import Checkpoint, load_tensors, save_tensors
+from transformer_viz.store.runs import read_metrics, read_record, read_snapshots
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 

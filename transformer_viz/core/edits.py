@@ -8,8 +8,8 @@ from typing import Protocol, runtime_checkable
 
 from torch import Tensor
 
-from transformer_viz.errors import InputError
-from transformer_viz.spec import KINDS, Kind, attention_site
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.spec import KINDS, Kind, attention_site
 
 
 class Site(str):

@@ -3,7 +3,7 @@
 import pytest
 import sacrebleu
 
-from transformer_viz.evaluation import bleu_warning, score_corpus
+from transformer_viz.generate.evaluation import bleu_warning, score_corpus
 
 
 @pytest.mark.parametrize(

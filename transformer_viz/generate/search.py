@@ -6,9 +6,9 @@ from numbers import Integral
 import torch
 from torch import Tensor
 
-from transformer_viz.decoding import BEAM, LENGTH_PENALTY, Decoder, Hypothesis
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_BEAM, MAX_TOKENS
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_BEAM, MAX_TOKENS
+from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY, Decoder, Hypothesis
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from transformer_viz.config import About, ModelConfig
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import is_file, write_atomically
+from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.data.tokenizer import Tokenizer
-from transformer_viz.errors import InputError
-from transformer_viz.files import is_file, write_atomically
 from transformer_viz.model import Transformer
 
 FORMAT_VERSION = 1

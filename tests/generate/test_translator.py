@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import transformer_viz as tv
-from transformer_viz.limits import MAX_BEAM, MAX_LINE_BYTES, MAX_TOKENS
+from transformer_viz.core.limits import MAX_BEAM, MAX_LINE_BYTES, MAX_TOKENS
 from transformer_viz.model.layers import FeedForward
 
 TEXT = "the cat saw the dog"

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import torch
 
-from transformer_viz.backends.model import OnStep, Target
 from transformer_viz.backends.passes import Example, batches
-from transformer_viz.backends.text_translation import TextTranslation, translate_texts
-from transformer_viz.backends.writer import Writer, blank
-from transformer_viz.decoding import BEAM, EXTRA_LENGTH, LENGTH_PENALTY
-from transformer_viz.edits import Edit, listed_edits, treat_rows_alike
-from transformer_viz.errors import InputError
-from transformer_viz.probe import Probe
-from transformer_viz.search import Output, Search
-from transformer_viz.spec import Stack
-from transformer_viz.trace import Stream
+from transformer_viz.core.edits import Edit, listed_edits, treat_rows_alike
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.probe import Probe
+from transformer_viz.core.spec import Stack
+from transformer_viz.core.trace import Stream
+from transformer_viz.generate.beam_search import BEAM, EXTRA_LENGTH, LENGTH_PENALTY
+from transformer_viz.generate.model import OnStep, Target
+from transformer_viz.generate.search import Output, Search
+from transformer_viz.generate.text_translation import TextTranslation, translate_texts
+from transformer_viz.generate.writer import Writer, blank
 
 Translation = Output
 _BATCH_TOKENS = 4096  # source tokens × beam

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.overrides import TorchFunctionMode
 
-from transformer_viz.saturation import jacobian_norm, saturation
+from transformer_viz.core.saturation import jacobian_norm, saturation
 
 
 @pytest.mark.parametrize("top", [0.5, 2.0, 12.0, 25.0])

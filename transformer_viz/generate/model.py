@@ -12,14 +12,14 @@ from torch import Tensor
 
 from transformer_viz.backends.passes import Example, Streams, batches, forward, padded
 from transformer_viz.backends.protocol import Backend, Side, Vocabulary
-from transformer_viz.decoding import BEAM, Branch
-from transformer_viz.edits import Edit, ScaleScores, listed_edits, treat_rows_alike
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_LINE_BYTES, MAX_TOKENS
-from transformer_viz.probe import Probe
-from transformer_viz.search import Output, Search
-from transformer_viz.spec import Kind, Stack, attention_site, site_stacks
-from transformer_viz.trace import Stream, Trace
+from transformer_viz.core.edits import Edit, ScaleScores, listed_edits, treat_rows_alike
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_LINE_BYTES, MAX_TOKENS
+from transformer_viz.core.probe import Probe
+from transformer_viz.core.spec import Kind, Stack, attention_site, site_stacks
+from transformer_viz.core.trace import Stream, Trace
+from transformer_viz.generate.beam_search import BEAM, Branch
+from transformer_viz.generate.search import Output, Search
 
 Target = str | Output | None
 OnStep = Callable[[list[Branch]], None] | None

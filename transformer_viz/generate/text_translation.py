@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
+from transformer_viz.core.edits import Edit
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.limits import MAX_LINE_BYTES
 from transformer_viz.data.numbers import lost_numbers
 from transformer_viz.data.reading import Reader, Sentence
-from transformer_viz.edits import Edit
-from transformer_viz.errors import InputError
-from transformer_viz.limits import MAX_LINE_BYTES
 
 if TYPE_CHECKING:
-    from transformer_viz.backends.translator import Translation, Translator
+    from transformer_viz.generate.translator import Translation, Translator
 
 _UNKNOWN_TOKEN = "<unk>"
 _WRITTEN_WITHOUT_SPACES = ("zh", "ja")

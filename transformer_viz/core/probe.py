@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor
 
-from transformer_viz.edits import Edit, Site, listed_edits, matches_nothing
-from transformer_viz.spec import Stack, site_stacks
+from transformer_viz.core.edits import Edit, Site, listed_edits, matches_nothing
+from transformer_viz.core.spec import Stack, site_stacks
 
 
 @dataclass(frozen=True)

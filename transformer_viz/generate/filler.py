@@ -6,11 +6,11 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from transformer_viz.backends.model import Model, OnStep, Target
 from transformer_viz.backends.passes import Example
-from transformer_viz.edits import Edit, listed_edits
-from transformer_viz.errors import InputError
-from transformer_viz.search import Output, Search
+from transformer_viz.core.edits import Edit, listed_edits
+from transformer_viz.core.errors import InputError
+from transformer_viz.generate.model import Model, OnStep, Target
+from transformer_viz.generate.search import Output, Search
 
 
 class Filler(Model):

@@ -13,11 +13,11 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from transformer_viz.errors import InputError
-from transformer_viz.files import write_atomically
-from transformer_viz.saturation import saturation
-from transformer_viz.spec import ATTENTION, KINDS, Kind, Stack, attention_site
-from transformer_viz.words import token_label
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import write_atomically
+from transformer_viz.core.saturation import saturation
+from transformer_viz.core.spec import ATTENTION, KINDS, Kind, Stack, attention_site
+from transformer_viz.core.words import token_label
 
 if TYPE_CHECKING:
     import pandas as pd

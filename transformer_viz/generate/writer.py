@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import torch
 
-from transformer_viz.backends.model import Model, OnStep
 from transformer_viz.backends.passes import Decoding, Example
-from transformer_viz.decoding import Hypothesis, beam_search
-from transformer_viz.edits import Edit
-from transformer_viz.errors import InputError
-from transformer_viz.probe import Probe
-from transformer_viz.search import Output, Search, sample
+from transformer_viz.core.edits import Edit
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.probe import Probe
+from transformer_viz.generate.beam_search import Hypothesis, beam_search
+from transformer_viz.generate.model import Model, OnStep
+from transformer_viz.generate.search import Output, Search, sample
 
 
 class Writer(Model):

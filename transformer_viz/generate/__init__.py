@@ -1,0 +1,1 @@
+"""Loaded models, the searches that choose their output, and scoring it."""

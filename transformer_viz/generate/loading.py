@@ -1,0 +1,93 @@
+"""One way to open a model, ours or Hugging Face's."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from transformer_viz.backends.native import NativeBackend, NativeVocabulary
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
+from transformer_viz.generate.filler import Filler
+from transformer_viz.generate.generator import Generator
+from transformer_viz.generate.model import Model
+from transformer_viz.generate.translator import Translator
+from transformer_viz.store.checkpoint import Checkpoint, is_checkpoint
+
+DEFAULT_MODEL = "en-de"
+HUGGING_FACE_PREFIX = "hf:"
+_BY_SHAPE: dict[str, type[Translator | Generator | Filler]] = {
+    "encoder-decoder": Translator,
+    "decoder": Generator,
+    "encoder": Filler,
+}
+
+
+def load(
+    model: str | PathLike[str] = DEFAULT_MODEL, *, target_language: str | None = None, device: str = "cpu"
+) -> Any:
+    """Open a shipped model by name, a checkpoint folder, or `hf:ID_OR_FOLDER`.
+
+    It is a `Translator`, a `Generator` or a `Filler`, by its shape. `target_language` is a code such as "fr",
+    for a model that translates into several.
+    """
+    name = str(model)
+    opened: Model
+    if name.startswith(HUGGING_FACE_PREFIX):
+        from transformer_viz.backends.huggingface.opening import open_model  # transformers is slow to import
+
+        backend, vocabulary = open_model(name.removeprefix(HUGGING_FACE_PREFIX), find_device(device))
+        opened = _BY_SHAPE[backend.spec.shape](name, backend, vocabulary)
+    else:
+        checkpoint = Checkpoint.open(folder := find_checkpoint(model))
+        checkpoint.model.to(find_device(device))
+        opened = translator_of(checkpoint, name, folder)
+    return opened if target_language is None else opened.into(target_language)
+
+
+def load_translator(
+    model: str | PathLike[str] = DEFAULT_MODEL, *, target_language: str | None = None, device: str = "cpu"
+) -> Translator:
+    """As `load`, for callers that have no use for another shape of model."""
+    opened = load(model, target_language=target_language, device=device)
+    if not isinstance(opened, Translator):
+        raise InputError(
+            f"{model} does not translate: it has only the {opened.info.shape}. Open it in the app."
+        )
+    return opened
+
+
+def translator_of(checkpoint: Checkpoint, name: str, folder: Path | None = None) -> Translator:
+    return Translator(name, NativeBackend(checkpoint, folder), NativeVocabulary(checkpoint.tokenizer))
+
+
+def shipped_models() -> list[str]:
+    return sorted(folder.name for folder in SHIPPED_CHECKPOINTS.glob("*") if is_checkpoint(folder))
+
+
+def find_checkpoint(model: str | PathLike[str]) -> Path:
+    """A shipped name wins over a folder of that name, which `./NAME` reaches."""
+    if model in shipped_models():
+        return SHIPPED_CHECKPOINTS / model
+    if (folder := Path(model).expanduser()).is_dir():
+        return folder
+    raise InputError(f"{model} is neither a folder nor a shipped model ({', '.join(shipped_models())}).")
+
+
+def find_device(name: str) -> torch.device:
+    """`auto` is CUDA or MPS where present, and otherwise the CPU."""
+    accelerator = torch.accelerator.current_accelerator(check_available=True) if name != "cpu" else None
+    if name == "auto":
+        return accelerator or torch.device("cpu")
+    try:
+        device = torch.device(name)
+    except RuntimeError as error:
+        raise InputError(f"{name!r} is not a device; try cpu, cuda, cuda:1, mps or auto.") from error
+    if device.type != "cpu" and not (
+        accelerator
+        and accelerator.type == device.type
+        and (device.index or 0) < torch.accelerator.device_count()
+    ):
+        raise InputError(f"There is no {name} device on this machine.")
+    return device
