@@ -1,5 +1,5 @@
 """The app's entry point. `transformer-viz` serves it, and so does `streamlit run app.py`."""
 
-from transformer_viz.ui.router import route
+from transformer_viz.app.router import route
 
 route()

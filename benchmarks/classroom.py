@@ -26,7 +26,7 @@ from websockets.asyncio.client import ClientConnection, connect
 
 import transformer_viz as tv
 from tests.browser.driver import Server, serve
-from transformer_viz.ui.edits import spell_edits
+from transformer_viz.app.edits import spell_edits
 
 WHO = ["The old man", "A young woman", "My brother", "The teacher", "A little boy", "Our neighbour", "She"]
 DOES = ["buys", "sees", "paints", "is looking for", "has found", "wants", "sold"]

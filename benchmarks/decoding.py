@@ -16,11 +16,11 @@ import torch
 import transformers
 
 import transformer_viz as tv
-from transformer_viz.analysis.survey_sentences import built_in
 from transformer_viz.backends.export import export_marian
 from transformer_viz.core.probe import NO_PROBE
 from transformer_viz.data.text import read_lines
 from transformer_viz.generate.beam_search import BEAM, EXTRA_LENGTH
+from transformer_viz.views.heads.sentences import built_in
 
 Translate = Callable[[list[str]], list[str]]
 PEER_BATCH = 64  # sentences, sorted by length

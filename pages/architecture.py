@@ -1,29 +1,3 @@
-"""Look inside: the loaded model block by block, and what any setting costs."""
+from transformer_viz.views.architecture.page import show
 
-import streamlit as st
-
-from transformer_viz.ui import architecture, calculator, widgets
-from transformer_viz.ui.frame import look_at, open_page
-
-view = open_page("Architecture", "From the paper's Figure 1 to this model's numbers and code.")
-
-match widgets.tabs({"diagram": "Diagram", "calculator": "Calculator"}):
-    case "diagram":
-        block = architecture.chosen_block(view.model)
-        drawing, panel = st.columns(2, gap="medium")
-        with drawing:
-            look_at("Click a block to open it, or a number to change the layer.")
-            architecture.show_diagram(view.model, block)
-        with panel:
-            architecture.show_block(view, block)
-
-    case "calculator":
-        controls, results = st.columns([1, 2], gap="large")
-        with controls:
-            config, length, steps = calculator.choose_setting(view.model.info)
-        with results:
-            look_at(
-                "Raise **Tokens a sentence**: the parameters stay, and only the scores grow with its square."
-            )
-            calculator.show_costs(config, length, steps)
-            calculator.show_paper(length)
+show()

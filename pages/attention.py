@@ -1,31 +1,3 @@
-"""Look inside: find the head that matters, see how it computes, and switch it off."""
+from transformer_viz.views.attention.page import show
 
-from transformer_viz.ui import widgets
-from transformer_viz.ui.attention.bertviz import show_bertviz
-from transformer_viz.ui.attention.compare import show_comparison
-from transformer_viz.ui.attention.inside import show_inside
-from transformer_viz.ui.attention.overview import show_overview
-from transformer_viz.ui.attention.switch_off import show_switch_off
-from transformer_viz.ui.frame import open_page
-
-TABS = {
-    "overview": "All heads",
-    "compare": "Compare",
-    "inside": "Inside a head",
-    "off": "Switch heads off",
-    "bertviz": "BertViz",
-}
-
-view = open_page("Attention", "Find the head that matters, see how it computes, and switch it off.")
-
-match widgets.tabs(TABS):
-    case "overview":
-        show_overview(view)
-    case "compare":
-        show_comparison(view)
-    case "inside":
-        show_inside(view)
-    case "off":
-        show_switch_off(view)
-    case "bertviz":
-        show_bertviz(view)
+show()

@@ -1,12 +1,3 @@
-"""Ask why: the learning rate that rises, then falls."""
+from transformer_viz.views.schedule.page import show
 
-from transformer_viz.ui import schedule, widgets
-from transformer_viz.ui.frame import open_page
-
-view = open_page("Schedule", "Why does the learning rate warm up before it decays?", sentence=False)
-
-match widgets.tabs({"formula": "The formula", "warmup": "With and without warmup"}):
-    case "formula":
-        schedule.show_formula(view.model)
-    case "warmup":
-        schedule.show_warmup_twins()
+show()

@@ -8,11 +8,11 @@ from argparse import ArgumentParser
 from sacrebleu import sentence_chrf
 
 import transformer_viz as tv
-from transformer_viz.analysis.predictions import UNSURE_BELOW, confidence
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.corpora import read_pairs
 from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
 from transformer_viz.generate.text_translation import translate_texts
+from transformer_viz.views.translate.predictions import UNSURE_BELOW, confidence
 
 GOOD_CHRF, BAD_CHRF = 60, 35
 

@@ -5,10 +5,10 @@ import argparse
 from tqdm import tqdm
 
 import transformer_viz as tv
-from transformer_viz.analysis.survey import survey
-from transformer_viz.analysis.survey_files import save_survey
-from transformer_viz.analysis.survey_sentences import built_in
 from transformer_viz.generate.loading import shipped_models
+from transformer_viz.views.heads.sentences import built_in
+from transformer_viz.views.heads.survey import survey
+from transformer_viz.views.heads.survey_files import save_survey
 
 
 def main() -> None:

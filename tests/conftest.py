@@ -3,11 +3,15 @@ from functools import cache, lru_cache
 
 import pytest
 import torch
+import torch.nn.functional as F
 from hypothesis import HealthCheck, settings
+from streamlit import config
+from torch.nn.utils.rnn import pad_sequence
 
 import transformer_viz as tv
 from transformer_viz.backends.huggingface import hub
 from transformer_viz.core.settings import About, ModelConfig
+from transformer_viz.data.synthetic import generate
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
 from transformer_viz.store.checkpoint import Checkpoint
@@ -18,6 +22,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 WORDS = "the a cat dog saw runs sleeps big red der die ein Katze Hund sah läuft schläft Größe it's . , ?"
+COPIED = ["the", "a", "cat", "dog", "saw", "runs", "red", "der", "die", "Hund", "Größe", "注", "."]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,6 +33,12 @@ def private_cache_and_one_thread(tmp_path_factory):
         patch.setenv("TRANSFORMER_VIZ_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("OMP_NUM_THREADS", "1")
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def on_loopback():
+    """Streamlit reads its settings once, from the working folder, which some tests change."""
+    config.set_option("server.address", "127.0.0.1")
 
 
 @pytest.fixture(scope="session")
@@ -100,3 +111,54 @@ def real():
 @pytest.fixture(scope="session")
 def en_de():
     return tv.load("en-de")
+
+
+@pytest.fixture(scope="session")
+def make_copier(make_checkpoint):
+    """A tiny checkpoint half trained to copy its source. An untrained one repeats one token whatever it
+    reads, which would hide mistakes."""
+
+    def make(**changes):
+        folder = make_checkpoint(max_positions=32, **changes)
+        checkpoint, words = Checkpoint.open(folder), random.Random(0)
+        model, tokenizer = checkpoint.model, checkpoint.tokenizer
+        optimizer = torch.optim.Adam(model.parameters(), lr=0.01, fused=True)
+        for _ in range(80):
+            texts = [" ".join(words.choices(COPIED, k=words.randint(1, 3))) for _ in range(16)]
+            ids = pad_sequence(
+                [torch.tensor(tokenizer.encode(text)) for text in texts], True, tokenizer.pad_id
+            )
+            optimizer.zero_grad()
+            F.cross_entropy(
+                model(ids, ids).flatten(0, 1), ids.flatten(), ignore_index=tokenizer.pad_id
+            ).backward()
+            optimizer.step()
+        checkpoint.save(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def copier(make_copier):
+    return tv.load(make_copier())
+
+
+@pytest.fixture(scope="session")
+def letters_folder(tmp_path_factory):
+    """An untrained model with the vocabulary of the `reverse` task."""
+    tokenizer = Tokenizer.train((source for source, _ in generate("reverse", "valid")), 310)
+    shape = {
+        "encoder_layers": 1,
+        "decoder_layers": 1,
+        "heads": 1,
+        "d_model": 8,
+        "d_ff": 8,
+        "d_k": 8,
+        "d_v": 8,
+    }
+    folder = tmp_path_factory.mktemp("letters")
+    Checkpoint(Transformer(ModelConfig(vocab_size=tokenizer.vocab_size, **shape)), tokenizer, About()).save(
+        folder
+    )
+    return folder

@@ -36,7 +36,7 @@ __all__ = [
 
 
 def _draw(trace: Trace) -> str:
-    from transformer_viz.charts.notebook import trace_html  # plotly and pandas load only in a notebook
+    from transformer_viz.views.shared.notebook import trace_html  # plotly and pandas load only in a notebook
 
     return trace_html(trace)
 

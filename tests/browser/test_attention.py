@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import transformer_viz as tv
-from transformer_viz.analysis.head_statistics import head_statistics
-from transformer_viz.analysis.maps import attention_map
-from transformer_viz.charts.attention import axis_labels
+from transformer_viz.views.shared.head_statistics import head_statistics
+from transformer_viz.views.shared.map_charts import axis_labels
+from transformer_viz.views.shared.maps import attention_map
 
 pytestmark = pytest.mark.browser
 

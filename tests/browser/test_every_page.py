@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from transformer_viz.app.router import COURSE
 from transformer_viz.core.settings import About
 from transformer_viz.store.checkpoint import Checkpoint
-from transformer_viz.ui.router import COURSE
 
 pytestmark = pytest.mark.browser
 

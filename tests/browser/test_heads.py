@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from transformer_viz.analysis.survey_files import saved_survey
-from transformer_viz.analysis.survey_findings import head_name
-from transformer_viz.analysis.survey_sentences import built_in
 from transformer_viz.core.wording import signed
+from transformer_viz.views.heads.findings import head_name
+from transformer_viz.views.heads.sentences import built_in
+from transformer_viz.views.heads.survey_files import saved_survey
 
 pytestmark = pytest.mark.browser
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from transformer_viz.ui.examples import EXAMPLES
+from transformer_viz.app.examples import EXAMPLES
 
 pytestmark = pytest.mark.browser
 

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
+from transformer_viz.app import serving
 from transformer_viz.cli import main
-from transformer_viz.ui import serving
 
 
 def test_a_busy_port_is_one_message(capsys):

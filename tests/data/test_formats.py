@@ -6,10 +6,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from transformer_viz.analysis.survey_sentences import Sentences, read_upload
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.corpora import describe_tables, languages_of, read_pairs
+from transformer_viz.views.heads.sentences import Sentences, read_upload
 
 PAIRS = [("Well, it rains.", "Nun, es regnet."), ('Say "no".\nNow.', "Sag „nein“. Jetzt."), ("null", "NaN")]
 FRAME = pd.DataFrame([(7, *pair) for pair in PAIRS], columns=["id", "en", "de"])

@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from streamlit.web import cli  # slow to import, and --help needs none of it
 
-    from transformer_viz.ui import serving
+    from transformer_viz.app import serving
 
     serving.configure(arguments.checkpoints, arguments.allow_model, arguments.allow_training)
     options = {  # the rest come from .streamlit/config.toml, which Streamlit finds beside app.py

@@ -1,0 +1,35 @@
+import gc
+import weakref
+
+import torch
+
+import transformer_viz as tv
+from transformer_viz.app.cache import cached, size_of
+
+
+def test_a_cache_drops_its_oldest_results_past_its_bytes():
+    computed = []
+
+    @cached(megabytes=1)
+    def block(number):
+        computed.append(number)
+        return {"values": [torch.zeros(100_000)]}  # 0.4 MB
+
+    for number in (1, 2, 1, 3, 1, 2):
+        block(number)
+    assert computed == [1, 2, 3, 2]
+
+
+def test_a_key_does_not_keep_a_model_alive(tiny_folder):
+    name = cached(megabytes=1)(lambda model: model.name)
+    model = tv.load(tiny_folder)
+    alive = weakref.ref(model)
+    assert name(model) == str(tiny_folder)
+    del model
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_trace_counts_for_at_least_its_tensors(tiny):
+    trace = tiny.trace("the cat", "die Katze")
+    assert size_of(trace) >= sum(t.nbytes for t in [*trace.sites.values(), *trace.attention.values()])

@@ -1,0 +1,74 @@
+from urllib.parse import parse_qs
+
+import pytest
+
+from tests.headless import run_page
+from transformer_viz.core.settings import About
+from transformer_viz.store.checkpoint import Checkpoint
+
+
+def texts(app):
+    return " ".join(element.value for element in [*app.markdown, *app.caption, *app.info, *app.error])
+
+
+@pytest.fixture(scope="module")
+def short(make_checkpoint):
+    return make_checkpoint(encoder_layers=1, decoder_layers=1, heads=1)
+
+
+def test_another_model_is_surveyed_on_a_click_and_then_remembered(short):
+    app = run_page("heads", model=short)
+    assert "has not been surveyed" in texts(app)
+    assert not app.dataframe
+    app.file_uploader[0].set_value(("*mine*.txt", b"cat\n<b>the</b> $dog$\n", "text/plain")).run()
+    next(button for button in app.button if button.label == "Survey the heads").click().run()
+    assert len(app.dataframe[0].value) == 3
+    assert "2 uploaded lines, scored against the model's own translations" in texts(app)
+    assert r"\*mine\*" in app.button_group(key="url-upload").options[1]
+    reloaded = run_page("heads", model=short, tab="pruning", upload=app.session_state["url-upload"])
+    assert "2 uploaded lines" in texts(reloaded)
+    assert "of 3** heads can go" in texts(reloaded)
+
+
+def test_an_upload_that_is_gone_is_not_replaced_by_the_built_in_sentences(short):
+    app = run_page("heads", upload="0123")
+    assert "Upload it again" in app.warning[0].value
+    assert not app.dataframe
+
+
+def test_a_row_of_two_sentences_is_linked_without_its_whole_translation_or_the_edits(short):
+    app = run_page("heads", model=short, edits="cross.0.0")
+    app.file_uploader[0].set_value(
+        ("two.tsv", b"The cat runs. The dog sleeps.\tJa. Nein.\n", "text/plain")
+    ).run()
+    next(button for button in app.button if button.label == "Survey the heads").click().run()
+    assert "1 uploaded pair." in texts(app)
+    assert any("Nein" in caption.value for caption in app.caption)  # what was read
+    link = next(link.proto for link in app.get("page_link") if "Open in Attention" in link.proto.label)
+    assert {"target", "edits", "text"} & set(parse_qs(link.query_string)) == {"text"}
+
+    app.query_params.update(tab="pruning", quality="bleu")
+    assert "BLEU is only 0.0" in texts(app.run())
+
+
+def test_a_model_of_letters_is_offered_strings_of_letters(letters_folder):
+    assert "40 random lines" in texts(run_page("heads", model=letters_folder))
+
+
+def test_a_model_of_unknown_language_asks_for_an_upload(short, tmp_path):
+    opened = Checkpoint.open(short)
+    Checkpoint(opened.model, opened.tokenizer, About()).save(tmp_path)
+    app = run_page("heads", model=tmp_path)
+    assert "Upload some" in texts(app)
+    app.file_uploader[0].set_value(("empty.txt", b"\n", "text/plain")).run()
+    assert "1 to 500 sentences" in app.error[0].value
+
+
+def test_the_url_restores_the_head_and_nonsense_falls_back():
+    app = run_page("heads", kind="decoder", layer=2, head=5, by="entropy", edits="cross.0.0")
+    assert "Decoder layer 2, head 5" in texts(app)
+    assert "edits are left out" in texts(app)
+    assert app.dataframe[0].value.entropy.is_monotonic_decreasing
+
+    app = run_page("heads", kind="<b>", layer=-1, head="x", by="?", example=99)
+    assert "ranks 1 of 144" in texts(app)

@@ -1,0 +1,72 @@
+import pytest
+from tests.ui.test_frame import headline, messages
+
+import transformer_viz as tv
+from tests.headless import run_page
+from transformer_viz.app.markdown import document
+from transformer_viz.views.translate import predictions
+
+
+def offer(app):
+    (button,) = (button for button in app.button if (button.key or "").startswith("offer-"))
+    return button
+
+
+def test_the_page_shows_what_it_read_and_agrees_with_the_library(en_de):
+    text = "1. CLOSE THE DOOR. 2. Thank you."
+    app = run_page("translate", text=text, tab="beam")
+    assert headline(app) == en_de.translate_text(text).text
+    assert "Read as “Close the door.”" in messages(app.caption)
+    assert not app.warning
+
+
+def test_text_without_words_passes_through(tiny_folder):
+    assert "passes through" in messages(run_page("translate", model=tiny_folder, text="...").info)
+
+
+def test_a_lost_number_is_named(tiny_folder):
+    app = run_page("translate", model=tiny_folder, text="a 28374", beam=1)
+    assert "changes or drops 28374" in messages(app.warning)
+
+
+def test_an_unsure_shipped_model_offers_a_full_size_one(monkeypatch):
+    monkeypatch.setattr(predictions, "UNSURE_BELOW", 1.0)
+    app = run_page("translate", text="Thank you.")
+    assert "beyond" in messages(app.warning)
+    assert offer(app).key == "offer-hf:Helsinki-NLP/opus-mt-en-de"
+
+
+def test_the_other_language_offers_the_other_direction():
+    app = run_page("translate", text="谢谢。", beam=1)
+    offer(app).click().run()
+    assert app.selectbox(key="url-model").value == "zh-en"
+    assert headline(app) == tv.load("zh-en").translate("谢谢。", beam=1).text
+
+    app.text_input(key="url-text").set_value("Thanks").run()
+    assert offer(app).key == "offer-hf:Helsinki-NLP/opus-mt-en-zh"
+
+
+def test_an_unknown_model_is_said_once():
+    app = run_page("translate", model="nowhere", text="")
+    assert app.warning and "model" not in app.query_params
+    assert not app.run().warning
+
+
+def test_your_translation_outlasts_a_space_and_meets_the_models_own(tiny, tiny_folder):
+    app = run_page(
+        "translate", model=tiny_folder, text="cat", target="Katze", prefix=300, beam=1, tab="yours"
+    )
+    app.text_input(key="url-text").set_value("cat ").run()
+    own = sum(tiny.translate("cat", beam=1).log_probs)
+    said = messages(app.markdown).partition("the model's **")[2].partition("**")[0]
+    assert float(said) == pytest.approx(own, abs=0.011)
+
+
+def test_your_ribbons_stand_under_your_translation(tiny_folder):
+    app = run_page("translate", model=tiny_folder, text="cat", beam=1, target="<b>Katze")
+    assert "Your translation" in messages(app.caption)
+    assert any('yours">&lt;b&gt;Katze' in one.proto.body for one in app.get("html"))
+
+
+def test_a_card_fetches_no_picture():
+    assert document("# A\n!![b](http://127.0.0.1/c.png)") == "# A\n[b](http://127.0.0.1/c.png)"

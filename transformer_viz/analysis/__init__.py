@@ -1,1 +1,0 @@
-"""From traces and runs to numbers and DataFrames."""

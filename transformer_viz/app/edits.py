@@ -1,0 +1,46 @@
+"""The active edits, kept in the URL as `?edits=cross.4.3,x8`: one head off, and the scores times 8."""
+
+import re
+from collections.abc import Iterable
+
+from transformer_viz.app import url
+from transformer_viz.core.edits import AblateHead, ScaleScores
+from transformer_viz.core.spec import KINDS, ModelSpec
+
+UrlEdit = AblateHead | ScaleScores
+
+_HEAD = re.compile(rf"({'|'.join(KINDS)})\.(\d{{1,4}})\.(\d{{1,4}})")
+
+
+def read_edits(info: ModelSpec) -> tuple[UrlEdit, ...]:
+    """Those of the URL's edits that fit this model."""
+    parsed = (_parse(spelling, info) for spelling in url.text("edits").split(","))
+    return tuple(dict.fromkeys(edit for edit in parsed if edit))
+
+
+def write_edits(edits: Iterable[UrlEdit]) -> None:
+    """Call it in a callback, or follow it with `st.rerun()`."""
+    url.write(edits=spell_edits(edits) or None)
+
+
+def spell_edits(edits: Iterable[UrlEdit]) -> str:
+    return ",".join(
+        f"{edit.kind}.{edit.layer}.{edit.head}" if isinstance(edit, AblateHead) else f"x{edit.factor}"
+        for edit in edits
+    )
+
+
+def describe_edit(edit: UrlEdit) -> str:
+    if isinstance(edit, AblateHead):
+        return f"{edit.kind} layer {edit.layer} head {edit.head} off"
+    return f"scores × {edit.factor:.3g}"
+
+
+def _parse(spelling: str, info: ModelSpec) -> UrlEdit | None:
+    if match := _HEAD.fullmatch(spelling):
+        edit = AblateHead(match[1], int(match[2]), int(match[3]))  # type: ignore[arg-type]
+        return edit if edit.layer < info.layers(edit.kind) and edit.head < info.heads else None
+    try:
+        return ScaleScores(float(spelling[1:])) if spelling.startswith("x") else None
+    except ValueError:
+        return None

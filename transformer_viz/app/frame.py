@@ -1,0 +1,48 @@
+"""How every page starts. An `InputError` raised anywhere in a page ends it with a plain message."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from transformer_viz.app import url
+from transformer_viz.app.header import draw_header
+from transformer_viz.app.markdown import literal
+from transformer_viz.app.router import ensure_routed, page_file
+from transformer_viz.app.view import View
+from transformer_viz.core.errors import InputError
+
+
+def open_page(title: str, lead: str, *, sentence: bool = True) -> View:
+    """Draw the title and the shared header. Call it before anything else is drawn.
+
+    Blank input ends the page with a prompt. With `sentence=False` there is no sentence box, and the
+    view's text is blank.
+    """
+    ensure_routed()
+    with st.container(horizontal=True, vertical_alignment="bottom", key="title"):
+        st.title(title, anchor=False, width="content")
+        st.markdown(lead)
+    return draw_header(sentence)
+
+
+def look_at(markdown: str, details: str | None = None) -> None:
+    """The one line that says what to look at in the view below it. `details` fold into a tooltip."""
+    st.markdown(f":primary[:material/visibility:] {markdown}", help=details)
+
+
+def page_link(page: str, label: str, icon: str = ":material/arrow_forward:", **parameters: Any) -> None:
+    """A link to `page`, such as "attention", that keeps the shared state but for `parameters`."""
+    if "text" in parameters or "model" in parameters:
+        parameters = dict.fromkeys(("sentence", "prefix", "target")) | parameters
+    st.page_link(page_file(page), label=label, icon=icon, query_params=url.shared(**parameters))
+
+
+@contextmanager
+def contained_errors() -> Iterator[None]:
+    """Show an `InputError` in place and go on with the page. A fragment needs this: it reruns alone."""
+    try:
+        yield
+    except InputError as error:
+        st.error(literal(error), icon=":material/error:")

@@ -1,0 +1,65 @@
+"""The way on when a sentence is beyond the model: a button to one that suits it."""
+
+import re
+
+import streamlit as st
+
+from transformer_viz.app.models import listed_models, switch_model
+from transformer_viz.backends.huggingface.catalogue import CATALOGUE
+from transformer_viz.data.languages import language_name
+from transformer_viz.generate.loading import shipped_models
+from transformer_viz.generate.translator import Translator
+
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+_KANA = re.compile(r"[\u3040-\u30ff]")
+_LATIN_WORD = re.compile(r"[A-Za-z]+")
+
+
+def offer_full_size(model: Translator) -> None:
+    """Draws nothing where the visitor may open no such model."""
+    source, target = model.info.source_language, model.info.target_language
+    if name := _full_size(source, target):
+        _button(f"Try {CATALOGUE[name].label}, a full-size model", name, target)
+
+
+def offer_other_direction(model: Translator, text: str) -> bool:
+    """For Chinese typed into an English model, and the reverse. Gives whether that is the case."""
+    expected, typed = model.info.source_language, _script_language(text)
+    if {expected, typed} != {"en", "zh"}:
+        return False
+    st.warning(f"This looks like {language_name(typed)}, but the model reads {language_name(expected)}.")
+    pair = f"{typed}-{expected}"
+    if name := pair if pair in shipped_models() else _full_size(typed, expected):
+        _button(f"Switch to {language_name(typed)} → {language_name(expected)}", name, expected)
+    return True
+
+
+def _script_language(text: str) -> str:
+    characters, words = len(_HAN.findall(text)), len(_LATIN_WORD.findall(text))
+    if characters:
+        return "zh" if characters > words and not _KANA.search(text) else ""
+    return "en" if words else ""
+
+
+def _full_size(source: str, target: str) -> str | None:
+    """A model made for the pair comes before one that has several."""
+    fitting = [
+        name
+        for name in listed_models()
+        if (entry := CATALOGUE.get(name))
+        and entry.source_language == source
+        and target in entry.target_languages
+    ]
+    return min(fitting, key=lambda name: len(CATALOGUE[name].target_languages), default=None)
+
+
+def _button(label: str, name: str, target: str) -> None:
+    has_several = name in CATALOGUE and len(CATALOGUE[name].target_languages) > 1
+    st.button(
+        f":primary[{label}]",
+        key=f"offer-{name}",
+        type="tertiary",
+        icon=":material/arrow_forward:",
+        on_click=switch_model,
+        args=(name, target if has_several else None),
+    )

@@ -1,1 +1,0 @@
-"""From numbers to plotly figures and HTML. No Streamlit, so notebooks use them too."""

@@ -1,1 +1,0 @@
-"""The Attention page, a module for each tab."""

@@ -1,1 +1,0 @@
-"""The Experiments page, tab by tab."""

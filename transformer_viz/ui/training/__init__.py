@@ -1,1 +1,0 @@
-"""The Training page, tab by tab, and the processes behind its live runs."""

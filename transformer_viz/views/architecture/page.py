@@ -1,0 +1,34 @@
+"""Look inside: the loaded model block by block, and what any setting costs."""
+
+import streamlit as st
+
+from transformer_viz.app import widgets
+from transformer_viz.app.frame import look_at, open_page
+from transformer_viz.views.architecture import page_calculator as calculator
+from transformer_viz.views.architecture import page_diagram as architecture
+
+
+def show() -> None:
+    view = open_page("Architecture", "From the paper's Figure 1 to this model's numbers and code.")
+
+    match widgets.tabs({"diagram": "Diagram", "calculator": "Calculator"}):
+        case "diagram":
+            block = architecture.chosen_block(view.model)
+            drawing, panel = st.columns(2, gap="medium")
+            with drawing:
+                look_at("Click a block to open it, or a number to change the layer.")
+                architecture.show_diagram(view.model, block)
+            with panel:
+                architecture.show_block(view, block)
+
+        case "calculator":
+            controls, results = st.columns([1, 2], gap="large")
+            with controls:
+                config, length, steps = calculator.choose_setting(view.model.info)
+            with results:
+                look_at(
+                    "Raise **Tokens a sentence**: the parameters stay, "
+                    "and only the scores grow with its square."
+                )
+                calculator.show_costs(config, length, steps)
+                calculator.show_paper(length)

@@ -1,0 +1,156 @@
+"""What the Attention page's tabs share: the kind of attention, the open head, and how maps are shown."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+from torch import Tensor
+
+from transformer_viz.app import url, widgets
+from transformer_viz.app.cache import cached
+from transformer_viz.app.downloads import Table, show_figure
+from transformer_viz.app.view import View
+from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Rows, Trace
+from transformer_viz.core.wording import percent
+from transformer_viz.generate.translator import Translator
+from transformer_viz.views.shared import head_statistics, maps
+from transformer_viz.views.shared.head_statistics import statistics_of
+from transformer_viz.views.shared.map_charts import Maps, heatmap, is_crowded, lines
+from transformer_viz.views.shared.maps import KIND_NAMES, AttentionMap
+
+MEAN = "mean"  # as `?head=`, the mean of a layer's heads
+_ROWS: dict[Rows, str] = {"predicted": "Token predicted", "read": "Token read"}
+
+
+@dataclass(frozen=True)
+class Focus:
+    view: View
+    kind: Kind
+    layer: int
+    head: int | None  # None is the mean of the layer
+
+    @property
+    def name(self) -> str:
+        return f"Layer {self.layer}, " + ("mean of its heads" if self.head is None else f"head {self.head}")
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (off)" if self.is_off else self.name
+
+    @property
+    def is_off(self) -> bool:
+        return self.head is not None and AblateHead(self.kind, self.layer, self.head) in self.view.edits
+
+
+@dataclass(frozen=True)
+class Display:
+    rows: Rows
+    words: bool = False
+    hide_special: bool = False
+    norm_weighted: bool = False
+
+    def map(self, view: View, kind: Kind, layer: int | None = None, head: int | None = None) -> AttentionMap:
+        trace = view.trace()
+        norms = _value_norms(trace, kind, view.model) if self.norm_weighted else None
+        options = {"words": self.words, "hide_special": self.hide_special}
+        return maps.attention_map(trace, kind, layer, head, rows=self.rows, norms=norms, **options)
+
+
+def pick_kind() -> Kind:
+    return widgets.segmented(
+        "Kind of attention",
+        "kind",
+        KIND_NAMES,
+        "cross",
+        resets=("layer", "head", "layer2", "head2", "query", "order", "rows"),
+        label_visibility="collapsed",
+    )
+
+
+def read_focus(view: View, kind: Kind, ranking: Tensor | None = None, suffix: str = "") -> Focus:
+    """The URL's head. Where it names none, the highest in `ranking`, which is `[layer, head]`."""
+    if ranking is None:
+        ranking = statistics(view.trace(), kind)[telling_statistic(kind)]
+    layer = url.choice(f"layer{suffix}", range(len(ranking)), int(ranking.amax(1).argmax()))
+    heads: list[int | str] = [*range(ranking.size(1)), MEAN]
+    head = url.choice(f"head{suffix}", heads, int(ranking[layer].argmax()))
+    return Focus(view, kind, layer, head if isinstance(head, int) else None)
+
+
+def pick_head(focus: Focus, suffix: str = "", *, mean: bool = True) -> Focus:
+    """Two lists, for tabs without the grid. Without `mean`, a layer's mean becomes its first head."""
+    info = focus.view.model.info
+    layers = {layer: f"Layer {layer}" for layer in range(info.layers(focus.kind))}
+    heads: dict[int | str, str] = {head: f"Head {head}" for head in range(info.heads)}
+    if mean:
+        heads[MEAN] = "Mean"
+    looks = {"label_visibility": "collapsed", "width": 112}
+    layer = widgets.select("Layer", f"layer{suffix}", layers, focus.layer, **looks)
+    head = widgets.select("Head", f"head{suffix}", heads, MEAN if focus.head is None else focus.head, **looks)
+    return Focus(focus.view, focus.kind, layer, head if isinstance(head, int) else None)
+
+
+def read_rows(kind: Kind) -> Rows:
+    # Labelled by the token read, a decoder map has each token against itself on the diagonal.
+    reads = kind == "decoder" or url.text("order") == "agreement_read"
+    return url.choice("rows", _ROWS, "read" if reads else "predicted")
+
+
+def pick_display(kind: Kind) -> Display:
+    rows = read_rows(kind)
+    with st.popover("Display", icon=":material/tune:"):
+        words = widgets.toggle("Merge pieces into words", "words")
+        hide_special = widgets.toggle("Hide special tokens", "hide")
+        norm_weighted = widgets.toggle(
+            "Weight by the value's norm",
+            "norm",
+            help="Each weight times ‖v Wᴼ‖, the size of the vector that it carries (Kobayashi et al. 2020). "
+            "A large weight on a tiny vector changes little.",
+        )
+        if kind != "encoder":
+            tip = "A decoder row reads one token and predicts the next."
+            widgets.segmented("Label each row by the", "rows", _ROWS, rows, help=tip)
+    return Display(rows, words, hide_special, norm_weighted)
+
+
+def pick_drawing() -> str:
+    drawings = {"heatmap": "Heatmap", "lines": "Lines"}
+    return widgets.segmented("Drawing", "draw", drawings, label_visibility="collapsed")
+
+
+def telling_statistic(kind: Kind) -> str:
+    """What the page's first head is best at."""
+    if kind != "cross":
+        return "previous"
+    return "agreement" if read_rows(kind) == "predicted" else "agreement_read"
+
+
+def describe_head(trace: Trace, kind: Kind, layer: int, head: int) -> str:
+    values = statistics(trace, kind)
+    return " · ".join(
+        f"{statistic.title} {values[name][layer, head]:.2f}"
+        for name, statistic in statistics_of(kind).items()
+    )
+
+
+def show_maps(shown: Maps, drawing: str, name: str, table: Table) -> None:
+    if drawing == "heatmap" and is_crowded(shown):
+        st.caption("Drag over a part to zoom in and read every token. Double-click to zoom out.")
+    figure = heatmap(shown) if drawing == "heatmap" else lines(shown)
+    show_figure(figure, name, table)
+
+
+def hidden_note(shown: AttentionMap) -> str:
+    rescaled = "" if shown.norm_weighted else "; the rest is rescaled to sum to 1"
+    return f"{percent(shown.hidden_share)} went to special tokens and is hidden{rescaled}."
+
+
+@cached(megabytes=4)
+def statistics(trace: Trace, kind: Kind) -> dict[str, Tensor]:
+    return head_statistics.head_statistics(trace, kind)
+
+
+@cached(megabytes=4)
+def _value_norms(trace: Trace, kind: Kind, model: Translator) -> Tensor:
+    return maps.value_norms(trace, kind, model)

@@ -1,0 +1,90 @@
+"""§3.5: what a table of positions holds, and what it adds to a sentence."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from transformer_viz.core.trace import Trace
+from transformer_viz.model.embeddings import sinusoids
+from transformer_viz.store.checkpoint import load_tensors
+from transformer_viz.store.runs import POSITIONS_FILE
+from transformer_viz.views.shared.cells import cells
+from transformer_viz.views.shared.twin_results import Twins
+
+
+def frequencies(d_model: int) -> Tensor:
+    """The radians by which each pair of a sine and a cosine turns from one position to the next."""
+    return 10_000 ** -(torch.arange(0, d_model, 2, dtype=torch.float64) / d_model)
+
+
+def rotation(offset: int, d_model: int) -> Tensor:
+    """The one matrix R with R · PE(p) = PE(p + offset) for every position p."""
+    angles = offset * frequencies(d_model)
+    cos, sin = angles.cos(), angles.sin()
+    return torch.block_diag(*torch.stack([cos, sin, -sin, cos], dim=-1).view(-1, 2, 2)).float()
+
+
+def rotation_error(offset: int, d_model: int, positions: int) -> float:
+    """The largest difference between R · PE(p) and PE(p + offset), over the first `positions` values of p."""
+    table = sinusoids(positions + offset, d_model)
+    return (table[:positions] @ rotation(offset, d_model).T - table[offset:]).abs().max().item()
+
+
+def similarity_by_offset(table: Tensor, positions: Sequence[int], reach: int) -> pd.DataFrame:
+    """PE(p) · PE(p + k) for each p in `positions`, and each k up to ±`reach` that stays inside the table."""
+    rows = [
+        (position, other - position, (table[position] @ table[other]).item())
+        for position in positions
+        for other in range(max(position - reach, 0), min(position + reach + 1, len(table)))
+    ]
+    return pd.DataFrame(rows, columns=["position", "offset", "dot_product"])
+
+
+def cosine_similarities(table: Tensor) -> Tensor:
+    """`[position, position]`."""
+    directions = F.normalize(table, dim=-1)
+    return directions @ directions.T
+
+
+def learned_table(twins: Twins) -> Tensor:
+    """The `[position, d_model]` table that the first seed of the learned-positions twin ended with."""
+    return load_tensors(twins.folders("learned-positions")[0] / POSITIONS_FILE)["positions"].float()
+
+
+def input_terms(trace: Trace) -> dict[str, Tensor]:
+    """The two terms that the encoder adds up, and their sum, each `[token, d_model]`."""
+    embeddings, positions = trace.sites["encoder.embeddings"], trace.sites["encoder.positions"]
+    return {"embedding": embeddings, "position": positions, "sum": embeddings + positions}
+
+
+def input_norms(trace: Trace, embedding_scale: float) -> pd.DataFrame:
+    """The length of each source token's `stored` embedding, of its `scaled` one and of its `position`."""
+    scaled = trace.sites["encoder.embeddings"].norm(dim=-1)
+    positions = trace.sites.get("encoder.positions", torch.zeros(len(scaled), 1))  # T5 adds none
+    norms = {"stored": scaled / embedding_scale, "scaled": scaled, "position": positions.norm(dim=-1)}
+    return pd.DataFrame({"token": trace.source_tokens} | {name: x.numpy() for name, x in norms.items()})
+
+
+def initial_norms(d_model: int) -> dict[str, float]:
+    """The same three lengths before training: means over rows drawn from N(0, 1/d_model), and sinusoids."""
+    rows = torch.randn(1000, d_model, generator=torch.Generator().manual_seed(0)) / d_model**0.5
+    stored = rows.norm(dim=-1).mean().item()
+    position = sinusoids(100, d_model).norm(dim=-1).mean().item()
+    return {"stored": stored, "scaled": stored * d_model**0.5, "position": position}
+
+
+def relative_bias(table: Tensor, length: int) -> Tensor:
+    """`[head, query, key]`: what a `[head, offset]` table adds to the scores. The offset is key − query."""
+    middle = table.size(1) // 2
+    offsets = torch.arange(length) - torch.arange(length)[:, None]
+    return table[:, middle + offsets.clamp(-middle, middle)]
+
+
+def bias_by_offset(table: Tensor, reach: int) -> pd.DataFrame:
+    """A `[head, offset]` table out to ±`reach`, with the columns `head`, `offset` and `bias`."""
+    bias = cells(table, "head", "offset", "bias")
+    bias["offset"] -= table.size(1) // 2
+    return bias[bias["offset"].abs() <= reach]

@@ -1,0 +1,85 @@
+"""Figures of what the scale does to the softmax."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from transformer_viz.views.shared.run_logs import SATURATION_MEASURES
+from transformer_viz.views.shared.theme import BLUE, GREEN, ORANGE, WEIGHT_SCALE, styled, translucent
+
+_COLOURS = {"√d_k": BLUE, "nothing": ORANGE, "d_k": GREEN}
+_SYMBOLS = {"√d_k": "circle", "nothing": "square", "d_k": "diamond"}
+
+
+def divided_by(divisor: str) -> str:
+    return "Not divided" if divisor == "nothing" else f"Divided by {divisor}"
+
+
+def sweep_chart(sweep: pd.DataFrame, measure: str) -> go.Figure:
+    """One measure of `sweep_d_k` against d_k, with a line for each divisor."""
+    metric, figure = SATURATION_MEASURES[measure], go.Figure()
+    for divisor, colour in _COLOURS.items():
+        rows = sweep[sweep["divisor"] == divisor]
+        figure.add_scatter(
+            x=rows["d_k"],
+            y=rows[measure],
+            name=divisor,
+            line_color=colour,
+            marker={"symbol": _SYMBOLS[divisor], "size": 7},
+            mode="lines+markers",
+            hovertemplate="%{y:.3f}",
+        )
+    return styled(
+        figure,
+        height=400,
+        legend={"title": {"text": "Divide by", "side": "top"}},
+        hovermode="x unified",
+        xaxis={"title": "d_k", "type": "log", "tickvals": [4**power for power in range(6)]},
+        yaxis={"title": metric.label}
+        | ({"type": "log", "dtick": 1} if metric.log_axis else {"rangemode": "tozero"}),
+    )
+
+
+def histogram_chart(histograms: pd.DataFrame) -> go.Figure:
+    """`score_histograms`, overlaid."""
+    figure = go.Figure()
+    for divisor, rows in histograms.groupby("divisor", sort=False):
+        figure.add_bar(
+            x=rows["score"],
+            y=rows["share"],
+            name=divided_by(str(divisor)),
+            marker={"color": translucent(_COLOURS[str(divisor)], 0.65), "line_width": 0},
+            hovertemplate="%{y:.2%} of the scores are near %{x:.1f}",
+        )
+    return styled(
+        figure,
+        height=360,
+        barmode="overlay",
+        bargap=0,
+        xaxis_title="Score entering the softmax, less its row's mean",
+        yaxis={"title": "Share of the scores", "tickformat": ".0%"},
+    )
+
+
+def saturation_chart(by_head: pd.DataFrame, measure: str) -> go.Figure:
+    """`saturation_by_head` as layer × head maps on one scale."""
+    maps: Mapping[str, pd.DataFrame] = {
+        divided_by(str(divisor)): rows.pivot(index="layer", columns="head", values=measure)
+        for divisor, rows in by_head.groupby("divisor", sort=False)
+    }
+    figure = make_subplots(
+        cols=len(maps), subplot_titles=list(maps), shared_yaxes=True, horizontal_spacing=0.04
+    )
+    for column, values in enumerate(maps.values(), start=1):
+        hover = "Layer %{y}, head %{x}: %{z:.3f}<extra></extra>"
+        figure.add_heatmap(
+            z=values, coloraxis="coloraxis", xgap=2, ygap=2, hovertemplate=hover, row=1, col=column
+        )
+    plain = {"dtick": 1, "showgrid": False, "zeroline": False}
+    figure.update_xaxes(title="Head", **plain).update_yaxes(autorange="reversed", **plain)
+    top = 1 if measure in ("top_weight", "entropy", "saturated") else by_head[measure].max()
+    scale = {"colorscale": WEIGHT_SCALE, "cmin": 0, "cmax": top}
+    bar = {"colorbar_title_text": SATURATION_MEASURES[measure].label}
+    return styled(figure, height=360, yaxis_title="Layer", coloraxis=scale | bar)

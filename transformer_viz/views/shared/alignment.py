@@ -1,0 +1,77 @@
+"""Which source token each target token translates, from the cross heads that agree about it.
+
+A decoder row reads one token and predicts the next. Some heads look at the source of the token
+predicted and others at the source of the token read, so every head is tried both ways.
+"""
+
+from dataclasses import dataclass, replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from transformer_viz.core.trace import Rows, Trace
+from transformer_viz.views.shared.maps import AttentionMap, attention_map
+
+ROWS: tuple[Rows, ...] = ("predicted", "read")
+
+# Labelled the wrong way, a head votes for the neighbouring token. Were both labellings equal,
+# that neighbour would tie with the right token.
+_READ_VOTE = 0.5
+_QUORUM = 1e-3  # below this, no other head has an opinion
+
+
+@dataclass(frozen=True)
+class Aligner:
+    layer: int
+    head: int
+    rows: Rows
+    agreement: float
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    weights: Tensor  # [target token, source token]; a row sums to 1, and special tokens get 0
+    heads: tuple[Aligner, ...]  # those averaged, best first
+
+    def words(self, trace: Trace) -> AttentionMap:
+        """The map between the words of `trace`, without special tokens."""
+        return replace(attention_map(trace, "cross"), weights=self.weights).merge_words().hide_special()
+
+
+def agreement_by_token(trace: Trace) -> dict[Rows, Tensor]:
+    """`[layer, head, target token]`: a head's weight on the source token that the other heads vote for.
+
+    A head votes with what it gives a token in this row beyond what it gives it in every row. So a sink
+    has no vote, whether it rests on the end of the sentence or on a full stop. Special targets get NaN.
+    """
+    weights = trace.attention["cross"]
+    votes = (weights - weights.mean(-2, keepdim=True)).clamp(min=0) * ~torch.tensor(trace.source_special)
+    votes = votes + _READ_VOTE * _by_token(votes, "read")
+    others = votes.sum((0, 1)) - votes
+    # A verb or a noun draws votes from its whole phrase, so each row counts only by its share of them.
+    support, choice = (others * F.normalize(others, p=1, dim=-2)).max(-1, keepdim=True)
+    special = torch.tensor(trace.target_special)
+    chosen = {rows: _by_token(weights, rows).gather(-1, choice) * (support > _QUORUM) for rows in ROWS}
+    return {rows: weight[..., 0].masked_fill(special, torch.nan) for rows, weight in chosen.items()}
+
+
+def align(trace: Trace, heads: int = 3) -> Alignment:
+    """Average the maps of the cross heads that agree best, each labelled the way that suits it."""
+    by_token = agreement_by_token(trace)
+    agreement, labelling = torch.stack([by_token[rows].nanmean(-1).nan_to_num() for rows in ROWS]).max(0)
+    ranked = [
+        Aligner(layer, head, ROWS[labelling[layer, head]], agreement[layer, head].item())
+        for layer in range(agreement.size(0))
+        for head in range(agreement.size(1))
+    ]
+    best = sorted(ranked, key=lambda aligner: -aligner.agreement)[:heads]
+    cross = trace.attention["cross"]
+    weights = torch.stack([_by_token(cross[one.layer, one.head], one.rows) for one in best]).sum(0)
+    words = ~torch.tensor(trace.target_special)[:, None] & ~torch.tensor(trace.source_special)
+    return Alignment(F.normalize(weights * words, p=1, dim=-1), tuple(best))
+
+
+def _by_token(weights: Tensor, rows: Rows) -> Tensor:
+    """Row `i` belongs to target token `i`. Nothing reads the last token, so its row is zero."""
+    return weights if rows == "predicted" else F.pad(weights[..., 1:, :], (0, 0, 0, 1))

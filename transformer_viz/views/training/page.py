@@ -1,0 +1,27 @@
+"""Train it: runs side by side, and a small one of the visitor's own."""
+
+from transformer_viz.app import widgets
+from transformer_viz.app.frame import open_page
+from transformer_viz.views.training import page_live as live
+from transformer_viz.views.training import page_logs as logs
+
+TABS = {
+    "curves": "Curves",
+    "saturation": "Saturation by layer",
+    "replay": "Attention forming",
+    "live": "Train your own",
+}
+
+
+def show() -> None:
+    view = open_page("Training", "Watch models learn, from their logs or live.", sentence=False)
+
+    match widgets.tabs(TABS):
+        case "curves":
+            logs.side_by_side(view.model, logs.curves_tab)
+        case "saturation":
+            logs.side_by_side(view.model, logs.saturation_tab)
+        case "replay":
+            logs.side_by_side(view.model, logs.replay_tab)
+        case "live":
+            live.train_your_own()

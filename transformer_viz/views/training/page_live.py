@@ -1,0 +1,194 @@
+"""Train your own: a small model learns a task whose right alignment is known, while the visitor watches."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.app import serving, url, widgets
+from transformer_viz.app.downloads import show_figure
+from transformer_viz.app.frame import contained_errors, look_at
+from transformer_viz.app.markdown import literal
+from transformer_viz.data import synthetic
+from transformer_viz.store.runs import is_run
+from transformer_viz.training.presets import PRESETS
+from transformer_viz.training.variants import VARIANTS, variant_changes
+from transformer_viz.views.shared.map_charts import heatmap
+from transformer_viz.views.shared.run_charts import curve_grid
+from transformer_viz.views.shared.run_logs import Run, curves, load_run
+from transformer_viz.views.training.page_growing_chart import show_growing_figure
+from transformer_viz.views.training.page_logs import show_warnings
+from transformer_viz.views.training.page_visitor import own_run, remember_visitor, start_own_run
+from transformer_viz.views.training.processes import KEEP_SECONDS, TRAINING_SECONDS, LiveRun, training_command
+from transformer_viz.views.training.replay import Replay, load_replays, readable, right_alignment
+
+_PRESET = PRESETS["reverse"]
+_SCORE_SCALES = {"sqrt_d_k": "√d_k", "none": "1", "d_k": "d_k"}
+_POSITIONS = {"sinusoidal": "Sinusoids", "learned": "Learned", "none": "None"}
+_SWITCHED = "no-warmup pre-norm no-smoothing no-dropout no-embedding-scale one-head small-d_k"
+_SWITCHES = {name: VARIANTS[name].title for name in _SWITCHED.split()}
+_SWITCHES["small-queries"] = "Queries start √d_k smaller"  # here the scale has a control of its own
+_CURVES = ("loss", "valid_accuracy", "top_weight")
+_MAP_HEIGHT = 340
+_STATUS_HEIGHT = 72  # the slider's, which appears beside the bar when the run ends
+
+
+def train_your_own() -> None:
+    if not serving.training_allowed():
+        st.info(
+            "This server does not let visitors train. Run `transformer-viz` on your own machine, or ask its "
+            "operator to add `--allow-training`."
+        )
+        return
+    live = own_run()
+    running = live is not None and live.running
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        switches = _controls(live.switches if live else {}, locked=running)
+        if live and running:
+            # Streamlit shows a "Stop" of its own while the page refreshes.
+            st.button("End run", icon=":material/stop:", on_click=live.stop, disabled=live.stopped, width=120)
+        starts = not running and st.button("Start", icon=":material/play_arrow:", type="primary", width=120)
+    task = switches["task"]
+    if starts:
+        with contained_errors():
+            start_own_run(training_command(task, _changes(switches)), switches)
+            url.write(step=None, **switches)
+            st.rerun()
+
+    @st.fragment(run_every=1 if running else None)
+    def refreshed(live: LiveRun) -> None:
+        if running and not live.running:
+            st.rerun()  # the whole page, which ends the refreshing and brings Start back
+        with st.container(key="refreshed"), contained_errors():
+            _watch(live, task)
+
+    if live and live.switches == switches:
+        refreshed(live)
+    else:
+        _invite(task, live)
+    model = _PRESET.model
+    st.caption(
+        f"{model.encoder_layers}+{model.decoder_layers} layers, d_model {model.d_model}, {_PRESET.steps} "
+        f"steps on random strings of letters, on one core for at most {TRAINING_SECONDS} seconds. The other "
+        f"tabs list it as “your live run” until you start another, for up to {KEEP_SECONDS // 60} minutes."
+    )
+    if live:
+        remember_visitor()
+
+
+def _controls(of_run: Mapping[str, Any], locked: bool) -> dict[str, Any]:
+    """Values by URL parameter. Where the URL is silent they are the run's, and while it trains always."""
+
+    def control(widget: Callable[..., Any], label: str, name: str, options: object, **extra: Any) -> Any:
+        default = {"default": of_run[name]} if of_run else {}
+        return widget(
+            label, f"locked-{name}" if locked else name, options, disabled=locked, **default, **extra
+        )
+
+    task = control(widgets.segmented, "Task", "task", {name: name.title() for name in synthetic.TASKS})
+    scale = control(widgets.segmented, "Divide scores by", "scale", _SCORE_SCALES)
+    positions = control(widgets.segmented, "Positions", "positions", _POSITIONS)
+    chosen = control(widgets.multiselect, "Other switches", "switches", _SWITCHES, placeholder="None")
+    switched = [name for name in _SWITCHES if name in chosen]  # so that a small d_k wins over one wide head
+    return {"task": task, "scale": scale, "positions": positions, "switches": switched}
+
+
+def _changes(switches: Mapping[str, Any]) -> dict[str, object]:
+    """The twins' switches as changes to the settings."""
+    changes: dict[str, object] = {}
+    for name in switches["switches"]:
+        changes |= variant_changes(name, _PRESET)
+    return changes | {"score_scale": switches["scale"], "positions": switches["positions"]}
+
+
+def _invite(task: str, last: LiveRun | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look_at(
+            "Press **Start**. Cross-attention should come to match this map, though nobody shows it to the "
+            "model."
+        )
+        if last:
+            st.button(
+                "Back to your last run",
+                icon=":material/undo:",
+                type="tertiary",
+                on_click=url.write,
+                kwargs=dict(last.switches),
+            )
+    _right_alignment_alone(task)
+
+
+def _watch(live: LiveRun, task: str) -> None:
+    """Whatever comes and goes is drawn last, so that the figures keep their places."""
+    run = load_run(live.folder) if is_run(live.folder) else None
+    replay = next(iter(load_replays(run).values()), None) if run else None
+    status = st.container(height=_STATUS_HEIGHT, border=False, vertical_alignment="center")
+    if run is None or replay is None:
+        if failure := live.failure:
+            status.error(f"The run ended early. {literal(failure)}", icon=":material/error:")
+        else:
+            status.progress(0.0, "Starting…" if live.running else "Stopped before the first step.")
+        _right_alignment_alone(task)
+        return
+
+    progress, scrubber = status.columns(2, gap="large", vertical_alignment="center")
+    progress.progress(run.step / _PRESET.steps, f"{_state(live, run)}: step {run.step} of {_PRESET.steps}")
+    with scrubber:
+        step = replay.steps[-1]
+        if not live.running:
+            step = widgets.select_slider("Look back at step", "step", replay.steps, step)
+    _forming_maps(replay, step)
+    _curves(run)
+    if failure := live.failure:
+        st.error(f"The run ended early. {literal(failure)}", icon=":material/error:")
+    show_warnings("your live run", run)
+
+
+def _state(live: LiveRun, run: Run) -> str:
+    if live.running:
+        return "Stopping" if live.stopped else "Training"
+    if run.status == "finished":
+        return "Finished"
+    if live.failure:
+        return "Failed"
+    return "Out of time" if run.status == "stopped" and not live.stopped else "Stopped"
+
+
+def _forming_maps(replay: Replay, step: int) -> None:
+    right, agreement, shot = replay.right_alignment(), replay.agreement(step), replay.at(step)
+    assert right is not None and agreement is not None  # the watched pair is the task's own example
+    written = readable(shot.translation, 20)
+    written = f"“{literal(written)}”" if written else "nothing yet"
+    look_at(
+        f"At step {step} the best head puts **{agreement.max():.0%}** of its weight on the right letter, "
+        f"and the model turns “{literal(shot.source_text)}” into {written}."
+    )
+    heads = replay.maps(step, "cross")
+    maps = {"The right alignment": right}
+    maps |= {f"Cross-attention, head {head}": heads.select(0, head) for head in range(agreement.size(1))}
+    cells = pd.concat({title: shown.frame() for title, shown in maps.items()}, names=["map"])
+    show_growing_figure(heatmap(maps, height=_MAP_HEIGHT), "live-attention", cells.reset_index("map"))
+
+
+def _curves(run: Run) -> None:
+    tables = {metric: curves({"your live run": [run]}, metric) for metric in _CURVES}
+    figure = curve_grid(tables).update_layout(showlegend=False, height=210, margin_t=28)
+    show_growing_figure(figure, "live-curves", run.metrics[list(_CURVES)].reset_index())
+
+
+def _right_alignment_alone(task: str) -> None:
+    source, answer = synthetic.example(task)
+    right = right_alignment(task, source)
+    shown, suggestions = st.columns([2, 3], gap="large")
+    with shown:
+        show_figure(
+            heatmap({"The right alignment": right}, height=_MAP_HEIGHT), "right-alignment", right.frame
+        )
+    with suggestions:
+        st.markdown(f"The model learns to turn strings such as `{source}` into `{answer}`. Then try again:")
+        st.markdown(
+            "- **Positions: None.** Which of the three tasks can be done without knowing the order?\n"
+            "- **Divide scores by 1.** Is a map that starts sharp any help?\n"
+            "- **No warmup**, with and without **Pre-norm.** Which gets there sooner?"
+        )
