@@ -1,11 +1,11 @@
 """Streamlit pieces. Every page stands on these:
 
 frame      `open_page` draws the header and gives the `View`; `page_link` links to another page
-view       the model, sentence and edits that all pages share, and their translation and trace
+view       the model, sentence and edits that all pages share, and their output and trace
 url        typed values in the URL, which holds all of a page's state
 widgets    controls and tabs that keep their value in the URL
 downloads  `show_figure` and `show_table`, with SVG, PNG and CSV
-cache      translations, traces and the `cached` decorator, bounded by bytes
+outputs    predictions and traces, remembered by `cache` and computed in `turns`
 models     the model list, and opening a model by name
 serving    what the operator allows
 markdown   `literal`, for users' text wherever Streamlit reads Markdown

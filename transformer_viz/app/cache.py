@@ -3,24 +3,19 @@
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ParamSpec, TypeVar
 
 import cachetools
 import numpy as np
-import streamlit as st
 from torch import Tensor
 
-from transformer_viz.core.edits import Edit
 from transformer_viz.core.trace import Trace
-from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY, Branch
-from transformer_viz.generate.translator import Translation, Translator
+from transformer_viz.generate.model import Model
+from transformer_viz.generate.search import Output
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-_turn = threading.RLock()
 
 
 def cached(megabytes: int, at_least: int = 1) -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -37,70 +32,20 @@ def cached(megabytes: int, at_least: int = 1) -> Callable[[Callable[P, T]], Call
 
 def _key(*arguments: object, **keywords: object) -> Hashable:
     def light(value: object) -> Hashable:
-        if isinstance(value, Translator | Trace):
+        if isinstance(value, Model | Trace):
             return weakref.ref(value)  # a key must not keep alive what another cache has dropped
-        return tuple(value.ids) if isinstance(value, Translation) else value
+        return tuple(value.ids) if isinstance(value, Output) else value
 
     return tuple(map(light, arguments)), tuple((name, light(value)) for name, value in keywords.items())
 
 
-@cached(megabytes=16)
-def translate(
-    model: Translator,
-    text: str,
-    edits: tuple[Edit, ...] = (),
-    beam: int = BEAM,
-    alpha: float = LENGTH_PENALTY,
-    prefix: tuple[int, ...] = (),
-) -> Translation:
-    with st.spinner("Translating…"), model_turn():
-        return model.translate(text, beam, edits, length_penalty=alpha, prefix=prefix, on_step=stop_if_stale)
-
-
-@cached(megabytes=16)
-def search_steps(
-    model: Translator, text: str, edits: tuple[Edit, ...], beam: int, alpha: float, prefix: tuple[int, ...]
-) -> list[list[Branch]]:
-    """The branches that `translate` weighed at each step."""
-    steps: list[list[Branch]] = []
-    with model_turn():
-        model.translate(text, beam, edits, length_penalty=alpha, prefix=prefix, on_step=steps.append)
-    return steps
-
-
-@cached(megabytes=160)
-def trace(
-    model: Translator, text: str, target: str | Translation | None = None, edits: tuple[Edit, ...] = ()
-) -> Trace:
-    """One probed pass over `target`, by default the model's own translation."""
-    if target is None:
-        target = translate(model, text, edits)
-    with model_turn():
-        return model.trace(text, target, edits=edits)
-
-
-@contextmanager
-def model_turn() -> Iterator[None]:
-    """Visitors take turns at short model calls, which are mostly Python: side by side, all finish later.
-
-    Never call `translate` or `trace` inside it: whoever is computing that result may be awaiting a turn.
-    """
-    with _turn:
-        stop_if_stale()
-        yield
-
-
-def stop_if_stale(_: list[Branch] | None = None) -> None:
-    """End this run if its visitor has typed on. Streamlit checks whenever the session state is read."""
-    st.session_state.get("anything")
-
-
 def size_of(value: object) -> int:
     """Roughly the bytes that `value` keeps alive."""
-    if isinstance(value, Translator):
+    if isinstance(value, Model):
         return 4 * value.info.parameters
     if isinstance(value, Trace):  # twice the weights: `attention` stacks a copy when first read
-        return sum(t.nbytes * (1 + site.endswith(".weights")) for site, t in value.sites.items())
+        maps = [tensor for site, tensor in value.sites.items() if site.endswith(".weights")]
+        return size_of([*value.sites.values(), *maps, value.logits])
     if isinstance(value, Tensor | np.ndarray):
         return value.nbytes
     if isinstance(value, Mapping):

@@ -39,7 +39,7 @@ def describe_edit(edit: UrlEdit) -> str:
 def _parse(spelling: str, info: ModelSpec) -> UrlEdit | None:
     if match := _HEAD.fullmatch(spelling):
         edit = AblateHead(match[1], int(match[2]), int(match[3]))  # type: ignore[arg-type]
-        return edit if edit.layer < info.layers(edit.kind) and edit.head < info.heads else None
+        return edit if edit.head < info.heads and any(map(edit.matches, info.sites)) else None
     try:
         return ScaleScores(float(spelling[1:])) if spelling.startswith("x") else None
     except ValueError:

@@ -1,6 +1,6 @@
 """Model-written sentences to start from, each with something to look for."""
 
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
 
 EXAMPLES = {
     "en": {
@@ -20,6 +20,19 @@ EXAMPLES = {
         "这是我妈妈给我买的手表。": "a relative clause",
         "下雨了。我们在家喝茶吧。": "several sentences",
     },
+    "decoder": {
+        "When Mary and John went to the store, John gave a drink to": "who is left?",
+        "The keys to the cabinet": "is or are?",
+        "Mira Okonkwo paints boats. Everyone admires Mira Ok": "copying a name",
+        "The capital of Italy is the city of": "a fact",
+        "Monday, Tuesday, Wednesday,": "a sequence",
+    },
+    "encoder": {
+        "The keys to the cabinet [MASK] on the table.": "is or are?",
+        "The animal didn't cross the street because [MASK] was too tired.": "a pronoun",
+        "She opened her [MASK] because it was raining.": "the clue comes after",
+        "The rabbit hopped away. [SEP] The [MASK] chased it.": "a pair of sentences",
+    },
     "letters": {
         "d a c b e": "five letters",
         "a b c d e f g h": "in order",
@@ -28,8 +41,10 @@ EXAMPLES = {
 }
 
 
-def input_language(model: Translator) -> str:
-    """A model that names no language and never saw a full stop has learned a task on letters."""
+def input_language(model: Model) -> str:
+    """Which examples suit it. A translator that never saw a full stop has learned a task on letters."""
+    if model.info.shape != "encoder-decoder":
+        return model.info.shape
     return model.info.source_language or ("letters" if model.vocabulary.unseen_characters(".") else "")
 
 

@@ -20,6 +20,7 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.data.languages import language_name
 from transformer_viz.data.reading import Sentence
 from transformer_viz.generate.loading import DEFAULT_MODEL
+from transformer_viz.generate.model import Model
 from transformer_viz.generate.text_translation import read_text
 from transformer_viz.generate.translator import Translator
 from transformer_viz.store.checkpoint import CARD_FILE
@@ -86,7 +87,7 @@ def _pick_model() -> str:
     return name
 
 
-def _pick_target_language(model: Translator) -> Translator:
+def _pick_target_language(model: Model) -> Model:
     info = model.info
     if len(info.target_languages) < 2:
         return model
@@ -103,7 +104,7 @@ def _pick_target_language(model: Translator) -> Translator:
     return model if language == info.target_language else into_language(model, language)
 
 
-def _text(model: Translator, shown: bool) -> str:
+def _text(model: Model, shown: bool) -> str:
     language = input_language(model)
     last_language, st.session_state["language"] = st.session_state.get("language", language), language
     if st.session_state.pop("picked-model", False) and language != last_language:
@@ -133,7 +134,7 @@ def _text(model: Translator, shown: bool) -> str:
     return text
 
 
-def _model_card(model: Translator) -> None:
+def _model_card(model: Model) -> None:
     info = model.info
     with st.popover("Model card", type="tertiary"), st.container(width=620):
         st.markdown(f"**{literal(model.name)}** {literal(info.summary)}")
@@ -148,8 +149,8 @@ def _model_card(model: Translator) -> None:
             st.caption("To open another model, type its folder or `hf:ID` into the model list.")
 
 
-def _checked_reading(model: Translator, text: str) -> tuple[Sentence, ...]:
-    reading = read_text(model, text)
+def _checked_reading(model: Model, text: str) -> tuple[Sentence, ...]:
+    reading = read_text(model, text) if isinstance(model, Translator) else [Sentence(text, text.rstrip())]
     if len(reading) > MAX_SENTENCES:
         raise InputError(
             f"The text has {len(reading)} sentences; the app's limit is {MAX_SENTENCES}. "
@@ -196,8 +197,8 @@ def _active_changes(view: View) -> None:
     changes = [describe_edit(edit) for edit in view.edits[:_SHOWN_EDITS]]
     if len(view.edits) > _SHOWN_EDITS:
         changes.append(f"{len(view.edits) - _SHOWN_EDITS} more")
-    if view.prefix:
-        changes.append(f"forced start “{view.model.vocabulary.decode(view.prefix)}”")
+    if view.search.prefix:
+        changes.append(f"forced start “{view.model.vocabulary.decode(view.search.prefix)}”")
     if view.target:
         changes.append(f"your translation “{_shortened(view.target, 60)}”")
     if changes:

@@ -18,13 +18,13 @@ from transformer_viz.backends.huggingface.families import read_json
 from transformer_viz.core.errors import InputError
 from transformer_viz.data.languages import language_name
 from transformer_viz.generate.loading import DEFAULT_MODEL, HUGGING_FACE_PREFIX, load, shipped_models
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
 from transformer_viz.store.checkpoint import CONFIG_FILE, WEIGHTS_FILE, is_checkpoint
 
 _OF_ONE_MODEL = ("edits", "prefix", "target")
 
 # Results are cached by the translator's identity, so each is kept for as long as its model.
-_other_languages: WeakKeyDictionary[Translator, dict[str, Translator]] = WeakKeyDictionary()
+_other_languages: WeakKeyDictionary[Model, dict[str, Model]] = WeakKeyDictionary()
 
 
 def listed_models() -> dict[str, str]:
@@ -67,7 +67,7 @@ def switch_model(name: str, target_language: str | None = None) -> None:
     url.write(**dict.fromkeys(_OF_ONE_MODEL), model=name, to=target_language)
 
 
-def open_model(name: str) -> Translator:
+def open_model(name: str) -> Model:
     """The loaded model. One that must be downloaded first ends the page with a button that does so."""
     if not may_open(name):
         raise InputError(f"{name} is not one of the models on offer here.")
@@ -78,14 +78,14 @@ def open_model(name: str) -> Translator:
         return _load(name, _saved_at(source))
 
 
-def into_language(model: Translator, language: str) -> Translator:
+def into_language(model: Model, language: str) -> Model:
     """`model`, sharing its weights, for another of its `target_languages`."""
     others = _other_languages.setdefault(model, {})
     return others.setdefault(language, model.into(language))
 
 
 @cached(megabytes=768, at_least=2)  # a page opens the twins or a second model beside the visitor's
-def _load(name: str, saved_at: int) -> Translator:
+def _load(name: str, saved_at: int) -> Model:
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(1)  # every run is a new thread, which would start a pool of its own
     return load(name)

@@ -8,21 +8,21 @@ from transformer_viz.app.models import listed_models, switch_model
 from transformer_viz.backends.huggingface.catalogue import CATALOGUE
 from transformer_viz.data.languages import language_name
 from transformer_viz.generate.loading import shipped_models
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
 
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 _KANA = re.compile(r"[\u3040-\u30ff]")
 _LATIN_WORD = re.compile(r"[A-Za-z]+")
 
 
-def offer_full_size(model: Translator) -> None:
+def offer_full_size(model: Model) -> None:
     """Draws nothing where the visitor may open no such model."""
     source, target = model.info.source_language, model.info.target_language
     if name := _full_size(source, target):
         _button(f"Try {CATALOGUE[name].label}, a full-size model", name, target)
 
 
-def offer_other_direction(model: Translator, text: str) -> bool:
+def offer_other_direction(model: Model, text: str) -> bool:
     """For Chinese typed into an English model, and the reverse. Gives whether that is the case."""
     expected, typed = model.info.source_language, _script_language(text)
     if {expected, typed} != {"en", "zh"}:

@@ -7,10 +7,10 @@ from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import View
 from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.data.languages import language_name
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
 
 
-def readable_text(view: View, model: Translator, subject: str) -> str:
+def readable_text(view: View, model: Model, subject: str) -> str:
     """The visitor's sentence or, with a notice, an example. `subject` is such as "Each twin"."""
     theirs, own = input_language(view.model), input_language(model)
     if theirs and own and theirs != own:

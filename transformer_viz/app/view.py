@@ -1,61 +1,64 @@
 """What all pages look at: one model, one sentence, and how the visitor has changed its translation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from transformer_viz.app import cache, url
+from transformer_viz.app import outputs, url
 from transformer_viz.app.edits import UrlEdit, read_edits
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.core.trace import Trace
 from transformer_viz.data.reading import Sentence
-from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
-from transformer_viz.generate.translator import Translation, Translator
+from transformer_viz.generate.beam_search import LENGTH_PENALTY
+from transformer_viz.generate.model import Model
+from transformer_viz.generate.search import Output, Search
 
 MAX_APP_BEAM = 8
 MAX_ALPHA = 2.0
+_NEXT_TOKEN = Search(new_tokens=1)  # so a decoder alone reads just the visitor's text, and predicts one more
 
 
 @dataclass(frozen=True)
 class View:
     """For another model or other edits, use `dataclasses.replace(view, edits=())`."""
 
-    model: Translator
-    text: str  # one sentence: the chosen one, when the visitor typed several
+    model: Model
+    text: str  # for a translator, one sentence: the chosen one, when the visitor typed several
     edits: tuple[UrlEdit, ...] = ()
-    beam: int = BEAM
-    alpha: float = LENGTH_PENALTY
-    prefix: tuple[int, ...] = ()  # ids that the translation is forced to start with, in this model's ids
+    search: Search = _NEXT_TOKEN
     target: str = ""  # the visitor's own translation, traced in place of the model's
     reading: tuple[Sentence, ...] = ()  # all that the visitor typed
 
     @classmethod
-    def from_url(cls, model: Translator, text: str, reading: tuple[Sentence, ...]) -> "View":
-        return cls(
-            model,
-            text,
-            edits=read_edits(model.info),
-            beam=url.number("beam", 1, MAX_APP_BEAM, BEAM),
-            alpha=url.number("alpha", 0.0, MAX_ALPHA, LENGTH_PENALTY),
+    def from_url(cls, model: Model, text: str, reading: tuple[Sentence, ...]) -> "View":
+        search = replace(
+            _NEXT_TOKEN,
+            beam=url.number("beam", 1, MAX_APP_BEAM, model.default_search.beam),
+            length_penalty=url.number("alpha", 0.0, MAX_ALPHA, LENGTH_PENALTY),
             prefix=_read_prefix(model),
-            target=url.text("target").strip(),
-            reading=reading,
         )
+        return cls(model, text, read_edits(model.info), search, url.text("target").strip(), reading)
+
+    def searching(self, **changes: Any) -> "View":
+        """The same view with other settings of its search, as in `view.searching(prefix=())`."""
+        return replace(self, search=replace(self.search, **changes))
 
     @property
     def sentences(self) -> tuple[str, ...]:
         """All that the model reads."""
         return tuple(sentence.read for sentence in self.reading if sentence.read)
 
-    def translation(self) -> Translation:
-        """The model's own translation."""
+    def output(self) -> Output:
+        """The model's own translation, next token or masked words."""
         check_length(len(self.model.source_ids(self.text)), "The sentence")
-        return cache.translate(self.model, self.text, self.edits, self.beam, self.alpha, self.prefix)
+        return outputs.predict(self.model, self.text, self.search, self.edits)
 
     def trace(self) -> Trace:
         """The pass over the visitor's translation if there is one, and otherwise over the model's."""
         check_length(len(self.model.source_ids(self.text)), "The sentence")
         check_length(len(self.model.vocabulary.encode(self.target, "target")), "Your translation")
-        return cache.trace(self.model, self.text, self.target or self.translation(), self.edits)
+        target = (self.target or self.output()) if self.model.info.classes else None
+        return outputs.trace(self.model, self.text, target, self.edits)
 
 
 def check_length(tokens: int, subject: str) -> None:
@@ -67,10 +70,10 @@ def spell_prefix(ids: list[int]) -> str | None:
     return ".".join(map(str, ids)) or None
 
 
-def _read_prefix(model: Translator) -> tuple[int, ...]:
+def _read_prefix(model: Model) -> tuple[int, ...]:
     try:
         ids = tuple(int(part) for part in url.text("prefix").split("."))
     except ValueError:
         return ()
-    known = all(id_ in range(model.info.vocab_size) and id_ != model.vocabulary.pad_id for id_ in ids)
+    known = all(map(model.can_predict, ids))
     return ids if known and len(ids) <= MAX_APP_TOKENS else ()

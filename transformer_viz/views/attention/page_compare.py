@@ -80,7 +80,8 @@ def _other_view(view: View, model: Translator) -> View:
     """Edits and a forced start belong to the first model, and a translation to its sentence and language."""
     text = readable_text(view, model, "The second model")
     fits = text == view.text and model.info.target_language == view.model.info.target_language
-    return replace(view, model=model, text=text, edits=(), prefix=(), target=view.target if fits else "")
+    other = replace(view, model=model, text=text, edits=(), target=view.target if fits else "")
+    return other.searching(prefix=())
 
 
 def _counterpart(other: View, kind: Kind, same_model: bool) -> Focus:

@@ -7,12 +7,13 @@ from functools import partial
 import streamlit as st
 from torch import Tensor
 
-from transformer_viz.app import cache, url
-from transformer_viz.app.cache import cached, model_turn
+from transformer_viz.app import outputs, url
+from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.edits import spell_edits
 from transformer_viz.app.frame import look_at, page_link
 from transformer_viz.app.markdown import literal
+from transformer_viz.app.turns import model_turn
 from transformer_viz.app.view import View
 from transformer_viz.core.edits import AblateHead
 from transformer_viz.core.spec import Kind
@@ -30,7 +31,7 @@ _HINT = "Click a head or a layer. Below each: the log-probability change without
 def show_switch_off(view: View) -> None:
     """The tiles are those of the whole model, so a click changes nothing about them but their marks."""
     kind, whole = pick_kind(), replace(view, edits=())
-    before = whole.translation()
+    before = whole.output()
     scored = _own_translation(view) if view.target else before
     changes = _single_head_changes(view.model, view.text, scored, kind)
     look_at(_most_needed(changes, "your" if view.target else "this"))
@@ -81,8 +82,8 @@ def _show_effect(view: View, before: Translation, scored: Translation) -> None:
         st.container(border=True).markdown(f":gray[Every head on:] {literal(before.text)}")
         st.info("Click a head to translate again without it.", icon=":material/ads_click:")
         return
-    edited = cache.trace(view.model, view.text, view.target or before, view.edits)
-    effect = Effect(scored, view.translation(), edited.log_probs.tolist())
+    edited = outputs.trace(view.model, view.text, view.target or before, view.edits)
+    effect = Effect(scored, view.output(), edited.log_probs.tolist())
     old, new = changed_words(before.text, effect.after.text)
     with st.container(key="translations", border=True, gap="xxsmall"):
         st.markdown(f":gray[Every head on:] {_marked(old, 'blue')}")

@@ -4,11 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import url, widgets
-from transformer_viz.app.cache import cached, model_turn
+from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.examples import examples_for, input_language
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.markdown import literal
+from transformer_viz.app.turns import model_turn
 from transformer_viz.app.view import View, check_length
 from transformer_viz.views.experiments import charts as charts
 from transformer_viz.views.experiments import layer_types

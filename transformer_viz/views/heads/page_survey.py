@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.app import cache, url, widgets
+from transformer_viz.app import outputs, url, widgets
 from transformer_viz.app.downloads import fitted_column, show_figure, show_table
 from transformer_viz.app.edits import spell_edits
 from transformer_viz.app.frame import page_link
@@ -14,6 +14,7 @@ from transformer_viz.app.markdown import literal
 from transformer_viz.core.edits import AblateHead
 from transformer_viz.core.trace import Rows
 from transformer_viz.core.wording import signed
+from transformer_viz.generate.search import Search
 from transformer_viz.generate.text_translation import read_text
 from transformer_viz.generate.translator import Translator
 from transformer_viz.views.heads.charts import head_map
@@ -100,7 +101,7 @@ def show_head(model: Translator, survey: Survey, head: pd.Series) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.segmented("Telling sentence", "example", examples, label_visibility="collapsed")
         st.caption(f"Its most telling sentences, by *{COLUMNS[head['told_by']].title.lower()}*")
-    trace = cache.trace(model, source, reference or cache.translate(model, source, beam=1))
+    trace = outputs.trace(model, source, reference or outputs.predict(model, source, Search(beam=1)))
     shown = attention_map(trace, kind, layer, index, rows=rows)
     st.markdown(f"“{literal(source)}”")
     show_figure(heatmap(shown, height=330), "telling-sentence", shown.frame)

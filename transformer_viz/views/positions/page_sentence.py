@@ -5,10 +5,11 @@ import streamlit as st
 from torch import Tensor
 
 from transformer_viz.app import url, widgets
-from transformer_viz.app.cache import cached, model_turn
+from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.markdown import literal
+from transformer_viz.app.turns import model_turn
 from transformer_viz.app.view import View
 from transformer_viz.core.settings import BASE
 from transformer_viz.core.trace import Trace

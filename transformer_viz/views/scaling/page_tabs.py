@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.app import cache, widgets
+from transformer_viz.app import cache, outputs, widgets
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.edits import write_edits
 from transformer_viz.app.frame import look_at
@@ -139,10 +139,10 @@ def show_switch(view: View) -> None:
 
     titles = (f"{divided_by(trained)}, as trained", divided_by(divisor))
     _show_translations(dict(zip(titles, (as_trained, switched), strict=True)))
-    target = view.target or as_trained.translation()
+    target = view.target or as_trained.output()
     traces = {
         trained: as_trained.trace(),
-        divisor: cache.trace(view.model, view.text, target, switched.edits),
+        divisor: outputs.trace(view.model, view.text, target, switched.edits),
     }
     left, right = st.columns(2)
     with left:
@@ -198,7 +198,7 @@ def _how_it_was_trained(info: ModelSpec) -> str:
 
 def _show_translations(views: Mapping[str, View]) -> None:
     for column, (title, view) in zip(st.columns(len(views), border=True), views.items(), strict=True):
-        translation = view.translation()
+        translation = view.output()
         unfinished = "" if translation.complete else " :gray[… (stopped at the length limit)]"
         column.markdown(
             f":small[:gray[{title}]]  \n**{literal(translation.text or '(nothing)')}**{unfinished}"

@@ -57,6 +57,6 @@ def twin_views(view: View, names: Sequence[str]) -> list[View]:
     """The named twins on the visitor's sentence or, where they cannot read it, on an example."""
     twins = [open_model(name) for name in names]
     text = readable_text(view, twins[0], "Each twin")
-    if view.edits or view.prefix or view.target:
+    if view.edits or view.search.prefix or view.target:
         st.caption("Your edits belong to the loaded model. The twins run here as they were trained.")
     return [View(twin, text) for twin in twins]

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.app import cache, url, widgets
+from transformer_viz.app import outputs, url, widgets
 from transformer_viz.app.downloads import show_figure, show_table
 from transformer_viz.app.frame import look_at, page_link
 from transformer_viz.app.markdown import literal
@@ -28,7 +28,7 @@ from transformer_viz.views.translate.ribbons import FAINTEST, ribbons
 def headline(view: View) -> None:
     """Every sentence's translation, with a bar under each token as long as its probability."""
     translations = [
-        (view if one.read == view.text else replace(view, text=one.read, prefix=())).translation()
+        (view if one.read == view.text else replace(view, text=one.read).searching(prefix=())).output()
         for one in view.reading
     ]
     spans = []
@@ -51,7 +51,7 @@ def _verdict(view: View, result: TextTranslation) -> None:
     faults = list(dict.fromkeys(filter(None, map(_fault, result.warnings))))
     unsure = min(map(predictions.confidence, result.translations)) < predictions.UNSURE_BELOW
     # With an edit or a forced token, the doubt is the visitor's doing.
-    beyond = unsure and view.model.name in shipped_models() and not (view.edits or view.prefix)
+    beyond = unsure and view.model.name in shipped_models() and not (view.edits or view.search.prefix)
     if beyond and not any(warning.kind == "unseen" for warning in result.warnings):  # the header says those
         faults.append("This is probably beyond this small model.")
     if not faults:
@@ -100,7 +100,7 @@ def alignment(view: View) -> None:
 
 
 def alternatives(view: View) -> None:
-    table = predictions.alternatives(view.translation())
+    table = predictions.alternatives(view.output())
     if len(table) > 1:
         look_at("The translations that the search finished, best first.")
     else:
@@ -132,15 +132,15 @@ def candidates(view: View) -> None:
 
 
 def search_tree(view: View) -> None:
-    steps = cache.search_steps(view.model, view.text, view.edits, view.beam, view.alpha, view.prefix)
-    tree = beam_tree(steps, view.translation().ids, view.model.vocabulary)
+    steps = outputs.search_steps(view.model, view.text, view.search, view.edits)
+    tree = beam_tree(steps, view.output().ids, view.model.vocabulary)
     behind = first_step_behind(tree)
     outcome = (
         "The winner led at every step."
         if behind is None
         else f"The winner fell behind at step {behind}, and the beam kept it alive."
     )
-    look_at(f"Each step keeps the likeliest {view.beam}; **click a node** to force it. {outcome}")
+    look_at(f"Each step keeps the likeliest {view.search.beam}; **click a node** to force it. {outcome}")
     clicks = _click_forces("beam", lambda point: [int(id_) for id_ in point["customdata"][3].split()])
     show_figure(beam_figure(tree), "beam-search", tree, **clicks)
 
@@ -167,7 +167,9 @@ def own_translation(view: View) -> None:
         autocomplete="off",
         label_visibility="collapsed",
     )
-    tables = {"The model's": predictions.token_probabilities(replace(view, target="", prefix=()).trace())}
+    tables = {
+        "The model's": predictions.token_probabilities(replace(view, target="").searching(prefix=()).trace())
+    }
     if view.target:
         tables["Yours"] = predictions.token_probabilities(view.trace())
         theirs, yours = (table.log_prob.sum() for table in tables.values())
