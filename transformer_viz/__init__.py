@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from transformer_viz.core.edits import AblateHead, Hook, ScaleScores
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.patches import MeanHead, Patch
 from transformer_viz.core.trace import Trace
 from transformer_viz.core.version import __version__ as __version__
 from transformer_viz.generate.filler import Filler
@@ -20,6 +21,9 @@ from transformer_viz.generate.translator import Translation, Translator
 
 if TYPE_CHECKING:
     from transformer_viz import figures as figures
+    from transformer_viz.views.circuits.attribution import attribute
+    from transformer_viz.views.circuits.decomposition import contributions
+    from transformer_viz.views.circuits.patching import patch
 
 __all__ = [
     "AblateHead",
@@ -27,12 +31,22 @@ __all__ = [
     "Generator",
     "Hook",
     "InputError",
+    "MeanHead",
+    "Patch",
     "ScaleScores",
     "Trace",
     "Translation",
     "Translator",
+    "attribute",
+    "contributions",
     "load",
+    "patch",
 ]
+_ON_FIRST_USE = {  # these bring pandas with them
+    "attribute": "views.circuits.attribution",
+    "contributions": "views.circuits.decomposition",
+    "patch": "views.circuits.patching",
+}
 
 
 def _draw(trace: Trace) -> str:
@@ -48,4 +62,6 @@ def __getattr__(name: str) -> object:
     """`tv.figures` brings plotly and pandas with it, so it loads on first use."""
     if name == "figures":
         return import_module(f"{__name__}.figures")
+    if name in _ON_FIRST_USE:
+        return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -45,11 +45,13 @@ def padded(
     return {stack: tokens(stack) for stack in examples[sentences[0]].ids}
 
 
-def forward(backend: Backend, streams: Streams, probe: Probe) -> Tensor:
+def forward(backend: Backend, streams: Streams, probe: Probe, cache: DecoderCache | None = None) -> Tensor:
     """The last stack's output, `[row, position, d_model]`."""
     probe = probe.reading(streams)
     memory, visible = _encoded(backend, streams, probe)
-    return backend.decode(streams["decoder"].ids, memory, visible, probe) if "decoder" in streams else memory
+    if "decoder" not in streams:
+        return memory
+    return backend.decode(streams["decoder"].ids, memory, visible, probe, cache)
 
 
 class Decoding:

@@ -36,6 +36,8 @@ class Probe:
     captured: dict[str, Tensor] | None = None
     streams: Mapping[Stack, Tokens] = field(default_factory=dict)
     scope: str = ""
+    # By stack: a layer, and its input if the caller knows it. A backend may then skip the layers before.
+    shortcuts: Mapping[Stack, tuple[int, Tensor]] = field(default_factory=dict)
 
     @classmethod
     def with_edits(
@@ -58,7 +60,7 @@ class Probe:
         """The same probe, one level further down the site names."""
         if self.captured is None and not self.edits:
             return self
-        return Probe(self.edits, self.captured, self.streams, f"{self.scope}{scope}.")
+        return Probe(self.edits, self.captured, self.streams, f"{self.scope}{scope}.", self.shortcuts)
 
     def watches(self, *names: str) -> bool:
         if self.captured is not None:

@@ -48,6 +48,11 @@ class Filler(Model):
             )
         return Example({"encoder": source}, target, masks)
 
+    def asking(self, source: list[int], lead: list[int]) -> Example:
+        if len(masks := self._masks(source)) != 1:
+            raise InputError(f"Put one [MASK] where the answer belongs. This text has {len(masks)}.")
+        return self.lay_out([*source[: masks[0]], *lead, *source[masks[0] :]], [source[masks[0]]])
+
     def target_ids(self, target: str | Output) -> list[int]:
         return [] if isinstance(target, Output) and not target.ids else super().target_ids(target)
 

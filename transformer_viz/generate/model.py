@@ -12,7 +12,7 @@ from torch import Tensor
 
 from transformer_viz.backends.passes import Example, Streams, batches, forward, padded
 from transformer_viz.backends.protocol import Backend, Side, Vocabulary
-from transformer_viz.core.edits import Edit, ScaleScores, listed_edits, treat_rows_alike
+from transformer_viz.core.edits import Edit, Hook, ScaleScores, listed_edits, treat_rows_alike
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.limits import MAX_LINE_BYTES, MAX_TOKENS
 from transformer_viz.core.probe import Probe
@@ -49,6 +49,10 @@ class Model(ABC):
         """What each stack reads so that `target` is predicted, and where."""
 
     @abstractmethod
+    def asking(self, source: list[int], lead: list[int]) -> Example:
+        """The layout whose last row predicts the output's token that follows `lead`, whichever it is."""
+
+    @abstractmethod
     def _default_targets(self, texts: Sequence[str], beam: int, edits: Sequence[Edit]) -> Sequence[Target]:
         """What is traced when the caller names no target."""
 
@@ -56,7 +60,6 @@ class Model(ABC):
         """Record one pass over `text` and `target`."""
         return self.trace_many([text], None if target is None else [target], beam, edits)[0]
 
-    @torch.no_grad()  # not inference mode: callers may change or differentiate what they get
     def trace_many(
         self,
         texts: Sequence[str],
@@ -69,18 +72,26 @@ class Model(ABC):
         if isinstance(texts, str) or not all(map(self.source_ids, texts)):
             raise InputError("There is no sentence to trace. trace_many takes a list of texts, none blank.")
         targets = self._default_targets(texts, beam, edits) if targets is None else targets
-        examples, sites = self._examples(texts, targets), dict[str, Tensor]()
+        spelt = [target.text if isinstance(target, Output) else target or "" for target in targets]
+        return self.trace_examples(texts, spelt, self._examples(texts, targets), edits)
+
+    @torch.no_grad()  # not inference mode: callers may change or differentiate what they get
+    def trace_examples(
+        self, texts: Sequence[str], targets: Sequence[str], examples: list[Example], edits: Sequence[Edit]
+    ) -> list[Trace]:
+        """Of what is laid out already. `texts` and `targets` only label the traces."""
+        sites: dict[str, Tensor] = {}
         factor = math.prod(float(edit.factor) for edit in edits if isinstance(edit, ScaleScores))
         others = [edit for edit in edits if not isinstance(edit, ScaleScores)]
         edited = [site for site in self.info.sites if any(edit.matches(site) for edit in others)]
         traces: dict[int, Trace] = {}
         for index, row, states in self._passes(examples, edits, sites):
-            example, target = examples[index], targets[index]
+            example = examples[index]
             logits = self.backend.project(states).float().cpu() if self.info.classes else None
             predicted = self._stream(example.target, "target")
             traces[index] = Trace(
                 source_text=texts[index],
-                text=target.text if isinstance(target, Output) else target or "",
+                text=targets[index],
                 streams=self._streams(example, predicted),
                 target=predicted,
                 target_rows=example.rows,
@@ -105,6 +116,35 @@ class Model(ABC):
             logits = self.project(states[examples[index].rows])
             totals[index] = log_probs_of(logits, examples[index].target).sum().item()
         return totals
+
+    @torch.inference_mode(False)
+    @torch.enable_grad()
+    def gradients(
+        self,
+        text: str,
+        sites: str,
+        measure: Callable[[Tensor], Tensor] | None = None,
+        target: Target = None,
+        edits: Sequence[Edit] = (),
+    ) -> dict[str, Tensor]:
+        """The gradient at each site that matches the pattern `sites`, in the pass that `trace` records.
+
+        `measure` takes the logits and gives one number. By default that is the target's log-probability.
+        """
+        edits, nudges = listed_edits(edits), dict[str, Tensor]()
+        targets = self._default_targets([text], BEAM, edits) if target is None else [target]
+        (example,) = self._examples([text], targets)
+
+        def nudge(value: Tensor, site: str) -> Tensor:
+            return value + nudges.setdefault(str(site), torch.zeros_like(value, requires_grad=True))
+
+        logits = self.project(self.forward(self.batch([example]), [*edits, Hook(sites, nudge)])[0])
+        total = measure(logits) if measure else log_probs_of(logits[example.rows], example.target).sum()
+        if not (isinstance(total, Tensor) and total.numel() == 1 and total.requires_grad):
+            raise InputError("measure must give one number, as a tensor computed from the logits.")
+        # Never .backward(), which would add up in the weights that all threads share.
+        found = torch.autograd.grad(total, list(nudges.values()), materialize_grads=True)
+        return {site: gradient[0].cpu() for site, gradient in zip(nudges, found, strict=True)}
 
     def batch(
         self, examples: Sequence[Example] | Mapping[int, Example], chosen: Sequence[int] = ()
@@ -185,7 +225,7 @@ class Model(ABC):
         return list(map(self.lay_out, sources, target_ids))
 
     def _passes(
-        self, examples: list[Example], edits: list[Edit], captured: dict[str, Tensor] | None = None
+        self, examples: list[Example], edits: Sequence[Edit], captured: dict[str, Tensor] | None = None
     ) -> Iterator[tuple[int, int, Tensor]]:
         """Each example's index, its row in the batch that `captured` then holds, and its final states."""
         probe, last = Probe.with_edits(edits, self.info.sites, captured), self.info.stacks[-1]

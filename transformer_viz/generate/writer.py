@@ -37,12 +37,15 @@ class Writer(Model):
         best, *others = (self._output(source, hypothesis) for hypothesis in found[: search.beam])
         return replace(best, alternatives=tuple(others))
 
+    def asking(self, source: list[int], lead: list[int]) -> Example:
+        return self.lay_out(source, [*lead, self.vocabulary.eos_id])  # nothing reads a target's last token
+
     def _search(
         self, sources: list[list[int]], batch: list[int], probe: Probe, search: Search, on_step: OnStep = None
     ) -> list[list[Hypothesis]]:
         """For each of the `batch` of `sources`, its hypotheses, best first."""
         vocabulary = self.vocabulary
-        openings = {index: self._opening(sources[index]) for index in batch}
+        openings = {index: self.asking(sources[index], []) for index in batch}
         decoder = Decoding(self.backend, self.batch(openings, batch), probe)
         limits = [self._room(sources[index], search) for index in batch]
         search = replace(search, prefix=search.prefix or vocabulary.opening_ids)
@@ -54,10 +57,6 @@ class Writer(Model):
         if not all(found):
             raise InputError("The model's output is not a finite number. Check its weights and any hooks.")
         return found
-
-    def _opening(self, source: list[int]) -> Example:
-        """What the stacks read in order to predict the first token, whichever it is."""
-        return self.lay_out(source, [self.vocabulary.pad_id])
 
     def _output(self, source: list[int], hypothesis: Hypothesis) -> Output:
         ids = hypothesis.ids

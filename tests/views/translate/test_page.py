@@ -1,5 +1,5 @@
 import pytest
-from tests.ui.test_frame import headline, messages
+from tests.app.test_frame import headline, messages
 
 import transformer_viz as tv
 from tests.headless import run_page

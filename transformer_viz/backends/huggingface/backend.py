@@ -109,7 +109,8 @@ class HuggingFaceBackend:
         cache: DecoderCache | None = None,
     ) -> Tensor:
         pre_norm, sublayers = self.spec.norm == "pre", self.spec.sublayers(stack)
-        for layer in range(self.spec.layers(stack)):
+        first, x = probe.shortcuts.get(stack, (0, x))
+        for layer in range(first, self.spec.layers(stack)):
             caches = {"self": cache.own[layer], "cross": cache.cross[layer]} if cache else {}
             for sublayer in sublayers:
                 name, at = f"{stack}.{layer}.{sublayer}", probe.at(f"{layer}.{sublayer}")

@@ -1,0 +1,126 @@
+import pytest
+import torch
+import transformers
+
+import transformer_viz as tv
+from transformer_viz.core.spec import attention_site
+from transformer_viz.core.trace import Stream
+from transformer_viz.views.circuits.patching import line_up
+from transformer_viz.views.circuits.question import ask
+
+CLEAN = "When Mary and John went to the store, John gave a drink to"
+CORRUPTED = "When Mary and John went to the store, Mary gave a drink to"
+
+
+def share_restored(case, site, **narrowed):
+    """By one whole pass with the public edit, where `patch` batches and skips."""
+    model, *texts, answers, prefix = case
+    clean, corrupted = (ask(model, text, answers, prefix) for text in texts)
+    with torch.no_grad():
+        high, low = clean.differences(1, []), corrupted.differences(1, [])
+        patched = corrupted.differences(1, [tv.Patch(clean.trace(), site, **narrowed)])
+    return ((patched - low) / (high - low)).item()
+
+
+def test_each_head_restores_what_a_whole_pass_with_its_patch_does(case):
+    table, info = tv.patch(*case), case[0].info
+    assert len(table) == info.heads * sum(map(info.layers, info.attention))
+    for kind, layer, head, restored in table[["kind", "layer", "head", "restored"]].to_numpy():
+        expected = share_restored(case, attention_site(kind, layer, "heads"), heads=[head])
+        assert restored == pytest.approx(expected, abs=5e-3)
+
+
+def test_each_position_restores_what_a_whole_pass_with_its_patch_does(case):
+    table = tv.patch(*case, by="position")
+    for row in table.itertuples():
+        site = f"{row.kind}.{row.layer - 1}.feed_forward.residual" if row.layer else f"{row.kind}.input"
+        assert row.restored == pytest.approx(share_restored(case, site, positions=[row.position]), abs=5e-3)
+    assert table.query("layer == 0").restored.sum() == pytest.approx(1, abs=5e-3)  # one token differs
+
+
+def test_many_pairs_give_their_mean_and_spread(tiny_of):
+    model, pairs = tiny_of("gpt2"), [("a cat the", "a dog the"), ("b dog", "b the the")]
+    answers = [("cat", "dog"), ("dog", "the")]
+    each = torch.tensor(
+        [tv.patch(model, *pair, own).restored.tolist() for pair, own in zip(pairs, answers, strict=True)]
+    )
+    for table in (
+        tv.patch(model, pairs, answers=answers),
+        tv.patch(model, *zip(*pairs, strict=True), answers),
+    ):
+        assert table.restored.tolist() == pytest.approx(each.mean(0).tolist(), abs=1e-4)
+        assert table.spread.tolist() == pytest.approx(each.std(0).tolist(), abs=1e-4)
+
+
+def test_unequal_lengths_are_lined_up_around_what_differs_or_refused():
+    def stream(text):
+        return Stream(list(map(ord, text)), list(text), [False] * len(text))
+
+    assert line_up(stream("aXYb"), stream("aZb")) == {0: 0, 1: 2, 2: 3}
+    assert line_up(stream("aZb"), stream("aXYb")) == {0: 0, 1: 1, 2: 1, 3: 2}
+    assert line_up(stream("ab"), stream("aXb")) == {0: 0, 2: 1}
+    with pytest.raises(tv.InputError, match=r"a 1 b 2 c 3 d 4 \(8\) and a b c d \(4\)"):
+        line_up(stream("a1b2c3d4"), stream("abcd"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("a cat", "a cat", ("cat", "dog")), "nothing to restore"),
+        (("a cat", "a dog", ("cat", "cat")), "in which they differ"),
+        (("a cat", "a dog", "cat"), "two words"),
+        (("a cat", " ", ("cat", "dog")), "no sentence"),
+        ((["a cat"], ["a", "b"], ("cat", "dog")), "one entry for each pair"),
+    ],
+)
+def test_bad_input_gets_its_cause(tiny_of, arguments, message):
+    with pytest.raises(tv.InputError, match=message):
+        tv.patch(tiny_of("gpt2"), *arguments)
+
+
+def test_a_patch_acts_while_decoding(copier):
+    donor = copier.trace("der der")
+    assert copier.translate("a a").ids != donor.target_ids
+    for site in ("decoder.*.cross.heads", "decoder.output"):
+        assert copier.translate("a a", edits=[tv.Patch(donor, site)]).ids == donor.target_ids
+    edits = [tv.Patch(donor, "decoder.0.self.weights", heads=[1], positions=[1, 2])]
+    translation = copier.translate("the cat saw", edits=edits)
+    trace = copier.trace("the cat saw", translation, edits=edits)
+    assert trace.log_probs.tolist() == pytest.approx(translation.log_probs, abs=1e-3)
+
+
+def test_a_head_is_replaced_by_its_mean(copier):
+    traces = copier.trace_many(["the cat", "a dog runs"], ["der", "die Hund"])
+    site = "decoder.1.cross.heads"
+    heads = copier.trace("red", "der die", edits=[tv.MeanHead("cross", 1, 0, traces)]).sites[site]
+    mean = torch.cat([trace.sites[site][0] for trace in traces]).mean(0)
+    torch.testing.assert_close(heads[0], mean.expand_as(heads[0]))
+    torch.testing.assert_close(heads[1], copier.trace("red", "der die").sites[site][1])
+
+
+@pytest.mark.hub
+def test_gpt2_gives_the_heads_of_wang_et_al_and_the_values_of_plain_torch_hooks(real):
+    table = tv.patch(real("openai-community/gpt2"), CLEAN, CORRUPTED, answers=("Mary", "John"))
+    restored = table.set_index(["layer", "head"]).restored
+    known = [(8, 10), (8, 6), (7, 3), (7, 9), (5, 5), (9, 9)]
+    assert set(known) <= set(restored.nlargest(8).index)
+    assert restored.idxmin() == (10, 7)
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained("openai-community/gpt2")
+    network = transformers.AutoModelForCausalLM.from_pretrained("openai-community/gpt2").requires_grad_(False)
+    mary, john = tokenizer.encode(" Mary John")
+
+    def difference(text, layer=0, hook=lambda module, inputs: None):
+        with network.transformer.h[layer].attn.c_proj.register_forward_pre_hook(hook):
+            logits = network(**tokenizer(text, return_tensors="pt")).logits[0, -1]
+        return (logits[mary] - logits[john]).item()
+
+    def by_hooks(layer, head):
+        seen, own = [], torch.arange(768) // 64 == head
+        high = difference(CLEAN, layer, lambda module, inputs: seen.append(inputs[0]))
+        patched = difference(CORRUPTED, layer, lambda module, inputs: torch.where(own, seen[0], inputs[0]))
+        return (patched - low) / (high - low)
+
+    low = difference(CORRUPTED)
+    for place in (*known, (10, 7), (0, 1)):
+        assert restored[place] == pytest.approx(by_hooks(*place), abs=1e-3)

@@ -1,0 +1,1 @@
+"""The Circuits page, and the tools behind it."""
