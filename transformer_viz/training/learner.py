@@ -36,7 +36,7 @@ class Learner:
         if processes.count > 1:
             self.objective = DistributedDataParallel(self.objective)
         self.parameters = list(model.parameters())
-        self.optimizers = _optimizers(model, settings.optimizer)
+        self.optimizers = _optimizers(model, settings.optimizer, self.precision)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == "fp16")
         self.totals = torch.zeros(2, device=device)  # loss and NLL, summed since they were last reset
         self.gradient_norms: dict[str, Tensor] = {}
@@ -124,13 +124,14 @@ class _Objective(nn.Module):
         )
 
 
-def _optimizers(model: Transformer, name: str) -> dict[str, torch.optim.Optimizer]:
+def _optimizers(model: Transformer, name: str, precision: str) -> dict[str, torch.optim.Optimizer]:
     """Muon takes the layers' matrices alone. Adam keeps the embeddings, biases and norms."""
     linear = [module.weight for module in model.modules() if isinstance(module, nn.Linear)]
     by_muon = set(linear) if name == "muon" else set()
     by_adam = [parameter for parameter in model.parameters() if parameter not in by_muon]
     adam = torch.optim.Adam(by_adam, betas=(0.9, 0.98), eps=1e-9, fused=True)
-    return {"adam": adam, "muon": Muon(linear)} if by_muon else {"adam": adam}
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    return {"adam": adam, "muon": Muon(linear, dtype)} if by_muon else {"adam": adam}
 
 
 def _best_precision(device: torch.device) -> str:

@@ -1,7 +1,7 @@
 """Muon (Jordan et al. 2024), an optimiser for the layers' matrices. It is not the paper's, which is Adam.
 
 Each matrix moves along its momentum with all singular values set near 1, so that rare directions learn
-as fast as common ones. torch's own works in bf16, which most CPUs only emulate.
+as fast as common ones. torch's own always works in bf16, which most CPUs only emulate.
 """
 
 from collections.abc import Iterable
@@ -16,8 +16,9 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[Tensor]) -> None:
+    def __init__(self, matrices: Iterable[Tensor], dtype: torch.dtype = torch.float32) -> None:
         super().__init__(matrices, {"lr": 0.0})
+        self.dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
@@ -25,7 +26,8 @@ class Muon(torch.optim.Optimizer):
         for matrix in group["params"]:
             momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
             momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-            direction = orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM))  # Nesterov's look ahead
+            ahead = matrix.grad.lerp(momentum, _MOMENTUM)  # Nesterov's look ahead
+            direction = orthogonalised(ahead.to(self.dtype))
             matrix.sub_(direction, alpha=group["lr"] * _STEP_SIZE * max(matrix.shape) ** 0.5)
 
 
