@@ -5,7 +5,7 @@ view       the model, sentence and edits that all pages share, and their output 
 url        typed values in the URL, which holds all of a page's state
 widgets    controls and tabs that keep their value in the URL
 downloads  `show_figure` and `show_table`, with SVG, PNG and CSV
-outputs    predictions and traces, remembered by `cache` and computed in `turns`
+outputs    predictions and traces, remembered by `cache` and computed by `jobs`
 models     the model list, and opening a model by name
 serving    what the operator allows
 markdown   `literal`, for users' text wherever Streamlit reads Markdown

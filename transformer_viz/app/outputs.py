@@ -3,7 +3,7 @@
 import streamlit as st
 
 from transformer_viz.app.cache import cached
-from transformer_viz.app.turns import model_turn, stop_if_stale
+from transformer_viz.app.jobs import turn
 from transformer_viz.core.edits import Edit
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.beam_search import Branch
@@ -13,15 +13,15 @@ from transformer_viz.generate.search import Output, Search
 
 @cached(megabytes=16)
 def predict(model: Model, text: str, search: Search, edits: tuple[Edit, ...] = ()) -> Output:
-    with st.spinner("Running the model…"), model_turn():
-        return model.predict(text, search, edits, stop_if_stale)
+    with st.spinner("Running the model…"), turn():
+        return model.predict(text, search, edits)
 
 
 @cached(megabytes=16)
 def search_steps(model: Model, text: str, search: Search, edits: tuple[Edit, ...] = ()) -> list[list[Branch]]:
     """The branches that `predict` weighed at each step."""
     steps: list[list[Branch]] = []
-    with model_turn():
+    with turn():
         model.predict(text, search, edits, steps.append)
     return steps
 
@@ -29,5 +29,5 @@ def search_steps(model: Model, text: str, search: Search, edits: tuple[Edit, ...
 @cached(megabytes=160)
 def trace(model: Model, text: str, target: Target, edits: tuple[Edit, ...] = ()) -> Trace:
     """One probed pass over `target`."""
-    with model_turn():
+    with turn():
         return model.trace(text, target, edits=edits)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from transformer_viz.app import url
+from transformer_viz.app import language, url  # noqa: F401
 from transformer_viz.app.markdown import literal
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import APP_ROOT

@@ -12,7 +12,7 @@ T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
 # Links between pages carry these. Any other name is a page's own.
-SHARED = ("model", "to", "text", "sentence", "edits", "beam", "alpha", "prefix", "target")
+SHARED = ("lang", "model", "to", "text", "sentence", "edits", "beam", "alpha", "prefix", "target")
 
 
 def text(name: str, default: str = "") -> str:

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from transformer_viz.backends.protocol import Backend
+from transformer_viz.core.pauses import pause
 from transformer_viz.core.probe import Probe, Tokens
 from transformer_viz.core.spec import Stack
 from transformer_viz.model.cache import DecoderCache
@@ -47,6 +48,7 @@ def padded(
 
 def forward(backend: Backend, streams: Streams, probe: Probe, cache: DecoderCache | None = None) -> Tensor:
     """The last stack's output, `[row, position, d_model]`."""
+    pause()
     probe = probe.reading(streams)
     memory, visible = _encoded(backend, streams, probe)
     if "decoder" not in streams:
@@ -64,6 +66,7 @@ class Decoding:
         self.sentences = streams["decoder"].sentences
 
     def step(self, tokens: Tensor | None) -> Tensor:
+        pause()
         if tokens is not None:
             ids = tokens.to(self.backend.device)[:, None]
             none = torch.zeros_like(ids, dtype=torch.bool)

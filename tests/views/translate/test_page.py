@@ -1,7 +1,7 @@
 import pytest
-from tests.app.test_frame import headline, messages
 
 import transformer_viz as tv
+from tests.app.test_frame import headline, messages
 from tests.headless import run_page
 from transformer_viz.app.markdown import document
 from transformer_viz.views.translate import predictions

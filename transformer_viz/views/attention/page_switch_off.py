@@ -12,8 +12,8 @@ from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.edits import spell_edits
 from transformer_viz.app.frame import look_at, page_link
+from transformer_viz.app.jobs import turn
 from transformer_viz.app.markdown import literal
-from transformer_viz.app.turns import model_turn
 from transformer_viz.app.view import View
 from transformer_viz.core.edits import AblateHead
 from transformer_viz.core.spec import Kind
@@ -111,4 +111,4 @@ def _marked(runs: list[tuple[str, bool]], colour: str) -> str:
 @cached(megabytes=2)
 def _single_head_changes(model: Translator, text: str, translation: Translation, kind: Kind) -> Tensor:
     with st.spinner("Switching each head off in turn…"):
-        return ablation.single_head_changes(model, text, translation, kind, around_each=model_turn)
+        return ablation.single_head_changes(model, text, translation, kind, around_each=turn)

@@ -8,8 +8,8 @@ from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.examples import examples_for, input_language
 from transformer_viz.app.frame import look_at
+from transformer_viz.app.jobs import turn
 from transformer_viz.app.markdown import literal
-from transformer_viz.app.turns import model_turn
 from transformer_viz.app.view import View, check_length
 from transformer_viz.views.experiments import charts as charts
 from transformer_viz.views.experiments import layer_types
@@ -37,7 +37,7 @@ def layer_norm_or_batch_norm(view: View) -> None:
     )
     check_length(len(view.model.source_ids(view.text)), "The sentence")
     mates, padding = _pick_batch(view)
-    with model_turn():
+    with turn():
         experiment = _norm_experiment(view.model, view.text, mates, padding, view.edits)
 
     moved = {norm: experiment.largest_change(norm) for norm in ("LayerNorm", "BatchNorm")}

@@ -8,8 +8,8 @@ from transformer_viz.app import url, widgets
 from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at
+from transformer_viz.app.jobs import turn
 from transformer_viz.app.markdown import literal
-from transformer_viz.app.turns import model_turn
 from transformer_viz.app.view import View
 from transformer_viz.core.settings import BASE
 from transformer_viz.core.trace import Trace
@@ -131,7 +131,7 @@ def show_shuffle(view: View) -> None:
 
 @cached(megabytes=4)
 def _shuffle(model: Translator, text: str, seed: int) -> Shuffle:
-    with model_turn():
+    with turn():
         return shuffle_experiment(model, text, seed)
 
 
