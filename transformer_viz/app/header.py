@@ -5,6 +5,7 @@ import streamlit as st
 from transformer_viz.app import serving, url, widgets
 from transformer_viz.app.edits import describe_edit
 from transformer_viz.app.examples import examples_for, input_language
+from transformer_viz.app.language import model_name
 from transformer_viz.app.markdown import document, literal
 from transformer_viz.app.models import (
     into_language,
@@ -19,7 +20,6 @@ from transformer_viz.app.view import View, check_length
 from transformer_viz.core.errors import InputError
 from transformer_viz.data.languages import language_name
 from transformer_viz.data.reading import Sentence
-from transformer_viz.generate.loading import DEFAULT_MODEL
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.text_translation import read_text
 from transformer_viz.generate.translator import Translator
@@ -56,7 +56,7 @@ def draw_header(with_sentence: bool) -> View:
 
 
 def _pick_model() -> str:
-    name = url.text("model", DEFAULT_MODEL)
+    name = model_name()
     if not may_open(name):  # said once, and taken out of the address so that links do not carry it on
         st.session_state["unknown-model"] = name
         url.write(model=None)

@@ -1,10 +1,22 @@
-"""The visitor's language: that of `?lang=`, or else their browser's."""
+"""The visitor's language, which is that of `?lang=` or else their browser's, and the model it starts on."""
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from transformer_viz.app import url
-from transformer_viz.core.language import LANGUAGES, ask_reader_with
+from transformer_viz.core.language import LANGUAGES, ask_reader_with, tr
+from transformer_viz.data.languages import script_language
+from transformer_viz.generate.loading import DEFAULT_MODEL
+
+_CHINESE_MODEL = "zh-en"
+_HTML_TAGS = {"en": "en", "zh": "zh-CN"}  # screen readers go by it, and so do the shapes of the characters
+
+
+def speak_to_visitors() -> None:
+    """Call it first in every run."""
+    ask_reader_with(visitor_language)
+    # For a Chinese visitor the model depends on the address, so it must enter the address with any change.
+    url.imply(model=model_name() if visitor_language() == "zh" else None)
 
 
 def visitor_language() -> str:
@@ -13,4 +25,26 @@ def visitor_language() -> str:
     return url.choice("lang", LANGUAGES, (st.context.locale or "").partition("-")[0])
 
 
-ask_reader_with(visitor_language)
+def model_name() -> str:
+    """A Chinese visitor starts on a model that they can judge, unless their link is about the default one."""
+    free = set(st.query_params) <= {"lang", "tab"} or script_language(url.text("text")) == "zh"
+    return url.text("model", _CHINESE_MODEL if free and visitor_language() == "zh" else DEFAULT_MODEL)
+
+
+def draw_switch(on_first_page: bool) -> None:
+    """It keeps the model and the sentence, except for a visitor who has only just arrived."""
+    language = st.session_state["url-lang"] = visitor_language()
+    just_arrived = on_first_page and set(st.query_params) <= {"lang"}
+    model = None if just_arrived else model_name()
+    st.segmented_control(
+        tr("Language"),
+        list(LANGUAGES),
+        format_func=LANGUAGES.__getitem__,
+        required=True,
+        key="url-lang",
+        on_change=lambda: url.write(lang=st.session_state["url-lang"], model=model),
+        label_visibility="collapsed",
+        width="stretch",
+    )
+    script = f'<script>document.documentElement.lang = "{_HTML_TAGS[language]}"</script>'
+    st.html(script, unsafe_allow_javascript=True)

@@ -1,18 +1,12 @@
 """The way on when a sentence is beyond the model: a button to one that suits it."""
 
-import re
-
 import streamlit as st
 
 from transformer_viz.app.models import listed_models, switch_model
 from transformer_viz.backends.huggingface.catalogue import CATALOGUE
-from transformer_viz.data.languages import language_name
+from transformer_viz.data.languages import language_name, script_language
 from transformer_viz.generate.loading import shipped_models
 from transformer_viz.generate.model import Model
-
-_HAN = re.compile(r"[\u4e00-\u9fff]")
-_KANA = re.compile(r"[\u3040-\u30ff]")
-_LATIN_WORD = re.compile(r"[A-Za-z]+")
 
 
 def offer_full_size(model: Model) -> None:
@@ -24,7 +18,7 @@ def offer_full_size(model: Model) -> None:
 
 def offer_other_direction(model: Model, text: str) -> bool:
     """For Chinese typed into an English model, and the reverse. Gives whether that is the case."""
-    expected, typed = model.info.source_language, _script_language(text)
+    expected, typed = model.info.source_language, script_language(text)
     if {expected, typed} != {"en", "zh"}:
         return False
     st.warning(f"This looks like {language_name(typed)}, but the model reads {language_name(expected)}.")
@@ -32,13 +26,6 @@ def offer_other_direction(model: Model, text: str) -> bool:
     if name := pair if pair in shipped_models() else _full_size(typed, expected):
         _button(f"Switch to {language_name(typed)} → {language_name(expected)}", name, expected)
     return True
-
-
-def _script_language(text: str) -> str:
-    characters, words = len(_HAN.findall(text)), len(_LATIN_WORD.findall(text))
-    if characters:
-        return "zh" if characters > words and not _KANA.search(text) else ""
-    return "en" if words else ""
 
 
 def _full_size(source: str, target: str) -> str | None:

@@ -2,19 +2,41 @@
 
 from contextvars import ContextVar
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
-from transformer_viz.app import language, url  # noqa: F401
+from transformer_viz.app import language, url
 from transformer_viz.app.markdown import literal
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import APP_ROOT
+from transformer_viz.core.language import marked, tr
 
-COURSE = {  # each page's URL and icon
-    "Use it": {"translate": "translate"},
-    "Look inside": {"attention": "grid_on", "heads": "scatter_plot", "architecture": "account_tree"},
-    "Ask why": {"scaling": "tune", "positions": "waves", "schedule": "timeline", "experiments": "science"},
-    "Train it": {"training": "model_training"},
+
+class Lesson(NamedTuple):
+    title: str
+    icon: str  # a Material symbol
+    question: str = ""  # a reader's, which the sidebar shows under the title
+
+
+COURSE = {  # by each page's URL
+    marked("Use it"): {
+        "translate": Lesson(marked("Translate"), "translate"),
+    },
+    marked("Look inside"): {
+        "attention": Lesson(marked("Attention"), "grid_on"),
+        "heads": Lesson(marked("Heads"), "scatter_plot"),
+        "architecture": Lesson(marked("Architecture"), "account_tree"),
+    },
+    marked("Ask why"): {
+        "scaling": Lesson(marked("Scaling"), "tune", marked("Why divide by √d_k?")),
+        "positions": Lesson(marked("Positions"), "waves", marked("Why multiply by √d_model?")),
+        "schedule": Lesson(marked("Schedule"), "timeline", marked("Why warm up?")),
+        "experiments": Lesson(marked("Experiments"), "science", marked("What if a part goes?")),
+    },
+    marked("Train it"): {
+        "training": Lesson(marked("Training"), "model_training"),
+    },
 }
 
 _HERE = Path(__file__).parent
@@ -28,17 +50,18 @@ _routed = ContextVar("routed", default=False)
 
 def route() -> None:
     st.set_page_config(page_icon=_HERE / "logo.svg", layout="wide", initial_sidebar_state=210)
+    language.speak_to_visitors()
     pages = [
-        st.Page(page_file(name), title=name.title(), url_path=name)
+        st.Page(page_file(name), title=tr(lesson.title), url_path=name)
         for part in COURSE.values()
-        for name in part
+        for name, lesson in part.items()
     ]
     # Streamlit serves the default page at / alone, so /translate needs another to be the default.
     home = st.Page(_go_to_first_page, title="transformer-viz", default=True)
     page = st.navigation([home, *pages], position="hidden")
     st.set_page_config(page_title=f"{page.title} · transformer-viz")
     st.html(_HERE / "style.css")
-    _draw_sidebar()
+    _draw_sidebar(page.url_path)
     token = _routed.set(True)
     try:
         page.run()
@@ -66,12 +89,15 @@ def _go_to_first_page() -> None:
         st.switch_page(page_file("translate"), query_params=st.query_params.to_dict())
 
 
-def _draw_sidebar() -> None:
+def _draw_sidebar(page: str) -> None:
     st.logo(_HERE / "logo.svg")
+    shared = url.shared()
     with st.sidebar, st.container(key="course", gap=None):
-        for number, (part, icons) in enumerate(COURSE.items(), start=1):
-            st.caption(f"{number} · {part}")
-            for name, icon in icons.items():
-                st.page_link(page_file(name), icon=f":material/{icon}:", query_params=url.shared())
+        language.draw_switch(on_first_page=page == "translate")
+        for number, (part, lessons) in enumerate(COURSE.items(), start=1):
+            st.caption(f"{number} · {tr(part)}")
+            for name, (title, icon, question) in lessons.items():
+                label = f"{tr(title)} :gray[{tr(question)}]" if question else tr(title)
+                st.page_link(page_file(name), label=label, icon=f":material/{icon}:", query_params=shared)
         scripts = "".join((_HERE / name).read_text("utf-8") for name in ("frame.js", "downloads.js"))
         st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)

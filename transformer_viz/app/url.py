@@ -47,23 +47,30 @@ def flag(name: str, default: bool = False) -> bool:
 
 def write(**values: object) -> None:
     """Set values, or remove those that are None. Call it in a callback, or follow it with `st.rerun()`."""
-    parameters = {name: st.query_params.get_all(name) for name in st.query_params} | {
-        name: _spell_all(value) for name, value in values.items()
-    }
-    st.query_params.from_dict({name: spellings for name, spellings in parameters.items() if spellings})
+    st.query_params.from_dict(_changed(list(st.query_params), values))
 
 
 def shared(**changes: object) -> dict[str, list[str]]:
     """The parameters of a link that keeps the model, the sentence and the edits, but for `changes`."""
-    values = {name: st.query_params.get(name) for name in SHARED} | changes
-    return {name: _spell_all(value) for name, value in values.items() if value is not None}
+    return _changed([name for name in SHARED if name in st.query_params], changes)
+
+
+def imply(**values: object) -> None:
+    """Name what the page shows though its address does not say so. The next address and every link will."""
+    st.session_state["implied"] = values
 
 
 def spell(value: object) -> str:
     return str(int(value) if isinstance(value, bool) else value)
 
 
+def _changed(kept: list[str], changes: dict[str, object]) -> dict[str, list[str]]:
+    given = {name: st.query_params.get_all(name) for name in kept}
+    values = st.session_state.get("implied", {}) | given | changes
+    return {name: _spell_all(value) for name, value in values.items() if value is not None}
+
+
 def _spell_all(value: object) -> list[str]:
     if isinstance(value, list):
         return [spell(item) for item in value] or [""]
-    return [] if value is None else [spell(value)]
+    return [spell(value)]
