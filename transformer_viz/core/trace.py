@@ -15,6 +15,7 @@ from torch import Tensor
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import write_atomically
+from transformer_viz.core.language import tr
 from transformer_viz.core.saturation import saturation
 from transformer_viz.core.spec import ATTENTION, KINDS, Kind, Stack, attention_site
 from transformer_viz.core.words import token_label
@@ -100,7 +101,12 @@ class Trace:
         """One attention site, such as "q" or "scores", with the layers as the first axis."""
         if kind not in KINDS or attention_site(kind, 0, name) not in self.sites:
             raise InputError(
-                f"There is no site {name!r} in {kind!r} attention. Kinds: {', '.join(self.kinds)}."
+                tr(
+                    "There is no site {name!r} in {kind!r} attention. Kinds: {kinds}.",
+                    name=name,
+                    kind=kind,
+                    kinds=", ".join(self.kinds),
+                )
             )
         layers: list[Tensor] = []
         while (site := attention_site(kind, len(layers), name)) in self.sites:
@@ -110,9 +116,17 @@ class Trace:
     def axes(self, kind: Kind, rows: Rows = "predicted") -> tuple[Stream, Stream]:
         """The tokens that label a map's queries and its keys. `rows` matters to a translator alone."""
         if kind not in self.kinds:
-            raise InputError(f"The kind of attention is one of {', '.join(self.kinds)}, not {kind!r}.")
+            raise InputError(
+                tr(
+                    "The kind of attention is one of {kinds}, not {kind!r}.",
+                    kinds=", ".join(self.kinds),
+                    kind=kind,
+                )
+            )
         if rows not in ("predicted", "read"):
-            raise InputError(f'Decoder rows are labelled by the token "predicted" or "read", not {rows!r}.')
+            raise InputError(
+                tr('Decoder rows are labelled by the token "predicted" or "read", not {rows!r}.', rows=rows)
+            )
         queries, keys = self.streams[ATTENTION[kind].queries], self.streams[ATTENTION[kind].keys]
         return (self.target if rows == "predicted" and queries is not self.source else queries), keys
 
@@ -149,7 +163,7 @@ class Trace:
         kinds = self.kinds if kind is None else (kind,)
         maps = {each: tuple(self.stack(each, "weights")[:, None]) for each in kinds}
         if len(set(map(len, maps.values()))) > 1:
-            raise InputError("BertViz cannot show stacks of different depths at once. Choose one kind.")
+            raise InputError(tr("BertViz cannot show stacks of different depths at once. Choose one kind."))
         if len(self.streams) == 1:
             return {
                 "attention": maps[kinds[0]],
@@ -176,7 +190,9 @@ class Trace:
         try:
             write_atomically(Path(path).expanduser(), safetensors.torch.save(unshared, {"trace": header}))
         except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+            raise InputError(
+                tr("Cannot write {path}: {reason}.", path=path, reason=error.strerror)
+            ) from error
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Trace":
@@ -189,8 +205,14 @@ class Trace:
                     about["sites"] = {site: tensors.pop(site) for site in about["sites"]}
                     return cls(**(_from_format_1 if version == 1 else _from_format_2)(about), **tensors)
         except (AttributeError, KeyError, OSError, SafetensorError, TypeError, ValueError) as error:
-            raise InputError(f"{path} is missing, damaged or not a saved trace.") from error
-        raise InputError(f"{path} has format version {version!r}, which needs a newer transformer-viz.")
+            raise InputError(tr("{path} is missing, damaged or not a saved trace.", path=path)) from error
+        raise InputError(
+            tr(
+                "{path} has format version {version!r}, which needs a newer transformer-viz.",
+                path=path,
+                version=version,
+            )
+        )
 
 
 def bertviz_labels(stream: Stream) -> list[str]:

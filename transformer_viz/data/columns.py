@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.languages import LANGUAGES
 
@@ -95,7 +96,9 @@ def choose_columns(header: Sequence[str], width: int, config: DataConfig, where:
             first, second = candidates
             swapped = first in targets or second in sources
             return (labels[second], labels[first]) if swapped else (labels[first], labels[second])
-    raise UnclearColumns(f"{where}: it is unclear which two of {', '.join(header)} to read.")
+    raise UnclearColumns(
+        tr("{where}: it is unclear which two of {header} to read.", where=where, header=", ".join(header))
+    )
 
 
 def column_languages(header: Sequence[str], config: DataConfig, where: str) -> tuple[str, str] | None:
@@ -113,8 +116,16 @@ def _find(column: str, header: Sequence[str], width: int, where: str) -> int:
         return names.index(_plain(column))
     if column.isdecimal() and 1 <= int(column) <= width:
         return int(column) - 1
-    known = f"named {', '.join(header)}" if header else "and no header with that name"
-    raise InputError(f"{where}: there is no column {column!r}. The table has {width} columns, {known}.")
+    known = tr("named {names}", names=", ".join(header)) if header else tr("and no header with that name")
+    raise InputError(
+        tr(
+            "{where}: there is no column {column!r}. The table has {width} columns, {known}.",
+            where=where,
+            column=column,
+            width=width,
+            known=known,
+        )
+    )
 
 
 def _labels(cells: Sequence[str], config: DataConfig) -> dict[str, int]:

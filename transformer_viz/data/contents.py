@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from transformer_viz.core.language import tr
 from transformer_viz.data.columns import UnclearColumns
 
 _ID = re.compile(r"[\w#:/.-]*\w", re.ASCII)
@@ -21,14 +22,21 @@ def require_sentences(rows: Sequence[Sequence[str]], places: Sequence[int], head
         if place not in places or not cells:
             continue
         if _mostly([bool(_ADDRESS.fullmatch(cell)) for cell in cells]):
-            content = "web addresses"
+            content = tr("web addresses")
         elif not headed and holds_ids(cells):
-            content = "numbers or ids"
+            content = tr("numbers or ids")
         elif _holds_labels(cells, unread, columns, headed):
-            content = f"labels such as “{cells[0]:.40}”"
+            content = tr("labels such as “{label}”", label=cells[0][:40])
         else:
             continue
-        raise UnclearColumns(f"{where}: column {place + 1} holds {content}, not sentences.")
+        raise UnclearColumns(
+            tr(
+                "{where}: column {place} holds {content}, not sentences.",
+                where=where,
+                place=place + 1,
+                content=content,
+            )
+        )
 
 
 def holds_ids(cells: Sequence[str]) -> bool:

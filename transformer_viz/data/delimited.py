@@ -9,6 +9,7 @@ from itertools import islice, tee
 from pathlib import Path
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.data.text import file_lines
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
@@ -27,8 +28,13 @@ def delimited_rows(path: Path, separator: str) -> Iterator[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
-            f"{path}, line {line}: the quotation marks are not valid CSV ({error}). "
-            'Put the whole cell in quotes, and write each " inside it as "".'
+            tr(
+                "{path}, line {line}: the quotation marks are not valid CSV ({error}). Put the whole "
+                'cell in quotes, and write each " inside it as "".',
+                path=path,
+                line=line,
+                error=error,
+            )
         ) from error
 
 

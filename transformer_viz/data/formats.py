@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import marked, tr
 from transformer_viz.data.text import unpacked_name
 
 Format = Literal["tsv", "csv", "json", "parquet", "excel"]
@@ -20,15 +21,15 @@ TABLE_FORMATS: dict[str, Format] = {
 }
 # Read line by line, most of these would pass their markup off as sentences.
 _NOT_READ = {
-    "a TMX translation memory": (".tmx",),
-    "an XLIFF file": (".xliff", ".xlf", ".sdlxliff", ".mqxliff"),
-    "a gettext PO file": (".po", ".pot"),
-    "an SRT subtitle file": (".srt",),
-    "a WebVTT subtitle file": (".vtt",),
-    "an SGML file": (".sgm", ".sgml"),
-    "an XML file": (".xml",),
-    "an Excel 97 workbook": (".xls",),
-    "an OpenDocument spreadsheet": (".ods",),
+    marked("a TMX translation memory"): (".tmx",),
+    marked("an XLIFF file"): (".xliff", ".xlf", ".sdlxliff", ".mqxliff"),
+    marked("a gettext PO file"): (".po", ".pot"),
+    marked("an SRT subtitle file"): (".srt",),
+    marked("a WebVTT subtitle file"): (".vtt",),
+    marked("an SGML file"): (".sgm", ".sgml"),
+    marked("an XML file"): (".xml",),
+    marked("an Excel 97 workbook"): (".xls",),
+    marked("an OpenDocument spreadsheet"): (".ods",),
 }
 
 
@@ -43,6 +44,10 @@ def refuse_other_formats(name: str, shown_as: str) -> None:
     for kind, suffixes in _NOT_READ.items():
         if name.lower().endswith(suffixes):
             raise InputError(
-                f"{shown_as} is {kind}, which is not read. Export its sentences as a .csv, .tsv or .xlsx "
-                "table with one pair in each row."
+                tr(
+                    "{shown_as} is {kind}, which is not read. Export its sentences as a .csv, .tsv "
+                    "or .xlsx table with one pair in each row.",
+                    shown_as=shown_as,
+                    kind=tr(kind),
+                )
             )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.data.text import file_lines, open_unpacked
 
 Record = tuple[str, dict[str, object]]  # where it stands, and its values by name
@@ -37,7 +38,9 @@ def parquet_records(path: Path) -> Iterator[Record]:
             for number, row in enumerate(rows, 1):
                 yield _record(row, f"{path}, row {number}")
         except (ArrowException, OSError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} is not a whole Parquet file: {error}") from error
+            raise InputError(
+                tr("{path} is not a whole Parquet file: {error}", path=path, error=error)
+            ) from error
 
 
 def text_of(record: Record, key: str) -> str:
@@ -47,9 +50,22 @@ def text_of(record: Record, key: str) -> str:
     if value is None:
         return ""
     if not isinstance(value, str):
-        raise InputError(f"{where}: {key} must be text, not {json.dumps(value, default=str):.40}.")
+        raise InputError(
+            tr(
+                "{where}: {key} must be text, not {value:.40}.",
+                where=where,
+                key=key,
+                value=json.dumps(value, default=str),
+            )
+        )
     if re.search(r"[\ud800-\udfff]", value):
-        raise InputError(f"{where}: {key} holds half of a surrogate pair, which is not a character.")
+        raise InputError(
+            tr(
+                "{where}: {key} holds half of a surrogate pair, which is not a character.",
+                where=where,
+                key=key,
+            )
+        )
     return value
 
 
@@ -65,9 +81,9 @@ def _parse_array(content: bytes, path: Path) -> list[object]:
     try:
         return json.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text. Save the file as UTF-8.") from error
+        raise InputError(tr("{path}: not UTF-8 text. Save the file as UTF-8.", path=path)) from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not a whole JSON array ({error}).") from error
+        raise InputError(tr("{path}: not a whole JSON array ({error}).", path=path, error=error)) from error
 
 
 def _parse_line(line: str, where: str) -> object:
@@ -75,7 +91,10 @@ def _parse_line(line: str, where: str) -> object:
         return json.loads(line)
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{where}: not JSON. Write one whole object on each line, or one array of objects."
+            tr(
+                "{where}: not JSON. Write one whole object on each line, or one array of objects.",
+                where=where,
+            )
         ) from error
 
 
@@ -85,5 +104,7 @@ def _record(item: object, where: str) -> Record:
     if isinstance(item, dict) and isinstance(item.get("translation"), dict):
         item = item["translation"]  # as Hugging Face's data sets have it
     if not isinstance(item, dict) or not item:
-        raise InputError(f'{where}: expected an object such as {{"source": "…", "target": "…"}}.')
+        raise InputError(
+            tr('{where}: expected an object such as {{"source": "…", "target": "…"}}.', where=where)
+        )
     return where, item

@@ -6,6 +6,7 @@ from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.columns import choose_columns, find_header, is_name
 from transformer_viz.data.contents import require_sentences
@@ -32,7 +33,9 @@ class Table:
 
     def __init__(self, path: Path, config: DataConfig) -> None:
         self._path, self._config, self._format = path, config, table_format(path)
-        self._line = f"{path}, {'row' if self._format == 'excel' else 'line'}"
+        self._line = (
+            marked("{path}, row {line}") if self._format == "excel" else marked("{path}, line {line}")
+        )
         self.header: list[str] = []
         self._places: tuple[int, ...] = ()
         self.skipped: Counter[str] = Counter()
@@ -67,6 +70,9 @@ class Table:
         columns = [f"{at + 1} ({names[at]})" if names and names[at] else f"{at + 1}" for at in self._places]
         return Reading(columns, first, dict(self.skipped), tuple(self.notes))
 
+    def _where(self, line: int) -> str:
+        return tr(self._line, path=self._path, line=line)
+
     def _filled_rows(self) -> Iterator[Row]:
         for row in self._rows():
             if any(map(str.strip, row[1])):
@@ -79,11 +85,13 @@ class Table:
             if not (sheets := sheet_names(self._path)):
                 return iter(())
             if len(sheets) > 1:
-                self.notes.append(f"only the first of {len(sheets)} sheets ({sheets[0]})")
+                self.notes.append(
+                    tr("only the first of {count} sheets ({sheet})", count=len(sheets), sheet=sheets[0])
+                )
             return sheet_rows(self._path, sheets[0])
         separator = csv_separator(self._path) if self._format == "csv" else "\t"
         if separator == "\t" and saved_with_quoting(self._path):
-            self.notes.append("without a spreadsheet's quotes around cells")
+            self.notes.append(tr("without a spreadsheet's quotes around cells"))
         return delimited_rows(self._path, separator)
 
     def _from_rows(self, rows: Iterator[Row]) -> Iterator[Pair]:
@@ -91,14 +99,18 @@ class Table:
             return
         titles = len(list(takewhile(_is_title, sample)))
         if titles == len(sample):
+            where = self._where(sample[0][0])
             raise InputError(
-                f"{self._line} {sample[0][0]}: only one column. Separate columns by tabs, or by commas or "
-                "semicolons in a .csv file. For one file in each language, write SOURCE_FILE,TARGET_FILE."
+                tr(
+                    "{where}: only one column. Separate columns by tabs, or by commas or semicolons "
+                    "in a .csv file. For one file in each language, write SOURCE_FILE,TARGET_FILE.",
+                    where=where,
+                )
             )
         place = find_header([cells for _, cells in sample[titles:]], self._config)
         self.skipped["title row"] = titles = titles + (place or 0)
         sample = sample[titles:]
-        where = f"{self._line} {sample[0][0]}"
+        where = self._where(sample[0][0])
         if place is not None:
             self.header, self.skipped["header row"] = sample.pop(0)[1], 1
         width = len(self.header) or usual_width(cells for _, cells in sample)[0]
@@ -106,9 +118,15 @@ class Table:
 
         for line, cells in chain(sample, rows):
             if any(map(str.strip, cells[width:])) and self._format != "excel":  # there, a note in the margin
+                where = self._where(line)
                 raise InputError(
-                    f"{self._line} {line}: {len(cells)} columns, where the table has {width}. "
-                    "Remove the separator from the sentence or, in CSV, put the sentence in quotes."
+                    tr(
+                        "{where}: {count} columns, where the table has {width}. Remove the separator "
+                        "from the sentence or, in CSV, put the sentence in quotes.",
+                        where=where,
+                        count=len(cells),
+                        width=width,
+                    )
                 )
             cells += [""] * (width - len(cells))
             if cells == self.header:  # as in files that were joined
@@ -127,8 +145,14 @@ class Table:
             pair = text_of(record, source), text_of(record, target)
             if not any(pair) and not has_key(record, source) and not has_key(record, target):
                 raise InputError(
-                    f"{record[0]}: it has {', '.join(record[1])}, where the first record has {source} and "
-                    f"{target}. Give every record the same names."
+                    tr(
+                        "{where}: it has {names}, where the first record has {source} and "
+                        "{target}. Give every record the same names.",
+                        where=record[0],
+                        names=", ".join(record[1]),
+                        source=source,
+                        target=target,
+                    )
                 )
             yield pair
 
@@ -164,7 +188,7 @@ def preview(path: Path, config: DataConfig) -> Reading:
     whole = [pair for pair in pairs if all(map(str.strip, pair))]
     table.skipped["row with an empty side"] = len(pairs) - len(whole)
     if len(pairs) == _COUNTED_PAIRS:
-        table.notes.append(f"rows counted up to pair {len(pairs):,}")
+        table.notes.append(tr("rows counted up to pair {count:,}", count=len(pairs)))
     return table.reading(whole[0] if whole else ())
 
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.limits import MAX_LINE_BYTES
 
 _CHUNK_BYTES = 16 * 1024
@@ -35,7 +36,10 @@ def read_arrivals(file: IO[bytes], name: str) -> Iterator[Iterator[str]]:
         first += len(whole)
     if first == 1 and b"\r" in unfinished[:-1] and b"\0" not in unfinished:
         raise InputError(
-            f"{name}, line 1: lines end in a bare carriage return. Save the file with LF or CRLF."
+            tr(
+                "{name}, line 1: lines end in a bare carriage return. Save the file with LF or CRLF.",
+                name=name,
+            )
         )
     if unfinished:
         yield iter([_decode(unfinished, name, first)])
@@ -44,16 +48,25 @@ def read_arrivals(file: IO[bytes], name: str) -> Iterator[Iterator[str]]:
 def _decode(line: bytes, name: str, number: int) -> str:
     line = line.removesuffix(b"\r")
     if number == 1 and b"\0" in line:  # zero bytes are valid UTF-8, so decoding would let these through
-        raise InputError(f"{name}, line 1: not UTF-8 text, but UTF-16 or binary. Save the file as UTF-8.")
+        raise InputError(
+            tr("{name}, line 1: not UTF-8 text, but UTF-16 or binary. Save the file as UTF-8.", name=name)
+        )
     if len(line) > MAX_LINE_BYTES:
         raise InputError(
-            f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes. "
-            "Put one sentence on each line."
+            tr(
+                "{name}, line {number}: longer than the limit of {max_line_bytes:,} bytes. Put one "
+                "sentence on each line.",
+                name=name,
+                number=number,
+                max_line_bytes=MAX_LINE_BYTES,
+            )
         )
     try:
         return line.decode("utf-8-sig" if number == 1 else "utf-8")
     except UnicodeDecodeError as error:
-        raise InputError(f"{name}, line {number}: not UTF-8 text. Save the file as UTF-8.") from error
+        raise InputError(
+            tr("{name}, line {number}: not UTF-8 text. Save the file as UTF-8.", name=name, number=number)
+        ) from error
 
 
 def tidy(sentence: str) -> str:
@@ -80,7 +93,7 @@ def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
     try:
         file = path.open("rb")
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(tr("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from error
     try:
         with file:
             if path.suffix.lower() == ".gz":
@@ -90,7 +103,9 @@ def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
             else:
                 yield file
     except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is not a whole {path.suffix} file: {error}.") from error
+        raise InputError(
+            tr("{path} is not a whole {suffix} file: {error}.", path=path, suffix=path.suffix, error=error)
+        ) from error
 
 
 def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
@@ -98,8 +113,16 @@ def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
     files = [member.filename for member in archive.infolist() if not member.is_dir()]
     names = [name for name in files if not PurePosixPath(name).name.startswith(("_", "."))]
     if len(names) != 1:
-        raise InputError(f"{archive.filename} holds {len(names)} files. Unpack it and name the one to read.")
+        raise InputError(
+            tr(
+                "{filename} holds {count} files. Unpack it and name the one to read.",
+                filename=archive.filename,
+                count=len(names),
+            )
+        )
     try:
         return archive.open(names[0])
     except RuntimeError as error:  # a password, or a rare compression method
-        raise InputError(f"Unpack {archive.filename} first: {error}.") from error
+        raise InputError(
+            tr("Unpack {filename} first: {error}.", filename=archive.filename, error=error)
+        ) from error

@@ -14,6 +14,7 @@ import sentencepiece
 from sentencepiece import SentencePieceNormalizer, SentencePieceProcessor
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 
 _PLAIN_QUOTES = {"‘": "'", "’": "'", "‚": "'", "“": '"', "”": '"', "„": '"'}
 _SPACE = "▁"
@@ -66,8 +67,12 @@ class Tokenizer:
         except (RuntimeError, ValueError) as error:
             if needed := re.search(r"required_chars\. \d+ vs (\d+)", str(error)):
                 raise InputError(
-                    f"vocab_size {vocab_size} cannot hold this corpus's characters; "
-                    f"set it above {int(needed[1]) + 1}."
+                    tr(
+                        "vocab_size {vocab_size} cannot hold this corpus's characters; set it above "
+                        "{needed}.",
+                        vocab_size=vocab_size,
+                        needed=int(needed[1]) + 1,
+                    )
                 ) from error
             raise
         return cls(_with_normalizer(proto.getvalue(), evening))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.data.delimited import Row
 from transformer_viz.data.text import open_unpacked
 
@@ -49,5 +50,9 @@ def _opened(path: Path) -> Iterator[Any]:
             yield book
         except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
             raise InputError(
-                f"{path} is not a whole Excel workbook, or it has a password: {error}."
+                tr(
+                    "{path} is not a whole Excel workbook, or it has a password: {error}.",
+                    path=path,
+                    error=error,
+                )
             ) from error

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import is_file, write_atomically
+from transformer_viz.core.language import tr
 from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
@@ -47,14 +48,28 @@ class Checkpoint:
         config, about = read_config(folder)
         tokenizer = open_tokenizer(folder)
         if tokenizer.vocab_size != config.vocab_size:
-            raise InputError(f"{folder / TOKENIZER_FILE} is not the vocabulary that {CONFIG_FILE} describes.")
+            raise InputError(
+                tr(
+                    "{folder} is not the vocabulary that {config_file} describes.",
+                    folder=folder / TOKENIZER_FILE,
+                    config_file=CONFIG_FILE,
+                )
+            )
 
         weights = load_tensors(folder / WEIGHTS_FILE)
-        mismatch = InputError(f"{folder / WEIGHTS_FILE} is not the model that {CONFIG_FILE} describes.")
+        mismatch = InputError(
+            tr(
+                "{folder} is not the model that {config_file} describes.",
+                folder=folder / WEIGHTS_FILE,
+                config_file=CONFIG_FILE,
+            )
+        )
         if sum(tensor.numel() for tensor in weights.values()) != config.parameters:
             raise mismatch
         if not all(tensor.isfinite().all() for tensor in weights.values()):
-            raise InputError(f"{folder / WEIGHTS_FILE} is damaged: some weights are not finite numbers.")
+            raise InputError(
+                tr("{folder} is damaged: some weights are not finite numbers.", folder=folder / WEIGHTS_FILE)
+            )
         with torch.random.fork_rng(devices=[]):  # opening a model leaves the caller's random numbers alone
             model = Transformer(config)
         try:
@@ -73,25 +88,30 @@ def read_config(folder: Path) -> tuple[ModelConfig, About]:
     try:
         config = json.loads(path.read_bytes())
         if "model_type" in config:
-            raise InputError(f"this is a Hugging Face model; open it as hf:{folder}")
+            raise InputError(tr("this is a Hugging Face model; open it as hf:{folder}", folder=folder))
         if config["format_version"] != FORMAT_VERSION:
-            raise InputError(f"format version {config['format_version']!r} needs a newer transformer-viz.")
+            raise InputError(
+                tr(
+                    "format version {format_version!r} needs a newer transformer-viz.",
+                    format_version=config["format_version"],
+                )
+            )
         return ModelConfig(**config["model"]), About(**config["about"])
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(tr("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from error
     except KeyError as error:
-        raise InputError(f"{path} is damaged: it lacks {error}.") from error
+        raise InputError(tr("{path} is damaged: it lacks {error}.", path=path, error=error)) from error
     except (TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+        raise InputError(tr("{path} is damaged: {error}", path=path, error=error)) from error
 
 
 def open_tokenizer(folder: Path) -> Tokenizer:
     try:
         return Tokenizer((folder / TOKENIZER_FILE).read_bytes())
     except (OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"{folder / TOKENIZER_FILE} is missing or damaged.") from error
+        raise InputError(tr("{folder} is missing or damaged.", folder=folder / TOKENIZER_FILE)) from error
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
@@ -104,4 +124,4 @@ def load_tensors(path: Path) -> dict[str, Tensor]:
     try:
         return {name: tensor.clone() for name, tensor in safetensors.torch.load_file(path).items()}
     except (OSError, SafetensorError) as error:
-        raise InputError(f"{path} is missing, damaged or cut short.") from error
+        raise InputError(tr("{path} is missing, damaged or cut short.", path=path)) from error

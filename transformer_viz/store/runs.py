@@ -13,6 +13,7 @@ from torch import Tensor
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import is_file
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import KINDS, Kind
 from transformer_viz.core.trace import Trace
 
@@ -61,7 +62,7 @@ def read_snapshots(folder: Path) -> list[Snapshot]:
             row["attention"] = {kind: unpack(row["attention"][kind]) for kind in KINDS}
         return [Snapshot(**row) for row in rows]
     except (KeyError, RuntimeError, TypeError, ValueError, zlib.error) as error:
-        raise InputError(f"{folder / SNAPSHOTS_FILE} is damaged.") from error
+        raise InputError(tr("{folder} is damaged.", folder=folder / SNAPSHOTS_FILE)) from error
 
 
 def read_metrics(folder: Path) -> list[dict[str, Any]]:
@@ -93,16 +94,16 @@ def _read_object(path: Path, **kinds: type) -> dict[str, Any]:
     try:
         return _parse(path.read_bytes(), str(path), **kinds)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(tr("Cannot read {path}: {reason}.", path=path, reason=error.strerror)) from error
 
 
 def _parse(content: bytes, place: str, **kinds: type) -> dict[str, Any]:
     try:
         parsed = json.loads(content)
     except ValueError as error:
-        raise InputError(f"{place} is damaged: {error}") from error
+        raise InputError(tr("{place} is damaged: {error}", place=place, error=error)) from error
     if not isinstance(parsed, dict) or not all(
         k in parsed and isinstance(parsed[k], kinds[k]) for k in kinds
     ):
-        raise InputError(f"{place} is damaged: it needs {' and '.join(kinds)}.")
+        raise InputError(tr("{place} is damaged: it needs {kinds}.", place=place, kinds=" and ".join(kinds)))
     return parsed

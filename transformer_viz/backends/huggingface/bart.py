@@ -10,6 +10,7 @@ from torch import Tensor
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 from transformer_viz.backends.protocol import attention_paths
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import ModelSpec
 
 _LAYER = "model.{stack}.layers.{layer}."
@@ -36,14 +37,14 @@ class Marian(HuggingFaceBackend):
     def describe(config: dict[str, Any]) -> ModelSpec:
         heads, d_model = config["encoder_attention_heads"], config["d_model"]
         if heads != config["decoder_attention_heads"]:
-            raise InputError("its encoder and decoder differ in their number of heads.")
+            raise InputError(tr("its encoder and decoder differ in their number of heads."))
         if not config.get("share_encoder_decoder_embeddings", True) or (
             config.get("decoder_vocab_size") not in (None, config["vocab_size"])
         ):
-            raise InputError("separate source and target vocabularies are not supported.")
+            raise InputError(tr("separate source and target vocabularies are not supported."))
         return ModelSpec(
             family="marian",
-            summary="A Marian model from Hugging Face: the paper's architecture.",
+            summary=marked("A Marian model from Hugging Face: the paper's architecture."),
             encoder_layers=config["encoder_layers"],
             decoder_layers=config["decoder_layers"],
             heads=heads,
@@ -73,7 +74,9 @@ class Bart(Marian):
         return replace(
             Marian.describe(config),
             family="bart",
-            summary="A BART model from Hugging Face: the paper's architecture with learned positions.",
+            summary=marked(
+                "A BART model from Hugging Face: the paper's architecture with learned positions."
+            ),
             positions="learned",
             sines_first=False,
             input_norm=True,

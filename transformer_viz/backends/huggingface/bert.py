@@ -9,6 +9,7 @@ from torch import Tensor
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 from transformer_viz.backends.protocol import attention_paths
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import ModelSpec, Stack
 
 
@@ -40,11 +41,13 @@ class Bert(HuggingFaceBackend):
     @staticmethod
     def describe(config: dict[str, Any]) -> ModelSpec:
         if config.get("is_decoder") or config.get("position_embedding_type", "absolute") != "absolute":
-            raise InputError("only an encoder with absolute positions is supported in this family.")
+            raise InputError(tr("only an encoder with absolute positions is supported in this family."))
         heads, d_model = config["num_attention_heads"], config["hidden_size"]
         return ModelSpec(
             family=config["model_type"],
-            summary="A model of BERT's kind from Hugging Face: an encoder alone, which reads both ways.",
+            summary=marked(
+                "A model of BERT's kind from Hugging Face: an encoder alone, which reads both ways."
+            ),
             encoder_layers=config["num_hidden_layers"],
             heads=heads,
             key_heads=heads,

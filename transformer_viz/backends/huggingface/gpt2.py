@@ -9,6 +9,7 @@ from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary
 from transformer_viz.backends.protocol import attention_paths
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import ModelSpec
 
 _LAYER = "transformer.h.{layer}."
@@ -32,11 +33,11 @@ class Gpt2(HuggingFaceBackend):
     @staticmethod
     def describe(config: dict[str, Any]) -> ModelSpec:
         if config.get("scale_attn_by_inverse_layer_idx"):
-            raise InputError("scores that are scaled by the layer's number are not supported.")
+            raise InputError(tr("scores that are scaled by the layer's number are not supported."))
         heads, d_model = config["n_head"], config["n_embd"]
         return ModelSpec(
             family="gpt2",
-            summary="A GPT-2 from Hugging Face: a decoder alone, which continues a text.",
+            summary=marked("A GPT-2 from Hugging Face: a decoder alone, which continues a text."),
             decoder_layers=config["n_layer"],
             heads=heads,
             key_heads=heads,

@@ -8,6 +8,7 @@ from typing import Any, Self
 from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary
 from transformer_viz.backends.protocol import Side
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.data.languages import LANGUAGES
 
 # OPUS-MT names some languages in three letters, and Chinese by its family or its variety and script.
@@ -18,10 +19,12 @@ class TranslatorVocabulary(HuggingFaceVocabulary):
     def __init__(self, tokenizer: Any, settings: dict[str, Any], name: str) -> None:
         super().__init__(tokenizer, settings, name)
         if tokenizer.pad_token_id is None or self.eos_id in (-1, self.pad_id):
-            raise InputError(f"{name} needs a padding token and an end-of-sentence token that differ.")
+            raise InputError(
+                tr("{name} needs a padding token and an end-of-sentence token that differ.", name=name)
+            )
         self.start_id = settings.get("decoder_start_token_id", -1)
         if self.start_id not in range(self.size):
-            raise InputError(f"{name} lacks a valid decoder_start_token_id.")
+            raise InputError(tr("{name} lacks a valid decoder_start_token_id.", name=name))
         forced = settings.get("forced_bos_token_id", -1)
         self.opening_ids = (forced,) if forced in range(self.size) else ()
         self._special_ids -= {tokenizer.unk_token_id}

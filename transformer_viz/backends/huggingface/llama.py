@@ -8,6 +8,7 @@ from torch import Tensor
 
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend, Sight
 from transformer_viz.backends.protocol import attention_paths
+from transformer_viz.core.language import marked
 from transformer_viz.core.limits import MAX_POSITIONS
 from transformer_viz.core.spec import ModelSpec, Stack
 
@@ -39,7 +40,9 @@ class Llama(HuggingFaceBackend):
         biases["qkv"] = in_attention or config["model_type"] == "qwen2"
         return ModelSpec(
             family=config["model_type"],
-            summary="A model of Llama's kind from Hugging Face: a decoder alone, which continues a text.",
+            summary=marked(
+                "A model of Llama's kind from Hugging Face: a decoder alone, which continues a text."
+            ),
             decoder_layers=config["num_hidden_layers"],
             heads=heads,
             key_heads=config.get("num_key_value_heads") or heads,

@@ -19,6 +19,7 @@ from transformer_viz.backends.huggingface.families import FAMILIES, read_config,
 from transformer_viz.backends.huggingface.languages import TranslatorVocabulary
 from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary, MaskVocabulary
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.store.checkpoint import load_tensors
 
 _VOCABULARIES = {
@@ -42,7 +43,7 @@ def open_model(source: str, device: torch.device) -> tuple[HuggingFaceBackend, H
         vocabulary = _VOCABULARIES[spec.shape](_tokenizer(folder, source), settings, source)
         network, has_head = _network(family, config, weights, source)
     if vocabulary.size > spec.vocab_size + 1:  # BART's <mask> may lack a row
-        raise InputError(f"The tokenizer of {source} has more tokens than its model.")
+        raise InputError(tr("The tokenizer of {source} has more tokens than its model.", source=source))
 
     # Marian keeps its sinusoids among its weights.
     fixed = len(spec.stacks) * spec.max_positions * spec.d_model if spec.positions == "sinusoidal" else 0
@@ -65,19 +66,23 @@ def _read(path: Path, source: str) -> dict[str, torch.Tensor]:
     try:
         return torch.load(path, map_location="cpu", weights_only=True)  # builds tensors, and runs no code
     except (EOFError, OSError, RuntimeError, pickle.UnpicklingError) as error:
-        raise InputError(f"{path} is damaged, or holds more than weights.") from error
+        raise InputError(tr("{path} is damaged, or holds more than weights.", path=path)) from error
 
 
 def _tokenizer(folder: Path, name: str) -> Any:
     if not hub.has_vocabulary(folder):  # transformers would make up an empty one
-        raise InputError(f"{name} has no tokenizer. Save it beside the model with save_pretrained.")
+        raise InputError(
+            tr("{name} has no tokenizer. Save it beside the model with save_pretrained.", name=name)
+        )
     try:
         with warnings.catch_warnings(action="ignore"):  # Marian's asks for a package that it never calls
             return transformers.AutoTokenizer.from_pretrained(
                 folder, local_files_only=True, trust_remote_code=False
             )
     except Exception as error:  # tokenizers raises the bare class
-        raise InputError(f"The tokenizer of {name} is damaged or unsupported: {_gist(error)}") from error
+        raise InputError(
+            tr("The tokenizer of {name} is damaged or unsupported: {error}", name=name, error=_gist(error))
+        ) from error
 
 
 def _network(
@@ -96,10 +101,12 @@ def _network(
                 ignore_mismatched_sizes=True,  # they come back in the report
             )
     except Exception as error:  # a bad setting raises whatever the line that reads it does
-        raise InputError(f"{name} cannot be opened: {_gist(error)}") from error
+        raise InputError(tr("{name} cannot be opened: {error}", name=name, error=_gist(error))) from error
     missing = report["missing_keys"]
     if report["mismatched_keys"] or not all(key.startswith(family.OPTIONAL_HEAD) for key in missing):
-        raise InputError(f"The weights of {name} are not the model that its config.json describes.")
+        raise InputError(
+            tr("The weights of {name} are not the model that its config.json describes.", name=name)
+        )
     return network.eval().requires_grad_(False), not missing
 
 

@@ -8,6 +8,7 @@ from torch import Tensor
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend, Sight
 from transformer_viz.backends.protocol import attention_paths
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.limits import MAX_POSITIONS
 from transformer_viz.core.spec import ModelSpec, Stack
 
@@ -37,11 +38,17 @@ class T5(HuggingFaceBackend):
     def describe(config: dict[str, Any]) -> ModelSpec:
         for setting in ("relative_attention_num_buckets", "relative_attention_max_distance"):
             if not 4 <= config.get(setting, 32) <= MAX_POSITIONS:
-                raise InputError(f"{setting} must be between 4 and {MAX_POSITIONS}.")
+                raise InputError(
+                    tr(
+                        "{setting} must be between 4 and {max_positions}.",
+                        setting=setting,
+                        max_positions=MAX_POSITIONS,
+                    )
+                )
         feed_forward = config.get("feed_forward_proj", "relu")
         return ModelSpec(
             family="t5",
-            summary="A T5 from Hugging Face. The original ones handle general text, news included.",
+            summary=marked("A T5 from Hugging Face. The original ones handle general text, news included."),
             encoder_layers=config["num_layers"],
             decoder_layers=config.get("num_decoder_layers") or config["num_layers"],
             heads=config["num_heads"],

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from transformer_viz.core.language import tr
 from transformer_viz.views.shared.run_logs import METRICS
 from transformer_viz.views.shared.theme import PALETTE, escape, styled, translucent
 
@@ -16,14 +17,14 @@ _DASHES = ("solid", "dash", "dot", "dashdot")  # tell runs apart once the palett
 def curve_chart(
     table: pd.DataFrame, metric: str, colours: Sequence[str] = PALETTE, **layout: Any
 ) -> go.Figure:
-    """Draw a table from `analysis.runs.curves`. A run keeps its colour even where another has no data."""
+    """Draw a table from `run_logs.curves`. A run keeps its colour even where another has no data."""
     figure = go.Figure()
     runs = table.groupby("run", observed=False)
     for index, ((name, points), colour) in enumerate(zip(runs, cycle(colours))):
         dash = _DASHES[index // len(colours) % len(_DASHES)]
         figure.add_traces(curve_traces(points, str(name), colour, dash))
     y_axis = metric_axis(metric, table)
-    styled(figure, height=340, hovermode="x unified", showlegend=True, xaxis_title="Step", yaxis=y_axis)
+    styled(figure, height=340, hovermode="x unified", showlegend=True, xaxis_title=tr("Step"), yaxis=y_axis)
     return figure.update_layout(**layout)
 
 

@@ -7,9 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from transformer_viz.core.language import tr
 from transformer_viz.views.shared.curve_charts import curve_traces, metric_axis
 from transformer_viz.views.shared.map_charts import heatmap
-from transformer_viz.views.shared.maps import AttentionMap
+from transformer_viz.views.shared.maps import KIND_NAMES, AttentionMap
 from transformer_viz.views.shared.run_logs import METRICS
 from transformer_viz.views.shared.theme import BLUE, PALETTE, WEIGHT_SCALE, escape, styled, token_axis
 
@@ -18,7 +19,7 @@ _TITLE_CHARACTERS = 125  # of all the panels in a row, in a window 1280 px wide
 
 
 def curve_grid(tables: Mapping[str, pd.DataFrame], columns: int = 3) -> go.Figure:
-    """A panel for each metric's table from `analysis.runs.curves`, under one legend."""
+    """A panel for each metric's table from `run_logs.curves`, under one legend."""
     rows = math.ceil(len(tables) / columns)
     titles = [METRICS[metric].label for metric in tables]
     figure = make_subplots(rows, columns, subplot_titles=titles, vertical_spacing=0.3 / rows)
@@ -33,7 +34,7 @@ def curve_grid(tables: Mapping[str, pd.DataFrame], columns: int = 3) -> go.Figur
             figure.add_scatter(
                 x=[0],
                 y=[0],
-                text="not logged yet",
+                text=tr("not logged yet"),
                 mode="text",
                 textposition="top right",
                 hoverinfo="skip",
@@ -46,7 +47,7 @@ def curve_grid(tables: Mapping[str, pd.DataFrame], columns: int = 3) -> go.Figur
     first_lines = {trace.name: trace for trace in reversed(figure.data) if trace.name}
     for line in first_lines.values():
         line.showlegend = True
-    figure.update_xaxes(matches="x", rangemode="tozero").update_xaxes(title="Step", row=rows)
+    figure.update_xaxes(matches="x", rangemode="tozero").update_xaxes(title=tr("Step"), row=rows)
     figure.update_annotations(font_size=14)
     legend = {"y": 1, "yref": "container", "yanchor": "top"}
     return styled(figure, height=70 + 230 * rows, hovermode="x unified", legend=legend, margin_t=60)
@@ -64,14 +65,14 @@ def saturation_chart(tables: Mapping[str, pd.DataFrame], measure: str) -> go.Fig
             z=grid.to_numpy(),
             coloraxis="coloraxis",
             ygap=2,
-            hovertemplate="%{y}, step %{x:,}: <b>%{z:.3f}</b><extra></extra>",
+            hovertemplate="%{y} · " + tr("Step") + " %{x:,}: <b>%{z:.3f}</b><extra></extra>",
         )
         figure.add_trace(cells, 1, column)
-        blocks = [f"{kind} {layer}" for kind, layer in grid.index]
+        blocks = [f"{tr(KIND_NAMES[kind])} {layer}" for kind, layer in grid.index]
         figure.update_yaxes(token_axis(blocks, autorange="reversed"), col=column)
         tallest = max(tallest, len(blocks))
     figure.update_annotations(font_size=14)
-    figure.update_xaxes(title="Step", showgrid=False, zeroline=False)
+    figure.update_xaxes(title=tr("Step"), showgrid=False, zeroline=False)
     top = 1 if measure != "score_spread" else max(table[measure].max() for table in tables.values())
     scale = {
         "colorscale": WEIGHT_SCALE,
@@ -79,7 +80,9 @@ def saturation_chart(tables: Mapping[str, pd.DataFrame], measure: str) -> go.Fig
         "cmax": top,
         "colorbar": {"title": METRICS[measure].label},
     }
-    return styled(figure, coloraxis=scale, height=max(340, 90 + 23 * tallest), yaxis_title="Attention, layer")
+    return styled(
+        figure, coloraxis=scale, height=max(340, 90 + 23 * tallest), yaxis_title=tr("Attention, layer")
+    )
 
 
 def replay_chart(frames: Sequence[Mapping[str, AttentionMap]], height: int) -> go.Figure:
@@ -101,7 +104,7 @@ def replay_chart(frames: Sequence[Mapping[str, AttentionMap]], height: int) -> g
         for maps in frames
     ]
     timing = {"frame": {"duration": _FRAME_MILLISECONDS}, "transition": {"duration": 0}, "mode": "immediate"}
-    play = {"label": "▶ Play from the start", "method": "animate", "args": [None, timing]}
+    play = {"label": tr("▶ Play from the start"), "method": "animate", "args": [None, timing]}
     menu = {"type": "buttons", "buttons": [play], "showactive": False, "font": {"color": BLUE}}
     place = {"x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom", "pad": {"b": 48}}
     return figure.update_layout(updatemenus=[menu | place])

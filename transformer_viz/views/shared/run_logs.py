@@ -13,6 +13,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import marked, tr
 from transformer_viz.generate.loading import find_checkpoint
 from transformer_viz.store.runs import METRICS_FILE, is_run, read_metrics, read_record
 
@@ -23,37 +24,41 @@ Folder = str | PathLike[str]
 
 @dataclass(frozen=True)
 class Metric:
-    label: str
+    english: str
     digits: int = 2
     log_axis: bool = False
 
+    @property
+    def label(self) -> str:
+        return tr(self.english)
+
 
 SATURATION_MEASURES = {
-    "top_weight": Metric("Mean top weight"),
-    "entropy": Metric("Normalised entropy"),
-    "saturated": Metric("Share of saturated rows"),
-    "score_spread": Metric("Score spread", log_axis=True),
-    "jacobian_norm": Metric("Softmax Jacobian norm"),
+    "top_weight": Metric(marked("Mean top weight")),
+    "entropy": Metric(marked("Normalised entropy")),
+    "saturated": Metric(marked("Share of saturated rows")),
+    "score_spread": Metric(marked("Score spread"), log_axis=True),
+    "jacobian_norm": Metric(marked("Softmax Jacobian norm")),
 }
 LOGGED_METRICS = {
-    "loss": Metric("Training loss"),
-    "nll": Metric("Training NLL"),
-    "valid_loss": Metric("Validation loss"),
-    "valid_nll": Metric("Validation NLL"),
-    "valid_bleu": Metric("Validation BLEU", digits=1),
-    "valid_accuracy": Metric("Token accuracy", digits=3),
-    "valid_confidence": Metric("Mean confidence", digits=3),
-    "lr": Metric("Learning rate"),
-    "grad_norm": Metric("Gradient norm", log_axis=True),
-    "qk_grad_norm": Metric("Query and key gradient norm", log_axis=True),
-    "tokens": Metric("Target tokens", digits=0),
-    "seconds": Metric("Seconds", digits=0),
+    "loss": Metric(marked("Training loss")),
+    "nll": Metric(marked("Training NLL")),
+    "valid_loss": Metric(marked("Validation loss")),
+    "valid_nll": Metric(marked("Validation NLL")),
+    "valid_bleu": Metric(marked("Validation BLEU"), digits=1),
+    "valid_accuracy": Metric(marked("Token accuracy"), digits=3),
+    "valid_confidence": Metric(marked("Mean confidence"), digits=3),
+    "lr": Metric(marked("Learning rate")),
+    "grad_norm": Metric(marked("Gradient norm"), log_axis=True),
+    "qk_grad_norm": Metric(marked("Query and key gradient norm"), log_axis=True),
+    "tokens": Metric(marked("Target tokens"), digits=0),
+    "seconds": Metric(marked("Seconds"), digits=0),
 }
 METRICS = {
     **LOGGED_METRICS,
     **SATURATION_MEASURES,
-    "valid_perplexity": Metric("Validation perplexity"),
-    "test_bleu": Metric("Test BLEU", digits=1),
+    "valid_perplexity": Metric(marked("Validation perplexity")),
+    "test_bleu": Metric(marked("Test BLEU"), digits=1),
 }
 
 
@@ -91,7 +96,13 @@ def load_run(folder: Path) -> Run:
         settings = dict(record["settings"])
         settings |= {name: int(settings[name]) for name in ("steps", "warmup") if name in settings}
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{folder} is damaged: its {METRICS_FILE} or its settings lack numbers.") from error
+        raise InputError(
+            tr(
+                "{folder} is damaged: its {metrics_file} or its settings lack numbers.",
+                folder=folder,
+                metrics_file=METRICS_FILE,
+            )
+        ) from error
     metrics = metrics.drop_duplicates("step", keep="last").set_index("step").sort_index()
     metrics = metrics.join(saturation.groupby("step")[list(SATURATION_MEASURES)].mean())
     metrics["valid_perplexity"] = np.e ** metrics["valid_nll"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from plotly.graph_objects import Figure
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import KINDS, Kind
 from transformer_viz.views.shared import run_logs as runs
 from transformer_viz.views.shared.choices import listed, one_of
@@ -30,10 +31,14 @@ def replay(run: Folder, kind: Kind = "cross") -> Figure:
     """An animation of the clearest head's attention on one sentence, as it formed."""
     watched = next(iter(load_replays(run_named(run)).values()), None)
     if watched is None:
-        raise InputError(f"{run} holds no attention snapshots.")
+        raise InputError(tr("{run} holds no attention snapshots.", run=run))
     layer, head = watched.clearest_head(one_of(KINDS, kind, "kind"))
     frames = [
-        {f"Layer {layer}, head {head}, step {step:,}": watched.maps(step, kind).select(layer, head)}
+        {
+            tr("Layer {layer}, head {head}, step {step:,}", layer=layer, head=head, step=step): watched.maps(
+                step, kind
+            ).select(layer, head)
+        }
         for step in watched.steps
     ]
     return replay_chart(frames, height=460)

@@ -2,21 +2,22 @@
 
 from transformer_viz.app import widgets
 from transformer_viz.app.frame import open_page
+from transformer_viz.core.language import marked, tr, tr_labels
 from transformer_viz.views.training import page_live as live
 from transformer_viz.views.training import page_logs as logs
 
 TABS = {
-    "curves": "Curves",
-    "saturation": "Saturation by layer",
-    "replay": "Attention forming",
-    "live": "Train your own",
+    "curves": marked("Curves"),
+    "saturation": marked("Saturation by layer"),
+    "replay": marked("Attention forming"),
+    "live": marked("Train your own"),
 }
 
 
 def show() -> None:
-    view = open_page("Training", "Watch models learn, from their logs or live.", sentence=False)
+    view = open_page(tr("Training"), tr("Watch models learn, from their logs or live."), sentence=False)
 
-    match widgets.tabs(TABS):
+    match widgets.tabs(tr_labels(TABS)):
         case "curves":
             logs.side_by_side(view.model, logs.curves_tab)
         case "saturation":

@@ -10,6 +10,7 @@ from transformer_viz.app import serving, url, widgets
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import contained_errors, look_at
 from transformer_viz.app.markdown import literal
+from transformer_viz.core.language import marked, tr, tr_labels
 from transformer_viz.data import synthetic
 from transformer_viz.store.runs import is_run
 from transformer_viz.training.presets import PRESETS
@@ -18,17 +19,18 @@ from transformer_viz.views.shared.map_charts import heatmap
 from transformer_viz.views.shared.run_charts import curve_grid
 from transformer_viz.views.shared.run_logs import Run, curves, load_run
 from transformer_viz.views.training.page_growing_chart import show_growing_figure
-from transformer_viz.views.training.page_logs import show_warnings
+from transformer_viz.views.training.page_logs import LIVE_RUN, show_warnings
 from transformer_viz.views.training.page_visitor import own_run, remember_visitor, start_own_run
 from transformer_viz.views.training.processes import KEEP_SECONDS, TRAINING_SECONDS, LiveRun, training_command
 from transformer_viz.views.training.replay import Replay, load_replays, readable, right_alignment
 
 _PRESET = PRESETS["reverse"]
+_TASKS = {"reverse": marked("Reverse"), "copy": marked("Copy"), "sort": marked("Sort")}
 _SCORE_SCALES = {"sqrt_d_k": "√d_k", "none": "1", "d_k": "d_k"}
-_POSITIONS = {"sinusoidal": "Sinusoids", "learned": "Learned", "none": "None"}
+_POSITIONS = {"sinusoidal": marked("Sinusoids"), "learned": marked("Learned"), "none": marked("None")}
 _SWITCHED = "no-warmup pre-norm no-smoothing no-dropout no-embedding-scale one-head small-d_k"
 _SWITCHES = {name: VARIANTS[name].title for name in _SWITCHED.split()}
-_SWITCHES["small-queries"] = "Queries start √d_k smaller"  # here the scale has a control of its own
+_SWITCHES["small-queries"] = marked("Queries start √d_k smaller")  # here the scale has a control of its own
 _CURVES = ("loss", "valid_accuracy", "top_weight")
 _MAP_HEIGHT = 340
 _STATUS_HEIGHT = 72  # the slider's, which appears beside the bar when the run ends
@@ -37,8 +39,10 @@ _STATUS_HEIGHT = 72  # the slider's, which appears beside the bar when the run e
 def train_your_own() -> None:
     if not serving.training_allowed():
         st.info(
-            "This server does not let visitors train. Run `transformer-viz` on your own machine, or ask its "
-            "operator to add `--allow-training`."
+            tr(
+                "This server does not let visitors train. Run `transformer-viz` on your own machine, "
+                "or ask its operator to add `--allow-training`."
+            )
         )
         return
     live = own_run()
@@ -47,8 +51,12 @@ def train_your_own() -> None:
         switches = _controls(live.switches if live else {}, locked=running)
         if live and running:
             # Streamlit shows a "Stop" of its own while the page refreshes.
-            st.button("End run", icon=":material/stop:", on_click=live.stop, disabled=live.stopped, width=120)
-        starts = not running and st.button("Start", icon=":material/play_arrow:", type="primary", width=120)
+            st.button(
+                tr("End run"), icon=":material/stop:", on_click=live.stop, disabled=live.stopped, width=120
+            )
+        starts = not running and st.button(
+            tr("Start"), icon=":material/play_arrow:", type="primary", width=120
+        )
     task = switches["task"]
     if starts:
         with contained_errors():
@@ -67,11 +75,19 @@ def train_your_own() -> None:
         refreshed(live)
     else:
         _invite(task, live)
-    model = _PRESET.model
+    model, minutes = _PRESET.model, KEEP_SECONDS // 60
     st.caption(
-        f"{model.encoder_layers}+{model.decoder_layers} layers, d_model {model.d_model}, {_PRESET.steps} "
-        f"steps on random strings of letters, on one core for at most {TRAINING_SECONDS} seconds. The other "
-        f"tabs list it as “your live run” until you start another, for up to {KEEP_SECONDS // 60} minutes."
+        tr(
+            "{encoder_layers}+{decoder_layers} layers, d_model {d_model}, {steps} steps on random "
+            "strings of letters, on one core for at most {training_seconds} seconds. The other tabs "
+            "list it as “your live run” until you start another, for up to {minutes} minutes.",
+            encoder_layers=model.encoder_layers,
+            decoder_layers=model.decoder_layers,
+            d_model=model.d_model,
+            steps=_PRESET.steps,
+            training_seconds=TRAINING_SECONDS,
+            minutes=minutes,
+        )
     )
     if live:
         remember_visitor()
@@ -86,10 +102,12 @@ def _controls(of_run: Mapping[str, Any], locked: bool) -> dict[str, Any]:
             label, f"locked-{name}" if locked else name, options, disabled=locked, **default, **extra
         )
 
-    task = control(widgets.segmented, "Task", "task", {name: name.title() for name in synthetic.TASKS})
-    scale = control(widgets.segmented, "Divide scores by", "scale", _SCORE_SCALES)
-    positions = control(widgets.segmented, "Positions", "positions", _POSITIONS)
-    chosen = control(widgets.multiselect, "Other switches", "switches", _SWITCHES, placeholder="None")
+    task = control(widgets.segmented, tr("Task"), "task", tr_labels(_TASKS))
+    scale = control(widgets.segmented, tr("Divide scores by"), "scale", _SCORE_SCALES)
+    positions = control(widgets.segmented, tr("Positions"), "positions", tr_labels(_POSITIONS))
+    chosen = control(
+        widgets.multiselect, tr("Other switches"), "switches", tr_labels(_SWITCHES), placeholder=tr("None")
+    )
     switched = [name for name in _SWITCHES if name in chosen]  # so that a small d_k wins over one wide head
     return {"task": task, "scale": scale, "positions": positions, "switches": switched}
 
@@ -105,12 +123,14 @@ def _changes(switches: Mapping[str, Any]) -> dict[str, object]:
 def _invite(task: str, last: LiveRun | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         look_at(
-            "Press **Start**. Cross-attention should come to match this map, though nobody shows it to the "
-            "model."
+            tr(
+                "Press **Start**. Cross-attention should come to match this map, though nobody shows "
+                "it to the model."
+            )
         )
         if last:
             st.button(
-                "Back to your last run",
+                tr("Back to your last run"),
                 icon=":material/undo:",
                 type="tertiary",
                 on_click=url.write,
@@ -126,53 +146,68 @@ def _watch(live: LiveRun, task: str) -> None:
     status = st.container(height=_STATUS_HEIGHT, border=False, vertical_alignment="center")
     if run is None or replay is None:
         if failure := live.failure:
-            status.error(f"The run ended early. {literal(failure)}", icon=":material/error:")
+            status.error(
+                tr("The run ended early. {failure}", failure=literal(failure)), icon=":material/error:"
+            )
         else:
-            status.progress(0.0, "Starting…" if live.running else "Stopped before the first step.")
+            status.progress(0.0, tr("Starting…") if live.running else tr("Stopped before the first step."))
         _right_alignment_alone(task)
         return
 
     progress, scrubber = status.columns(2, gap="large", vertical_alignment="center")
-    progress.progress(run.step / _PRESET.steps, f"{_state(live, run)}: step {run.step} of {_PRESET.steps}")
+    progress.progress(
+        run.step / _PRESET.steps,
+        tr("{state}: step {step} of {steps}", state=_state(live, run), step=run.step, steps=_PRESET.steps),
+    )
     with scrubber:
         step = replay.steps[-1]
         if not live.running:
-            step = widgets.select_slider("Look back at step", "step", replay.steps, step)
+            step = widgets.select_slider(tr("Look back at step"), "step", replay.steps, step)
     _forming_maps(replay, step)
     _curves(run)
     if failure := live.failure:
-        st.error(f"The run ended early. {literal(failure)}", icon=":material/error:")
-    show_warnings("your live run", run)
+        st.error(tr("The run ended early. {failure}", failure=literal(failure)), icon=":material/error:")
+    show_warnings(tr(LIVE_RUN), run)
 
 
 def _state(live: LiveRun, run: Run) -> str:
     if live.running:
-        return "Stopping" if live.stopped else "Training"
+        return tr("Stopping") if live.stopped else tr("Training")
     if run.status == "finished":
-        return "Finished"
+        return tr("Finished")
     if live.failure:
-        return "Failed"
-    return "Out of time" if run.status == "stopped" and not live.stopped else "Stopped"
+        return tr("Failed")
+    return tr("Out of time") if run.status == "stopped" and not live.stopped else tr("Stopped")
 
 
 def _forming_maps(replay: Replay, step: int) -> None:
     right, agreement, shot = replay.right_alignment(), replay.agreement(step), replay.at(step)
     assert right is not None and agreement is not None  # the watched pair is the task's own example
+    best = float(agreement.max())
     written = readable(shot.translation, 20)
-    written = f"“{literal(written)}”" if written else "nothing yet"
+    written = f"“{literal(written)}”" if written else tr("nothing yet")
     look_at(
-        f"At step {step} the best head puts **{agreement.max():.0%}** of its weight on the right letter, "
-        f"and the model turns “{literal(shot.source_text)}” into {written}."
+        tr(
+            "At step {step} the best head puts **{best:.0%}** of its weight on the right letter, and "
+            "the model turns “{source_text}” into {written}.",
+            step=step,
+            best=best,
+            source_text=literal(shot.source_text),
+            written=written,
+        )
     )
     heads = replay.maps(step, "cross")
-    maps = {"The right alignment": right}
-    maps |= {f"Cross-attention, head {head}": heads.select(0, head) for head in range(agreement.size(1))}
+    maps = {tr("The right alignment"): right}
+    maps |= {
+        tr("Cross-attention, head {head}", head=head): heads.select(0, head)
+        for head in range(agreement.size(1))
+    }
     cells = pd.concat({title: shown.frame() for title, shown in maps.items()}, names=["map"])
     show_growing_figure(heatmap(maps, height=_MAP_HEIGHT), "live-attention", cells.reset_index("map"))
 
 
 def _curves(run: Run) -> None:
-    tables = {metric: curves({"your live run": [run]}, metric) for metric in _CURVES}
+    tables = {metric: curves({tr(LIVE_RUN): [run]}, metric) for metric in _CURVES}
     figure = curve_grid(tables).update_layout(showlegend=False, height=210, margin_t=28)
     show_growing_figure(figure, "live-curves", run.metrics[list(_CURVES)].reset_index())
 
@@ -183,12 +218,20 @@ def _right_alignment_alone(task: str) -> None:
     shown, suggestions = st.columns([2, 3], gap="large")
     with shown:
         show_figure(
-            heatmap({"The right alignment": right}, height=_MAP_HEIGHT), "right-alignment", right.frame
+            heatmap({tr("The right alignment"): right}, height=_MAP_HEIGHT), "right-alignment", right.frame
         )
     with suggestions:
-        st.markdown(f"The model learns to turn strings such as `{source}` into `{answer}`. Then try again:")
         st.markdown(
-            "- **Positions: None.** Which of the three tasks can be done without knowing the order?\n"
-            "- **Divide scores by 1.** Is a map that starts sharp any help?\n"
-            "- **No warmup**, with and without **Pre-norm.** Which gets there sooner?"
+            tr(
+                "The model learns to turn strings such as `{source}` into `{answer}`. Then try again:",
+                source=source,
+                answer=answer,
+            )
+        )
+        st.markdown(
+            tr(
+                "- **Positions: None.** Which of the three tasks can be done without knowing the "
+                "order?\n- **Divide scores by 1.** Is a map that starts sharp any help?\n- **No "
+                "warmup**, with and without **Pre-norm.** Which gets there sooner?"
+            )
         )

@@ -8,6 +8,7 @@ import streamlit as st
 
 from transformer_viz.app import serving
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.views.training.processes import LiveRun, LiveRuns
 
 _COOKIE = "transformer-viz-visitor"
@@ -17,7 +18,7 @@ _LIVE_RUNS = LiveRuns()
 def start_own_run(command: list[str], switches: Mapping[str, object]) -> None:
     """Start a run for this visitor, in place of their last."""
     if not serving.training_allowed():
-        raise InputError("This server does not let visitors train.")
+        raise InputError(tr("This server does not let visitors train."))
     _LIVE_RUNS.start(command, _visitor(), switches)
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import cache_folder
+from transformer_viz.core.language import tr
 from transformer_viz.data import synthetic
 
 MAX_RUNNING = 2
@@ -66,7 +67,11 @@ class LiveRun:
         if self.stopped or self.discarded or self._process.poll() in (None, 0):
             return None
         lines = self._output.read_text(errors="replace").strip().splitlines()
-        return lines[-1] if lines else f"It ended with status {self._process.returncode}."
+        return (
+            lines[-1]
+            if lines
+            else tr("It ended with status {returncode}.", returncode=self._process.returncode)
+        )
 
     def stop(self) -> None:
         """Ask the trainer to save and end."""
@@ -106,8 +111,11 @@ class LiveRuns:
             others = {name: run for name, run in self._runs.items() if name != owner and not run.discarded}
             if sum(run.running for run in others.values()) >= MAX_RUNNING:
                 raise InputError(
-                    f"This server trains {MAX_RUNNING} models at a time, and is doing so. "
-                    "Try again in a minute."
+                    tr(
+                        "This server trains {max_running} models at a time, and is doing so. Try "
+                        "again in a minute.",
+                        max_running=MAX_RUNNING,
+                    )
                 )
             if len(others) >= MAX_KEPT:
                 next(run for run in others.values() if not run.running).discard()
@@ -136,7 +144,11 @@ class LiveRuns:
             return Path(tempfile.mkdtemp(dir=root))
         except OSError as error:
             raise InputError(
-                f"Cannot write to {root}: {error.strerror}. Set TRANSFORMER_VIZ_CACHE."
+                tr(
+                    "Cannot write to {root}: {reason}. Set TRANSFORMER_VIZ_CACHE.",
+                    root=root,
+                    reason=error.strerror,
+                )
             ) from error
 
 

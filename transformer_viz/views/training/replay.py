@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Rows
 from transformer_viz.data import synthetic
@@ -81,7 +82,8 @@ def right_alignment(task: str, source: str) -> AttentionMap:
 
 def readable(translation: str, most: int) -> str:
     """An untrained model writes single bytes that spell nothing, and repeats itself up to the limit."""
-    text = re.sub(r"\s*(?:[\ufffd\x00-\x08\x0e-\x1f\x7f]\s*)+", " (stray bytes) ", translation).strip()
+    stray = tr("(stray bytes)")
+    text = re.sub(r"\s*(?:[\ufffd\x00-\x08\x0e-\x1f\x7f]\s*)+", f" {stray} ", translation).strip()
     return text if len(text) <= most else text[:most] + "…"
 
 

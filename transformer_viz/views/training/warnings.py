@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from transformer_viz.core.language import tr, trn
 from transformer_viz.core.saturation import SATURATED_WEIGHT
+from transformer_viz.views.shared.maps import KIND_NAMES
 from transformer_viz.views.shared.run_logs import Run
 
 SATURATED_SHARE = 0.5
@@ -22,8 +24,12 @@ def _saturated(run: Run) -> str | None:
     if blocks.empty or _only_at_the_input(blocks, run) or _solved(run):
         return None
     unscaled = run.settings.get("score_scale") == "none"
-    advice = "Scale the scores by √d_k." if unscaled else "If the loss has stalled, lower the rate."
-    return f"{_describe_saturated(blocks)}, so those rows pass little gradient through the softmax. {advice}"
+    advice = tr("Scale the scores by √d_k.") if unscaled else tr("If the loss has stalled, lower the rate.")
+    return tr(
+        "{blocks}, so those rows pass little gradient through the softmax. {advice}",
+        blocks=_describe_saturated(blocks),
+        advice=advice,
+    )
 
 
 def _uniform(run: Run) -> str | None:
@@ -31,19 +37,29 @@ def _uniform(run: Run) -> str | None:
     too_early = run.step < run.settings.get("steps", 0) / 2  # heads can start out nearly uniform
     if blocks.empty or too_early or _solved(run):
         return None
-    return (
-        f"In {_name(blocks)}, the heads weigh every key alike (entropy {blocks['entropy'].min():.2f} or "
-        "more). Scores may be scaled down too far, the rate may be too high, or the task may not need them."
+    entropy = blocks["entropy"].min()
+    return tr(
+        "In {blocks}, the heads weigh every key alike (entropy {entropy:.2f} or more). Scores "
+        "may be scaled down too far, the rate may be too high, or the task may not need them.",
+        blocks=_name(blocks),
+        entropy=entropy,
     )
 
 
 def _diverged(run: Run) -> str | None:
-    loss, advice = run.metrics["loss"].dropna(), "Lower the rate, or lengthen the warmup."
+    loss, advice = run.metrics["loss"].dropna(), tr("Lower the rate, or lengthen the warmup.")
     if run.status == "diverged" or math.inf in loss.to_numpy():
-        return f"The loss stopped being a finite number. {advice}"
+        return tr("The loss stopped being a finite number. {advice}", advice=advice)
     if loss.empty or loss.iloc[-1] - loss.min() < DIVERGED_RISE:
         return None
-    return f"The loss rose from {loss.min():.2f} at step {loss.idxmin():,} to {loss.iloc[-1]:.2f}. {advice}"
+    lowest, step, last = loss.min(), loss.idxmin(), loss.iloc[-1]
+    return tr(
+        "The loss rose from {lowest:.2f} at step {step:,} to {last:.2f}. {advice}",
+        lowest=lowest,
+        step=step,
+        last=last,
+        advice=advice,
+    )
 
 
 def _overfitting(run: Run) -> str | None:
@@ -54,9 +70,12 @@ def _overfitting(run: Run) -> str | None:
     best, last = validated.loc[[best_step]].iloc[0], validated.iloc[-1]
     if last["valid_nll"] - best["valid_nll"] < OVERFIT_RISE or last["nll"] >= best["nll"]:
         return None
-    return (
-        f"Validation NLL rose from {best['valid_nll']:.2f} at step {best_step:,} to {last['valid_nll']:.2f} "
-        "while training NLL fell. Use the weights in best/, more dropout or more data."
+    return tr(
+        "Validation NLL rose from {lowest:.2f} at step {best_step:,} to {last:.2f} "
+        "while training NLL fell. Use the weights in best/, more dropout or more data.",
+        lowest=best["valid_nll"],
+        best_step=best_step,
+        last=last["valid_nll"],
     )
 
 
@@ -64,49 +83,89 @@ def _overlong_warmup(run: Run) -> str | None:
     warmup, steps = run.settings.get("warmup", 0), run.settings.get("steps", math.inf)
     if warmup <= WARMUP_SHARE * steps or not run.settings.get("ramp", True):
         return None
-    effect = "never reaches its peak" if warmup > steps else "is still rising for most of the run"
-    return f"Warmup takes {warmup:,} steps and the run has {steps:,}, so the rate {effect}. Shorten it."
+    if warmup > steps:
+        return tr(
+            "Warmup takes {warmup:,} steps and the run has {steps:,}, so the rate never reaches "
+            "its peak. Shorten it.",
+            warmup=warmup,
+            steps=steps,
+        )
+    return tr(
+        "Warmup takes {warmup:,} steps and the run has {steps:,}, so the rate is still rising "
+        "for most of the run. Shorten it.",
+        warmup=warmup,
+        steps=steps,
+    )
 
 
 def _killed(run: Run) -> str | None:
     if run.status != "killed":
         return None
-    return f"Its trainer is gone, and the log ends at step {run.step:,}. Continue it with train --resume."
+    return tr(
+        "Its trainer is gone, and the log ends at step {step:,}. Continue it with train --resume.",
+        step=run.step,
+    )
 
 
 @dataclass(frozen=True)
 class Rule:
+    name: str
     condition: str
     check: Callable[[Run], str | None]
 
 
-RULES = {
-    "Killed": Rule("The run has not ended, and no process is training into its folder.", _killed),
-    "Divergence": Rule(
-        f"The loss is not finite, or has risen {DIVERGED_RISE:g} nat above its lowest.", _diverged
-    ),
-    "Saturated heads": Rule(
-        f"In one layer, {SATURATED_SHARE:.0%} of the heads' rows give one key {SATURATED_WEIGHT} or more, "
-        f"and token accuracy is under {SOLVED_ACCURACY:.0%}. Self-attention in layer 0 counts by itself only "
-        "when it makes up a third of the model's attention blocks.",
-        _saturated,
-    ),
-    "Uniform heads": Rule(
-        f"Past half of the run, one layer's heads have a mean entropy of {UNIFORM_ENTROPY} or more, "
-        f"where 1 is uniform, and token accuracy is under {SOLVED_ACCURACY:.0%}.",
-        _uniform,
-    ),
-    "Overfitting": Rule(
-        f"Validation NLL has risen {OVERFIT_RISE} nats above its lowest while training NLL fell.",
-        _overfitting,
-    ),
-    "Overlong warmup": Rule(f"Warmup takes more than {WARMUP_SHARE:.0%} of the steps.", _overlong_warmup),
-}
+def rules() -> list[Rule]:
+    return [
+        Rule(tr("Killed"), tr("The run has not ended, and no process is training into its folder."), _killed),
+        Rule(
+            tr("Divergence"),
+            tr(
+                "The loss is not finite, or has risen {diverged_rise:g} nat above its lowest.",
+                diverged_rise=DIVERGED_RISE,
+            ),
+            _diverged,
+        ),
+        Rule(
+            tr("Saturated heads"),
+            tr(
+                "In one layer, {saturated_share:.0%} of the heads' rows give one key {saturated_weight} or "
+                "more, and token accuracy is under {solved_accuracy:.0%}. Self-attention in layer 0 counts "
+                "by itself only when it makes up a third of the model's attention blocks.",
+                saturated_share=SATURATED_SHARE,
+                saturated_weight=SATURATED_WEIGHT,
+                solved_accuracy=SOLVED_ACCURACY,
+            ),
+            _saturated,
+        ),
+        Rule(
+            tr("Uniform heads"),
+            tr(
+                "Past half of the run, one layer's heads have a mean entropy of {uniform_entropy} or more, "
+                "where 1 is uniform, and token accuracy is under {solved_accuracy:.0%}.",
+                uniform_entropy=UNIFORM_ENTROPY,
+                solved_accuracy=SOLVED_ACCURACY,
+            ),
+            _uniform,
+        ),
+        Rule(
+            tr("Overfitting"),
+            tr(
+                "Validation NLL has risen {overfit_rise} nats above its lowest while training NLL fell.",
+                overfit_rise=OVERFIT_RISE,
+            ),
+            _overfitting,
+        ),
+        Rule(
+            tr("Overlong warmup"),
+            tr("Warmup takes more than {warmup_share:.0%} of the steps.", warmup_share=WARMUP_SHARE),
+            _overlong_warmup,
+        ),
+    ]
 
 
 def run_warnings(run: Run) -> dict[str, str]:
-    """A message for each of the RULES that the run's log meets as it stands."""
-    return {name: message for name, rule in RULES.items() if (message := rule.check(run))}
+    """A message for each rule that the run's log meets as it stands."""
+    return {rule.name: message for rule in rules() if (message := rule.check(run))}
 
 
 def saturation_note(run: Run) -> str | None:
@@ -114,7 +173,10 @@ def saturation_note(run: Run) -> str | None:
     blocks = _saturated_blocks(run)
     if blocks.empty or not _only_at_the_input(blocks, run):
         return None
-    return f"{_describe_saturated(blocks)}. Layer 0 reads the embeddings. No later layer is saturated."
+    return tr(
+        "{blocks}. Layer 0 reads the embeddings. No later layer is saturated.",
+        blocks=_describe_saturated(blocks),
+    )
 
 
 def _saturated_blocks(run: Run) -> pd.DataFrame:
@@ -128,7 +190,11 @@ def _only_at_the_input(blocks: pd.DataFrame, run: Run) -> bool:
 
 def _describe_saturated(blocks: pd.DataFrame) -> str:
     share = blocks["saturated"].max()
-    return f"In {_name(blocks)}, up to {share:.0%} of the rows give one key nearly all their weight"
+    return tr(
+        "In {blocks}, up to {share:.0%} of the rows give one key nearly all their weight",
+        blocks=_name(blocks),
+        share=share,
+    )
 
 
 def _solved(run: Run) -> bool:
@@ -141,7 +207,13 @@ def _latest_blocks(run: Run) -> pd.DataFrame:
 
 def _name(blocks: pd.DataFrame) -> str:
     """Such as "encoder attention (layers 0, 1) and cross attention (layer 1)"."""
-    return " and ".join(
-        f"{kind} attention ({'layers' if len(layers) > 1 else 'layer'} {', '.join(map(str, layers))})"
+    return tr(" and ").join(
+        trn(
+            "{kind} attention (layer {layers})",
+            "{kind} attention (layers {layers})",
+            len(layers),
+            kind=tr(KIND_NAMES[kind]).lower(),
+            layers=", ".join(map(str, layers)),
+        )
         for kind, layers in blocks.groupby("kind", sort=False)["layer"]
     )
