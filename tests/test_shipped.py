@@ -62,7 +62,7 @@ def test_the_wheel_translates_and_serves_from_another_folder(tmp_path):
 import sys; sys.path.insert(0, "site")
 from streamlit.testing.v1 import AppTest
 import transformer_viz as tv
-from transformer_viz.files import APP_ROOT
+from transformer_viz.core.files import APP_ROOT
 assert APP_ROOT.name == "bundle" and (APP_ROOT / ".streamlit" / "config.toml").is_file()
 for page in ("attention", "heads", "scaling"):
     app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=120).switch_page(f"pages/{page}.py").run()

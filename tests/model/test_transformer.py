@@ -193,7 +193,7 @@ def test_dropout_drops_independently_at_its_rate_and_keeps_the_mean(rate):
         ({"heads": "8"}, "whole number"),
         ({"norm": "batch"}, "one of post, pre"),
         ({"dropout": math.nan}, "a number"),
-        ({"vocab_size": 10**12}, "the limit is"),
+        ({"vocab_size": 10**8}, "the limit is"),
     ],
 )
 def test_impossible_settings_are_named(changes, message):

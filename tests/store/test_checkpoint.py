@@ -10,7 +10,7 @@ from transformer_viz.cli import main
 from transformer_viz.store.checkpoint import Checkpoint, load_tensors, save_tensors
 from transformer_viz.store.runs import read_metrics, read_record, read_snapshots
 
-FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 
 
 @pytest.fixture
