@@ -6,11 +6,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transformer_viz.backends.native import CachedDecoder
+from transformer_viz.backends.native import NativeBackend
+from transformer_viz.backends.passes import Decoding, Example, padded
 from transformer_viz.core.probe import NO_PROBE
-from transformer_viz.core.settings import ModelConfig
+from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.generate.beam_search import beam_search, penalty
 from transformer_viz.model import Transformer
+from transformer_viz.store.checkpoint import Checkpoint
 
 EOS = 0
 seeds, alphas = st.integers(0, 10**6), st.sampled_from([0.0, 0.6, 2.0])
@@ -91,7 +93,10 @@ def test_a_wide_beam_equals_exhaustive_search_on_a_tiny_transformer(seed, alpha)
         chosen[row, : len(ids)].sum().item() / penalty(len(ids), alpha) for row, ids in enumerate(sequences)
     ]
 
-    ((best, *_),) = beam_search(CachedDecoder(model, source, NO_PROBE), [4], EOS, beam=108, alpha=alpha)
+    backend, pad_id = NativeBackend(Checkpoint(model, None, About())), model.config.pad_id
+    opening = Example({"encoder": source[0].tolist(), "decoder": [pad_id]}, [], [])
+    decoder = Decoding(backend, padded([opening], [0], pad_id, backend.device), NO_PROBE)
+    ((best, *_),) = beam_search(decoder, [4], EOS, beam=108, alpha=alpha)
     assert best.ids == sequences[scores.index(max(scores))]
     assert best.score == pytest.approx(max(scores), abs=1e-5)
 

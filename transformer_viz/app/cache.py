@@ -10,6 +10,8 @@ import cachetools
 import numpy as np
 from torch import Tensor
 
+from transformer_viz.app.jobs import stop_if_stale
+from transformer_viz.app.turns import POLL
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
@@ -27,7 +29,15 @@ def cached(megabytes: int, at_least: int = 1) -> Callable[[Callable[P, T]], Call
     budget = megabytes * 2**20
     largest = budget // at_least
     store: Any = cachetools.LRUCache(budget, getsizeof=lambda value: min(largest, 1024 + size_of(value)))
-    return cachetools.cached(store, key=_key, condition=threading.Condition())
+    return cachetools.cached(store, key=_key, condition=_Cancellable())
+
+
+class _Cancellable(threading.Condition):
+    """A visitor who awaits another's computation may move on."""
+
+    def wait(self, timeout: float | None = None) -> bool:
+        stop_if_stale()
+        return super().wait(POLL)
 
 
 def _key(*arguments: object, **keywords: object) -> Hashable:

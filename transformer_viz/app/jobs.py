@@ -2,42 +2,79 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from transformer_viz.core.pauses import between_passes
+from transformer_viz.app.turns import Job, LongJobs, Turns
+from transformer_viz.core.language import tr
+from transformer_viz.core.pauses import between_passes, pause
 
-_turn = threading.RLock()
+turns, long_jobs = Turns(), LongJobs()
+
+
+class _Run(threading.local):
+    """Streamlit gives each run of a page a thread."""
+
+    served = 0.0
+    in_turn = False
+
+
+_run = _Run()
 
 
 @contextmanager
-def turn() -> Iterator[None]:
-    """For model work of up to a few seconds. It ends between two passes if its visitor has moved on.
+def turn(long: bool = False) -> Iterator[None]:
+    """For model work of up to a few seconds. At each pause it lets lighter work go first, and it ends if
+    its visitor has moved on.
 
     Never call a cached function inside it: whoever is computing that result may be awaiting a turn.
     """
-    with _turn:
-        token = between_passes.set(_stop_if_stale)
-        try:
+    if _run.in_turn:
+        yield
+        return
+    job = Job(stop_if_stale, _run.served, long)
+    token, _run.in_turn = between_passes.set(lambda: turns.pause(job)), True
+    try:
+        with turns.taken(job):
             yield
-        finally:
-            between_passes.reset(token)
+    finally:
+        between_passes.reset(token)
+        _run.served, _run.in_turn = job.served, False
 
 
 @contextmanager
 def long_job(label: str) -> Iterator[Callable[[int, int], None]]:
-    """For longer work. Gives `progress(done, total)`, which moves a bar that is gone afterwards."""
-    bar = st.progress(0.0, label)
+    """For longer work. Gives `progress(done, total)`, which moves a bar that is gone afterwards.
+
+    The bar first shows the job's place in the queue. A full queue raises an `InputError`.
+    """
+    bar, shown = st.empty(), None
+
+    def show(percent: int, text: str) -> None:
+        nonlocal shown
+        if shown != (shown := (percent, text)):
+            bar.progress(percent, text)
+
+    def show_place(place: int) -> None:
+        stop_if_stale()
+        show(0, tr("Other long jobs are running. You are number {place} in the queue.", place=place))
 
     def progress(done: int, total: int) -> None:
-        bar.progress(min(1.0, done / max(total, 1)), label)
+        show(min(100, int(100 * done / max(total, 1))), label)
+        pause()
 
-    with turn():
-        yield progress
-    bar.empty()
+    try:
+        with nullcontext() if _run.in_turn else long_jobs.admitted(show_place):
+            show(0, label)
+            with turn(long=True):
+                yield progress
+    finally:
+        bar.empty()
 
 
-def _stop_if_stale() -> None:
-    """Streamlit checks whenever the session state is read."""
-    st.session_state.get("anything")
+def stop_if_stale() -> None:
+    """Raises if the visitor has left or asked for something else. Reading the session state checks that."""
+    if get_script_run_ctx(suppress_warning=True):
+        _ = "anything" in st.session_state

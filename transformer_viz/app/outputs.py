@@ -5,6 +5,7 @@ import streamlit as st
 from transformer_viz.app.cache import cached
 from transformer_viz.app.jobs import turn
 from transformer_viz.core.edits import Edit
+from transformer_viz.core.language import tr
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.beam_search import Branch
 from transformer_viz.generate.model import Model, Target
@@ -13,7 +14,7 @@ from transformer_viz.generate.search import Output, Search
 
 @cached(megabytes=16)
 def predict(model: Model, text: str, search: Search, edits: tuple[Edit, ...] = ()) -> Output:
-    with st.spinner("Running the model…"), turn():
+    with st.spinner(tr("Running the model…")), turn():
         return model.predict(text, search, edits)
 
 

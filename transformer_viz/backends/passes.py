@@ -48,8 +48,7 @@ def padded(
 
 def forward(backend: Backend, streams: Streams, probe: Probe, cache: DecoderCache | None = None) -> Tensor:
     """The last stack's output, `[row, position, d_model]`."""
-    pause()
-    probe = probe.reading(streams)
+    probe = replace(probe.reading(streams), pausing=True)
     memory, visible = _encoded(backend, streams, probe)
     if "decoder" not in streams:
         return memory
@@ -61,7 +60,7 @@ class Decoding:
 
     def __init__(self, backend: Backend, streams: Streams, probe: Probe) -> None:
         self.backend, self.streams, self.probe = backend, dict(streams), probe
-        self.memory, self.visible = _encoded(backend, streams, probe.reading(streams))
+        self.memory, self.visible = _encoded(backend, streams, replace(probe.reading(streams), pausing=True))
         self.cache = DecoderCache(backend.spec.decoder_layers)
         self.sentences = streams["decoder"].sentences
 
@@ -78,6 +77,8 @@ class Decoding:
                 start=self.cache.length,
             )
         ids, probe = self.streams["decoder"].ids, self.probe.reading(self.streams)
+        if ids.size(1) > 1:
+            probe = replace(probe, pausing=True)
         states = self.backend.decode(ids, self.memory, self.visible, probe, self.cache)
         return self.backend.project(states[:, -1])
 

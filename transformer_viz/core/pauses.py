@@ -1,4 +1,4 @@
-"""Between two passes of a model, whoever runs it may let others go first, or give up by raising."""
+"""Between two passes or layers of a model, whoever runs it may let others go first, or give up by raising."""
 
 from collections.abc import Callable
 from contextvars import ContextVar

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from transformer_viz.core.edits import Edit, Site, listed_edits, matches_nothing
+from transformer_viz.core.pauses import pause
 from transformer_viz.core.spec import Stack, site_stacks
 
 
@@ -38,6 +39,7 @@ class Probe:
     scope: str = ""
     # By stack: a layer, and its input if the caller knows it. A backend may then skip the layers before.
     shortcuts: Mapping[Stack, tuple[int, Tensor]] = field(default_factory=dict)
+    pausing: bool = False  # on the way into each layer, for a pass that may be long
 
     @classmethod
     def with_edits(
@@ -58,9 +60,12 @@ class Probe:
 
     def at(self, scope: str) -> "Probe":
         """The same probe, one level further down the site names."""
+        if self.pausing:
+            pause()
         if self.captured is None and not self.edits:
             return self
-        return Probe(self.edits, self.captured, self.streams, f"{self.scope}{scope}.", self.shortcuts)
+        scope = f"{self.scope}{scope}."
+        return Probe(self.edits, self.captured, self.streams, scope, self.shortcuts, self.pausing)
 
     def watches(self, *names: str) -> bool:
         if self.captured is not None:
