@@ -65,8 +65,9 @@ def test_the_main_pages_draw_and_a_figure_downloads(firefox, server, tmp_path):
         wait_for(f"document.querySelector('h1')?.innerText === '{page.title()}' && {drawn}")
 
     find('button.save-image[data-format="svg"]').click()
-    saved = tmp_path / "curves.svg"
-    Wait(firefox, TIMEOUT_SECONDS).until(lambda _: saved.exists() and saved.read_bytes().endswith(b"</svg>"))
+    (saved,) = Wait(firefox, TIMEOUT_SECONDS).until(
+        lambda _: [path for path in tmp_path.glob("*curves.svg") if path.read_bytes().endswith(b"</svg>")]
+    )
     assert "Training loss" in ElementTree.parse(saved).getroot().itertext()
 
     fetched = firefox.execute_script("return performance.getEntriesByType('resource').map(({name}) => name)")

@@ -1,21 +1,82 @@
-// Saves a figure as SVG or PNG in the browser, with the plotly.js that drew it.
+// Saves a figure as a 16:9 slide on white, in the browser, with the plotly.js that drew it.
 if (!window.savesFigures) {
   window.savesFigures = true;
-  document.addEventListener("click", (event) => {
+  // An image cannot use the page's web font, so its labels are measured in the fonts that will draw them.
+  const FONT = 'Arial, "Liberation Sans", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "Noto Sans SC", sans-serif';
+  const WIDER = 1.12; // those fonts, against the page's
+  const [INK, GREY, WHITE] = ["#1E232D", "#5A6270", "#FFFFFF"];
+  const [MARGIN, HEADING, LEAST_WIDTH] = [24, 88, 960];
+
+  const svgElement = (tag, attributes, text = "") => {
+    const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+    return Object.assign(element, { textContent: text });
+  };
+
+  /** The figure gets at least the room that it has on the page, so that no label comes closer to another. */
+  const slideSize = (plot) => {
+    const [across, down] = [WIDER * plot.clientWidth + 2 * MARGIN, plot.clientHeight + HEADING + MARGIN];
+    const unit = Math.ceil(Math.max(LEAST_WIDTH / 16, across / 16, down / 9));
+    return { width: 16 * unit, height: 9 * unit };
+  };
+
+  const drawFigure = async (plot, width, height) => {
+    const font = { ...plot.layout.font, color: INK, family: FONT };
+    const layout = { ...plot.layout, font, paper_bgcolor: WHITE, plot_bgcolor: WHITE, updatemenus: [] };
+    const data = plot.data.map(({ selectedpoints, ...trace }) => trace); // a click dims the other points
+    const address = await window.Plotly.toImage({ data, layout }, { format: "svg", width, height });
+    const markup = decodeURIComponent(address.slice(address.indexOf(",") + 1));
+    return new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
+  };
+
+  /** One line of the heading, made smaller if it is too long. */
+  const line = (text, y, size, weight, fill, room) => {
+    const ruler = document.createElement("canvas").getContext("2d");
+    ruler.font = `${weight} ${size}px ${FONT}`;
+    const fitted = size * Math.min(1, room / ruler.measureText(text).width);
+    return svgElement("text", { x: MARGIN, y, fill, "font-family": FONT, "font-size": fitted, "font-weight": weight }, text);
+  };
+
+  const pageTitle = () =>
+    ["h1", '[role="tab"][aria-selected="true"]']
+      .map((selector) => document.querySelector(selector)?.textContent.trim())
+      .filter(Boolean)
+      .join(" · ");
+
+  const drawSlide = async (plot, { width, height }, title, about) => {
+    const room = width - 2 * MARGIN;
+    const figure = await drawFigure(plot, room, height - HEADING - MARGIN);
+    figure.setAttribute("x", MARGIN);
+    figure.setAttribute("y", HEADING);
+    const slide = svgElement("svg", { width, height, viewBox: `0 0 ${width} ${height}` });
+    slide.append(
+      svgElement("title", {}, [title, about].filter(Boolean).join(" · ")),
+      svgElement("rect", { width, height, fill: WHITE }),
+      line(title, 44, 24, 700, INK, room),
+      line(about, 70, 17, 400, GREY, room),
+      figure,
+    );
+    return new XMLSerializer().serializeToString(slide);
+  };
+
+  const toPng = async (markup, { width, height }) => {
+    const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(markup)}` });
+    await image.decode();
+    const canvas = Object.assign(document.createElement("canvas"), { width: 2 * width, height: 2 * height });
+    canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+    return new Promise((resolve) => canvas.toBlob(resolve));
+  };
+
+  document.addEventListener("click", async (event) => {
     const button = event.target.closest?.("button.save-image");
-    const frame = button?.closest('[class*="st-key-figure-"]');
-    const plot = frame?.querySelector(".js-plotly-plot");
+    const plot = button?.closest('[class*="st-key-figure-"]')?.querySelector(".js-plotly-plot");
     if (!plot) return;
-    const { format } = button.dataset;
-    // The page's colours go with it, since the figure itself is transparent.
-    const { color, backgroundColor } = getComputedStyle(document.querySelector(".stApp"));
-    const layout = { ...plot.layout, paper_bgcolor: backgroundColor, font: { ...plot.layout.font, color } };
-    window.Plotly.downloadImage({ data: plot.data, layout }, {
-      format,
-      filename: frame.className.match(/st-key-figure-(\S+)/)[1],
-      width: plot.clientWidth,
-      height: plot.clientHeight,
-      scale: format === "png" ? 2 : 1,
-    });
+    const { format, title, about, file } = button.dataset;
+    const size = slideSize(plot);
+    const markup = await drawSlide(plot, size, title || pageTitle(), about);
+    const image = format === "png" ? await toPng(markup, size) : new Blob([markup], { type: "image/svg+xml" });
+    const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(image), download: `${file}.${format}` });
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   });
 }

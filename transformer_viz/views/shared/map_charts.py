@@ -10,6 +10,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.words import token_label
 from transformer_viz.data.languages import language_name
 from transformer_viz.views.shared.maps import AttentionMap, Axis
@@ -19,6 +20,7 @@ from transformer_viz.views.shared.theme import (
     WEIGHT_SCALE,
     crowded_axis,
     escape,
+    of_heads,
     styled,
     token_axis,
     translucent,
@@ -27,6 +29,17 @@ from transformer_viz.views.shared.theme import (
 Maps = AttentionMap | Mapping[str, AttentionMap]
 
 _LINE_STEPS = 25  # lines are drawn in this many strengths; any weaker than half a step is left out
+QUERY, KEY = marked("Query"), marked("Key")
+_TOKENS = {
+    ("text", "token"): marked("token"),
+    ("text", "word"): marked("word"),
+    ("source", "token"): marked("{language} token"),
+    ("source", "word"): marked("{language} word"),
+    ("predicted", "token"): marked("{language} token predicted"),
+    ("predicted", "word"): marked("{language} word predicted"),
+    ("read", "token"): marked("{language} token read"),
+    ("read", "word"): marked("{language} word read"),
+}
 
 
 def heatmap(maps: Maps, *, numbers: bool = False, height: int | None = None) -> go.Figure:
@@ -47,8 +60,8 @@ def heatmap(maps: Maps, *, numbers: bool = False, height: int | None = None) -> 
         figure.add_trace(cells, row=1, col=column)
         if numbers and keys * len(titled) <= 16 and queries <= 20:
             figure.add_traces(_numbers(shown, scale_top(titled)), rows=1, cols=column)
-        across = _axis(shown.keys, "Key", crowded, range=[-0.5, keys - 0.5])
-        down = _axis(shown.queries, "Query", crowded, range=[queries - 0.5, -0.5])
+        across = _axis(shown.keys, KEY, crowded, range=[-0.5, keys - 0.5])
+        down = _axis(shown.queries, QUERY, crowded, range=[queries - 0.5, -0.5])
         figure.update_xaxes(across, tickangle=-45 if keys <= 16 else -90, row=1, col=column)
         figure.update_yaxes(down, row=1, col=column)
     rows = max(len(shown.queries.labels) for shown in titled.values())
@@ -70,8 +83,8 @@ def lines(maps: Maps, *, height: int | None = None) -> go.Figure:
         span = [max(shown.weights.shape) - 0.5, -0.5]
         figure.update_xaxes(visible=False, range=[-0.02, 1.02], row=1, col=column)
         side = {"range": span, "tickfont": {"size": 14 if span[0] < 24 else 12}}  # the height grows to fit
-        figure.update_yaxes(_axis(shown.queries, "Query") | side, row=1, col=column, secondary_y=False)
-        figure.update_yaxes(_axis(shown.keys, "Key") | side, row=1, col=column, secondary_y=True)
+        figure.update_yaxes(_axis(shown.queries, QUERY) | side, row=1, col=column, secondary_y=False)
+        figure.update_yaxes(_axis(shown.keys, KEY) | side, row=1, col=column, secondary_y=True)
     rows = max(max(shown.weights.shape) for shown in titled.values())
     figure = _finished(
         figure, titled, height or int(np.clip(130 + 28 * rows, 260, 130 + max(420, 15 * rows)))
@@ -98,11 +111,10 @@ def axis_labels(axis: Axis) -> list[str]:
 
 
 def axis_title(axis: Axis, part: str) -> str:
-    """Such as "Query: German token predicted"."""
-    if axis.role == "text":
-        return f"{part}: {axis.unit}"
-    language = language_name(axis.language, "source" if axis.role == "source" else "target")
-    return f"{part}: {language} {axis.unit}" + ("" if axis.role == "source" else f" {axis.role}")
+    """Such as "Query: German token predicted". `part` is `QUERY`, `KEY` or another marked message."""
+    language = language_name(axis.language, tr("source") if axis.role == "source" else tr("target"))
+    tokens = tr(_TOKENS[axis.role, axis.unit], language=language)
+    return tr("{part}: {tokens}", part=tr(part), tokens=tokens)
 
 
 def _titled(maps: Maps) -> Mapping[str, AttentionMap]:
@@ -124,6 +136,7 @@ def _panels(titled: Mapping[str, AttentionMap], **settings: Any) -> go.Figure:
 def _finished(figure: go.Figure, titled: Mapping[str, AttentionMap], height: int) -> go.Figure:
     measure = next(iter(titled.values())).measure
     scale = {"colorscale": WEIGHT_SCALE, "cmin": 0, "cmax": scale_top(titled), "colorbar": {"title": measure}}
+    of_heads(figure, [(shown.kind, shown.layer, shown.head) for shown in titled.values()])
     return styled(figure, coloraxis=scale, height=height, showlegend=False, margin_t=32 if any(titled) else 8)
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, cast
 
 import pandas as pd
 import torch
 from torch import Tensor
 
 from transformer_viz.core.errors import InputError
-from transformer_viz.core.spec import Kind
+from transformer_viz.core.language import marked, tr
+from transformer_viz.core.spec import Kind, ModelSpec
 from transformer_viz.core.trace import START_TOKEN, Rows, Stream, Trace
 from transformer_viz.core.words import spell, word_spans
 from transformer_viz.generate.model import Model
@@ -17,6 +18,33 @@ from transformer_viz.views.shared.cells import places
 
 Role = Literal["source", "predicted", "read", "text"]  # "text" where a model has one stack
 END_TOKEN = "</s>"
+KIND_NAMES: dict[Kind, str] = {
+    "encoder": marked("Encoder"),
+    "decoder": marked("Decoder"),
+    "cross": marked("Cross"),
+}
+
+
+class _Default(str):
+    """Tells an argument that was left out from one that was given."""
+
+
+MAIN_KIND = cast(Kind, _Default("cross"))  # as a default: a translator's cross-attention, or the only kind
+
+
+def chosen_kind(trace: Trace, kind: Kind) -> Kind:
+    return trace.kinds[-1] if kind is MAIN_KIND else kind
+
+
+def kind_names(info: ModelSpec) -> dict[Kind, str]:
+    """The kinds of attention that a model has, worded. The main one is the last."""
+    return {kind: tr(KIND_NAMES[kind]) for kind in info.attention}
+
+
+def head_name(layer: int, head: int | None) -> str:
+    if head is None:
+        return tr("Layer {layer}, mean of its heads", layer=layer)
+    return tr("Layer {layer}, head {head}", layer=layer, head=head)
 
 
 @dataclass(frozen=True)
@@ -55,6 +83,9 @@ class AttentionMap:
     keys: Axis
     norm_weighted: bool = False
     hidden_share: float = 0.0  # of the rows shown, what went to the special tokens that are not
+    kind: Kind | None = None  # these three say where it was taken, as far as that is known
+    layer: int | None = None
+    head: int | None = None
 
     @classmethod
     def from_tokens(
@@ -72,20 +103,25 @@ class AttentionMap:
         target = Axis(
             list(target_tokens), [t == END_TOKEN for t in target_tokens], "predicted", target_language
         )
-        return cls(weights, *_axes(kind, source, target, rows))
+        return cls(weights, *_axes(kind, source, target, rows), kind=kind)
 
     @property
     def measure(self) -> str:
-        return "weight × norm" if self.norm_weighted else "weight"
+        return tr("weight × norm") if self.norm_weighted else tr("weight")
 
     def select(self, layer: int, head: int | None = None) -> "AttentionMap":
         """One head of a stack or, without `head`, the mean of a layer's."""
         layers, heads = self.weights.shape[:2]
         if layer not in range(layers) or head not in (None, *range(heads)):
-            raise InputError(f"Choose a layer from 0 to {layers - 1} and a head from 0 to {heads - 1}.")
-        return replace(
-            self, weights=self.weights[layer].mean(0) if head is None else self.weights[layer, head]
-        )
+            raise InputError(
+                tr(
+                    "Choose a layer from 0 to {layer} and a head from 0 to {head}.",
+                    layer=layers - 1,
+                    head=heads - 1,
+                )
+            )
+        weights = self.weights[layer].mean(0) if head is None else self.weights[layer, head]
+        return replace(self, weights=weights, layer=layer, head=head)
 
     def merge_words(self) -> "AttentionMap":
         """A word receives the sum of its pieces and gives their mean, so rows keep their total."""
@@ -116,7 +152,7 @@ class AttentionMap:
 
 def attention_map(
     trace: Trace,
-    kind: Kind = "cross",
+    kind: Kind = MAIN_KIND,
     layer: int | None = None,
     head: int | None = None,
     *,
@@ -129,9 +165,10 @@ def attention_map(
 
     Given `norms` from `value_norms`, each weight is multiplied by the norm of the vector that it carries.
     """
+    kind = chosen_kind(trace, kind)
     queries, keys = (_axis(trace, stream) for stream in trace.axes(kind, rows))
     weights = trace.attention[kind] if norms is None else trace.attention[kind] * norms[:, :, None, :]
-    shown = AttentionMap(weights, queries, keys, norm_weighted=norms is not None)
+    shown = AttentionMap(weights, queries, keys, norm_weighted=norms is not None, kind=kind)
     if layer is not None:
         shown = shown.select(layer, head)
     if words:
@@ -160,6 +197,3 @@ def _axes(kind: Kind, source: Axis, predicted: Axis, rows: Rows) -> tuple[Axis, 
     )
     target = predicted if rows == "predicted" else read
     return {"encoder": (source, source), "decoder": (target, read), "cross": (target, source)}[kind]
-
-
-KIND_NAMES: dict[Kind, str] = {"encoder": "Encoder", "decoder": "Decoder", "cross": "Cross"}

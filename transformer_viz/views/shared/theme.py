@@ -5,17 +5,23 @@ or a dark page without knowing which. Leave text colours unset: the app supplies
 """
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
+from transformer_viz.core.spec import Kind
+
 BLUE, ORANGE, GREEN, PINK = "#2F74E0", "#E07B16", "#12A182", "#CC6FA8"
 SKY, GOLD, RED, GREY = "#56B4E9", "#BFA21B", "#D6453D", "#858C99"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, GOLD, RED, GREY)  # after Okabe and Ito; blue is the baseline
 MOST_LABELS = 32  # along half a page; more take a `crowded_axis`
-FONT = '"Source Sans", "Source Sans 3", system-ui, sans-serif'
+# Chinese faces are named, or a system may draw Han characters in their Japanese forms, or as boxes.
+FONT = (
+    '"Source Sans", "Source Sans 3", Arial, "Liberation Sans", '
+    '"PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "Noto Sans SC", sans-serif'
+)
 
 
 def translucent(colour: str, opacity: float) -> str:
@@ -32,7 +38,7 @@ DIVERGING_SCALE = [  # orange below zero, blue above; use it with zmid=0
     [1, translucent(BLUE, 1)],
 ]
 
-_TEXT = "#737A87"  # legible on any page; ui/style.css swaps it for the app's own text colour
+_TEXT = "#737A87"  # legible on any page; app/style.css swaps it for the app's own text colour
 _COLOUR_BAR = {"thickness": 10, "outlinewidth": 0, "title": {"side": "right", "font": {"size": 14}}}
 _CLEAR = "rgba(0,0,0,0)"
 _AXIS = {
@@ -65,6 +71,12 @@ def styled(figure: go.Figure, **layout: Any) -> go.Figure:
     """Give `figure` the shared look, then any `layout` settings, such as `height=320`."""
     figure.layout.template = _TEMPLATE
     return figure.update_layout(**layout)
+
+
+def of_heads(figure: go.Figure, heads: Iterable[tuple[Kind | None, int | None, int | None]]) -> go.Figure:
+    """Note the kind, layer and head of what `figure` shows, for its download's title and file name."""
+    figure.layout.meta = {"heads": [list(head) for head in dict.fromkeys(heads)]}
+    return figure
 
 
 def escape(text: str) -> str:
