@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
+from transformer_viz.generate.engine import EngineTranslator
 from transformer_viz.generate.loading import DEFAULT_MODEL, load_translator
 from transformer_viz.generate.text_translation import TextWarning, read_text, translate_texts
+from transformer_viz.generate.translator import Translator
 
 _WARNINGS_OF_A_KIND = 5
 
@@ -32,6 +34,12 @@ def add_model_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--target-language", metavar="CODE", help="such as fr, for a model that has several")
     parser.add_argument("--device", default="cpu", metavar="D", help="cpu, cuda, mps or auto (default: cpu)")
+    parser.add_argument(
+        "--engine",
+        choices=["torch", "ctranslate2"],
+        default="torch",
+        help="ctranslate2, an optional extra, is faster on a CPU and runs in int8 (default: %(default)s)",
+    )
 
 
 class NumberedTranslator:
@@ -39,9 +47,7 @@ class NumberedTranslator:
 
     def __init__(self, arguments: Namespace, place: str) -> None:
         """`place` is what a number follows, as in "notes.txt, line"."""
-        self.model = load_translator(
-            arguments.model, target_language=arguments.target_language, device=arguments.device
-        )
+        self.model = _open(arguments)
         self._beam, self._length_penalty, self._place = arguments.beam, arguments.length_penalty, place
         self._done = 0
         self._warnings: Counter[str] = Counter()
@@ -68,6 +74,15 @@ class NumberedTranslator:
         if self._warnings[kind] <= _WARNINGS_OF_A_KIND:
             last = " No more of these are shown." if self._warnings[kind] == _WARNINGS_OF_A_KIND else ""
             print(f"warning: {self._place} {self._done}: {message}{last}", file=sys.stderr)
+
+
+def _open(arguments: Namespace) -> Translator:
+    name, language = arguments.model, arguments.target_language
+    if arguments.engine == "torch":
+        return load_translator(name, target_language=language, device=arguments.device)
+    if arguments.device not in ("cpu", "auto"):
+        raise InputError(f"--engine ctranslate2 runs on the CPU. For {arguments.device}, use --engine torch.")
+    return EngineTranslator(load_translator(name, target_language=language))
 
 
 def _message(warning: TextWarning) -> str:

@@ -17,11 +17,12 @@ from transformer_viz.generate.text_translation import TextTranslation, translate
 from transformer_viz.generate.writer import Writer, blank
 
 Translation = Output
-_BATCH_TOKENS = 4096  # source tokens × beam
 
 
 class Translator(Writer):
     """Its trace follows a translation: the one given, or by default its own."""
+
+    batch_tokens = 4096  # source tokens × beam
 
     def translate(
         self,
@@ -54,7 +55,7 @@ class Translator(Writer):
             raise InputError("translate_many takes a list of texts; for one, use translate.")
         probe, sources = Probe.with_edits(edits, self.info.sites), [self.source_ids(text) for text in texts]
         translations = [blank() for _ in sources]
-        for batch in batches(list(map(len, sources)), _BATCH_TOKENS // beam, not treat_rows_alike(edits)):
+        for batch in batches(list(map(len, sources)), self.batch_tokens // beam, not treat_rows_alike(edits)):
             for index, hypotheses in zip(batch, self._search(sources, batch, probe, search), strict=True):
                 translations[index] = self._output(sources[index], hypotheses[0])
         return translations
