@@ -143,10 +143,11 @@ def test_a_url_alone_starts_no_download(monkeypatch):
         raise tv.InputError("Hugging Face cannot be reached.")
 
     monkeypatch.setattr(hub, "download", offline)
+    monkeypatch.setattr(hub, "download_size", lambda model_id: 1_234_000_000)
     app = run_page("translate", model="hf:someone/something")
-    assert asked == []
+    assert asked == [] and "1,234 MB" in messages(app.info)
 
-    next(button for button in app.button if button.label == "Download it").click().run()
+    app.button(key="download").click().run()
     assert asked == ["someone/something"]
     assert "cannot be reached" in messages(app.error)
 
@@ -161,7 +162,7 @@ def test_the_offer_gives_way_to_the_downloaded_model(monkeypatch, tiny):
     app = run_page("translate", model="hf:google-t5/t5-small", text="a", beam=1)
     assert "242 MB" in messages(app.info)
 
-    next(button for button in app.button if button.label == "Download it").click().run()
+    app.button(key="download").click().run()
     assert app.get("plotly_chart")
     assert not app.info and not app.get("progress")
 

@@ -1,14 +1,17 @@
 """The model list, and the loaded models that visitors share."""
 
 import shutil
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 
 import transformer_viz as tv
+from tests.app.test_frame import messages
 from tests.headless import run_page
 from tests.hugging_face_models import save, t5_parts
-from transformer_viz.app import cache, models, serving
+from transformer_viz.app import cache, model_list, models, serving
+from transformer_viz.app.examples import EXAMPLES
 from transformer_viz.backends.export import export_marian
 
 
@@ -29,7 +32,7 @@ def loads(monkeypatch):
 
 
 def own_models():
-    return {name: label for name, label in models.listed_models().items() if "runs" in name}
+    return {name: label for name, label in model_list.listed_models().items() if "runs" in name}
 
 
 def test_target_languages_share_one_copy_of_the_weights(loads, tmp_path):
@@ -81,4 +84,23 @@ def test_a_folder_that_may_not_be_read_is_passed_over(monkeypatch, tiny_folder, 
         return stat(path, **options)
 
     monkeypatch.setattr(Path, "stat", refusing)
-    assert "runs/mine" in run_page(page, model=tiny_folder, text="a").selectbox(key="url-model").options
+    app = run_page(page, model=tiny_folder, text="a")
+    assert "Translator · runs/mine" in app.selectbox(key="url-model").options
+
+
+def test_the_list_is_grouped_by_shape_and_each_shape_starts_on_its_own_example(tiny_of, tiny_folder):
+    for family in ("roberta", "gpt2"):
+        shutil.copytree(tiny_of(family).name.removeprefix("hf:"), f"runs/{family}")
+    app = run_page("translate", model=tiny_folder, text="the cat", beam=1)
+    labels = app.selectbox(key="url-model").options[:-1]  # the last is the visitor's own folder
+    groups = [group for group, _ in groupby(label.partition(" · ")[0] for label in labels)]
+    assert groups == ["Translator", "Decoder", "Encoder"]
+    assert {"Decoder · runs/gpt2", "Encoder · runs/roberta"} < set(labels)
+
+    app.selectbox(key="url-model").set_value("hf:runs/roberta").run()
+    assert app.text_input(key="url-text").value == "The keys to the cabinet <mask> on the table."
+    assert "<mask>" in app.text_input(key="url-text").placeholder
+    assert "2 encoder layers, 2 heads," in messages(app.caption)
+    app.selectbox(key="url-model").set_value("hf:runs/gpt2").run()
+    assert app.text_input(key="url-text").value in EXAMPLES["decoder"]
+    assert "2 decoder layers, 2 heads," in messages(app.caption)

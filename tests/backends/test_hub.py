@@ -13,6 +13,7 @@ from huggingface_hub import constants, hf_hub_download
 from safetensors.torch import load_file
 
 import transformer_viz as tv
+from tests.headless import run_page
 from transformer_viz.backends.export import export_marian
 from transformer_viz.backends.huggingface import hub
 
@@ -97,6 +98,16 @@ def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(served):
             step(MODEL)
     assert set(fetched) == {"config.json"}
     assert not hub.is_downloaded(MODEL)
+
+
+def test_the_app_offers_a_download_only_for_a_model_that_it_could_open(served):
+    folder, _ = served
+    assert run_page("translate", model=f"hf:{MODEL}").button(key="download")
+    assert not hub.is_downloaded(MODEL)
+
+    (folder / "model.safetensors").unlink()
+    app = run_page("translate", model=f"hf:{MODEL}")
+    assert "no safetensors" in app.error[0].value and not app.button
 
 
 def test_a_model_with_only_pickled_weights_is_refused(served):

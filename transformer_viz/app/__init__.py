@@ -6,7 +6,8 @@ url        typed values in the URL, which holds all of a page's state
 widgets    controls and tabs that keep their value in the URL
 downloads  `show_figure` and `show_table`, with SVG, PNG and CSV
 outputs    predictions and traces, remembered by `cache` and computed by `jobs`
-models     the model list, and opening a model by name
+models     opening a model by name; `model_list` has those on offer
+language   the visitor's language, which `core.language.tr` then speaks
 serving    what the operator allows
 markdown   `literal`, for users' text wherever Streamlit reads Markdown
 """

@@ -5,11 +5,17 @@ from collections.abc import Iterable
 
 from transformer_viz.app import url
 from transformer_viz.core.edits import AblateHead, ScaleScores
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import KINDS, ModelSpec
 
 UrlEdit = AblateHead | ScaleScores
 
 _HEAD = re.compile(rf"({'|'.join(KINDS)})\.(\d{{1,4}})\.(\d{{1,4}})")
+_SWITCHED_OFF = {
+    "encoder": marked("encoder layer {layer} head {head} off"),
+    "decoder": marked("decoder layer {layer} head {head} off"),
+    "cross": marked("cross layer {layer} head {head} off"),
+}
 
 
 def read_edits(info: ModelSpec) -> tuple[UrlEdit, ...]:
@@ -32,8 +38,8 @@ def spell_edits(edits: Iterable[UrlEdit]) -> str:
 
 def describe_edit(edit: UrlEdit) -> str:
     if isinstance(edit, AblateHead):
-        return f"{edit.kind} layer {edit.layer} head {edit.head} off"
-    return f"scores × {edit.factor:.3g}"
+        return tr(_SWITCHED_OFF[edit.kind], layer=edit.layer, head=edit.head)
+    return tr("scores × {factor:.3g}", factor=edit.factor)
 
 
 def _parse(spelling: str, info: ModelSpec) -> UrlEdit | None:

@@ -1,42 +1,49 @@
 """Model-written sentences to start from, each with something to look for."""
 
+from transformer_viz.core.language import marked, tr_labels
+from transformer_viz.core.words import WORD_START
 from transformer_viz.generate.model import Model
 
 EXAMPLES = {
     "en": {
-        "The little girl has bought a red ball for her dog.": "the verb moves",
-        "The animal didn't cross the street because it was too tired.": "what is “it”?",
-        "I know that he wants to buy a new car tomorrow.": "word order",
-        "The cat saw the dog and the dog saw the cat.": "repeated words",
-        "Two men in orange vests are repairing a street lamp.": "a photo caption",
-        "Could you please turn off the light?": "a question",
-        "It is raining. We are staying at home. Do you want some tea?": "several sentences",
-        "The central bank raised interest rates to curb inflation.": "news, which is hard",
+        "The little girl has bought a red ball for her dog.": marked("the verb moves"),
+        "The animal didn't cross the street because it was too tired.": marked("what is “it”?"),
+        "I know that he wants to buy a new car tomorrow.": marked("word order"),
+        "The cat saw the dog and the dog saw the cat.": marked("repeated words"),
+        "Two men in orange vests are repairing a street lamp.": marked("a photo caption"),
+        "Could you please turn off the light?": marked("a question"),
+        "It is raining. We are staying at home. Do you want some tea?": marked("several sentences"),
+        "The central bank raised interest rates to curb inflation.": marked("news, which is hard"),
     },
     "zh": {
-        "我昨天在图书馆看了一本书。": "time and place move",
-        "他的妹妹比我高。": "a comparison",
-        "你明天想和我一起去公园吗？": "a question",
-        "这是我妈妈给我买的手表。": "a relative clause",
-        "下雨了。我们在家喝茶吧。": "several sentences",
+        "我昨天在图书馆看了一本书。": marked("time and place move"),
+        "他的妹妹比我高。": marked("a comparison"),
+        "你明天想和我一起去公园吗？": marked("a question"),
+        "这是我妈妈给我买的手表。": marked("a relative clause"),
+        "下雨了。我们在家喝茶吧。": marked("several sentences"),
     },
     "decoder": {
-        "When Mary and John went to the store, John gave a drink to": "who is left?",
-        "The keys to the cabinet": "is or are?",
-        "Mira Okonkwo paints boats. Everyone admires Mira Ok": "copying a name",
-        "The capital of Italy is the city of": "a fact",
-        "Monday, Tuesday, Wednesday,": "a sequence",
+        "When Mary and John went to the store, John gave a drink to": marked("who is left?"),
+        "The keys to the cabinet": marked("is or are?"),
+        "Mira Okonkwo paints boats. Everyone admires Mira Ok": marked("copying a name"),
+        "The capital of Italy is the city of": marked("a fact"),
+        "Monday, Tuesday, Wednesday,": marked("a sequence"),
     },
     "encoder": {
-        "The keys to the cabinet [MASK] on the table.": "is or are?",
-        "The animal didn't cross the street because [MASK] was too tired.": "a pronoun",
-        "She opened her [MASK] because it was raining.": "the clue comes after",
-        "The rabbit hopped away. [SEP] The [MASK] chased it.": "a pair of sentences",
+        "The keys to the cabinet [MASK] on the table.": marked("is or are?"),
+        "The animal didn't cross the street because [MASK] was too tired.": marked("a pronoun"),
+        "She opened her [MASK] because it was raining.": marked("the clue comes after"),
+        "The rabbit hopped away. [SEP] The [MASK] chased it.": marked("a pair of sentences"),
+    },
+    "plain": {  # for an encoder that predicts no words
+        "The keys to the cabinet are on the table.": marked("a subject far from its verb"),
+        "The animal didn't cross the street because it was too tired.": marked("what is “it”?"),
+        "The rabbit hopped away. [SEP] The fox chased it.": marked("a pair of sentences"),
     },
     "letters": {
-        "d a c b e": "five letters",
-        "a b c d e f g h": "in order",
-        "p r o b l e m s": "eight letters",
+        "d a c b e": marked("five letters"),
+        "a b c d e f g h": marked("in order"),
+        "p r o b l e m s": marked("eight letters"),
     },
 }
 
@@ -49,4 +56,21 @@ def input_language(model: Model) -> str:
 
 
 def examples_for(language: str) -> dict[str, str]:
-    return EXAMPLES.get(language, EXAMPLES["en"])
+    return tr_labels(EXAMPLES.get(language, EXAMPLES["en"]))
+
+
+def examples_of(model: Model) -> dict[str, str]:
+    """Each with its hint, and an encoder's with its own mask token."""
+    if model.info.shape != "encoder":
+        return examples_for(input_language(model))
+    if mask := mask_token(model):
+        return {text.replace("[MASK]", mask): hint for text, hint in examples_for("encoder").items()}
+    return examples_for("plain")
+
+
+def mask_token(model: Model) -> str:
+    """What hides a word from it, such as [MASK]. Blank for a model that cannot fill one in."""
+    mask_id = model.vocabulary.mask_id
+    if model.info.shape != "encoder" or not model.info.classes or mask_id is None:
+        return ""
+    return model.vocabulary.tokens([mask_id])[0].removeprefix(WORD_START)

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from transformer_viz.app.models import listed_models, switch_model
+from transformer_viz.app.model_list import listed_models
+from transformer_viz.app.models import switch_model
 from transformer_viz.backends.huggingface.catalogue import CATALOGUE
+from transformer_viz.core.language import tr
 from transformer_viz.data.languages import language_name, script_language
 from transformer_viz.generate.loading import shipped_models
 from transformer_viz.generate.model import Model
@@ -13,19 +15,21 @@ def offer_full_size(model: Model) -> None:
     """Draws nothing where the visitor may open no such model."""
     source, target = model.info.source_language, model.info.target_language
     if name := _full_size(source, target):
-        _button(f"Try {CATALOGUE[name].label}, a full-size model", name, target)
+        _button(tr("Try {model}, a full-size model", model=CATALOGUE[name].label), name, target)
 
 
-def offer_other_direction(model: Model, text: str) -> bool:
-    """For Chinese typed into an English model, and the reverse. Gives whether that is the case."""
+def in_other_language(model: Model, text: str) -> bool:
+    """Whether it is Chinese typed into an English model, or the reverse."""
+    return {model.info.source_language, script_language(text)} == {"en", "zh"}
+
+
+def offer_other_direction(model: Model, text: str) -> None:
     expected, typed = model.info.source_language, script_language(text)
-    if {expected, typed} != {"en", "zh"}:
-        return False
-    st.warning(f"This looks like {language_name(typed)}, but the model reads {language_name(expected)}.")
+    names = {"typed": language_name(typed), "expected": language_name(expected)}
+    st.warning(tr("This looks like {typed}, but the model reads {expected}.", **names))
     pair = f"{typed}-{expected}"
     if name := pair if pair in shipped_models() else _full_size(typed, expected):
-        _button(f"Switch to {language_name(typed)} → {language_name(expected)}", name, expected)
-    return True
+        _button(tr("Switch to {typed} → {expected}", **names), name, expected)
 
 
 def _full_size(source: str, target: str) -> str | None:

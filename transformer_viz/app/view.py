@@ -1,4 +1,4 @@
-"""What all pages look at: one model, one sentence, and how the visitor has changed its translation."""
+"""What all pages look at: one model, one sentence, and how the visitor has changed its output."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from transformer_viz.app import outputs, url
 from transformer_viz.app.edits import UrlEdit, read_edits
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.core.trace import Trace
 from transformer_viz.data.reading import Sentence
@@ -15,6 +16,8 @@ from transformer_viz.generate.search import Output, Search
 
 MAX_APP_BEAM = 8
 MAX_ALPHA = 2.0
+OF_ONE_SENTENCE = ("prefix", "target")  # the URL's parameters that another sentence makes meaningless
+OF_ONE_TEXT = ("sentence", *OF_ONE_SENTENCE)
 _NEXT_TOKEN = Search(new_tokens=1)  # so a decoder alone reads just the visitor's text, and predicts one more
 
 
@@ -26,7 +29,7 @@ class View:
     text: str  # for a translator, one sentence: the chosen one, when the visitor typed several
     edits: tuple[UrlEdit, ...] = ()
     search: Search = _NEXT_TOKEN
-    target: str = ""  # the visitor's own translation, traced in place of the model's
+    target: str = ""  # the visitor's own translation, continuation or words, traced in place of the model's
     reading: tuple[Sentence, ...] = ()  # all that the visitor typed
 
     @classmethod
@@ -50,20 +53,33 @@ class View:
 
     def output(self) -> Output:
         """The model's own translation, next token or masked words."""
-        check_length(len(self.model.source_ids(self.text)), "The sentence")
+        self._check_with(len(self.search.prefix))
         return outputs.predict(self.model, self.text, self.search, self.edits)
 
     def trace(self) -> Trace:
-        """The pass over the visitor's translation if there is one, and otherwise over the model's."""
-        check_length(len(self.model.source_ids(self.text)), "The sentence")
-        check_length(len(self.model.vocabulary.encode(self.target, "target")), "Your translation")
+        """The pass over the visitor's target if there is one, and otherwise over the model's."""
+        self._check_with(len(self.model.vocabulary.encode(self.target, "target")) if self.target else 0)
         target = (self.target or self.output()) if self.model.info.classes else None
         return outputs.trace(self.model, self.text, target, self.edits)
+
+    def _check_with(self, target_tokens: int) -> None:
+        tokens = len(self.model.source_ids(self.text))
+        check_length(tokens, tr("The sentence"))
+        if self.model.info.shape == "decoder":  # it reads both as one row
+            check_length(tokens + target_tokens, tr("The text with its continuation"))
+        check_length(target_tokens, tr("Your translation"))
 
 
 def check_length(tokens: int, subject: str) -> None:
     if tokens > MAX_APP_TOKENS:
-        raise InputError(f"{subject} has {tokens:,} tokens; the limit is {MAX_APP_TOKENS}. Shorten it.")
+        raise InputError(
+            tr(
+                "{subject} has {tokens:,} tokens; the limit is {limit}. Shorten it.",
+                subject=subject,
+                tokens=tokens,
+                limit=MAX_APP_TOKENS,
+            )
+        )
 
 
 def spell_prefix(ids: list[int]) -> str | None:

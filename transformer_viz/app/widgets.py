@@ -12,6 +12,7 @@ import streamlit as st
 from transformer_viz.app import url
 from transformer_viz.app.url import Number
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import marked, tr
 
 T = TypeVar("T")
 
@@ -94,8 +95,12 @@ def text_input(label: str, name: str, default: str = "", resets: Sequence[str] =
         store()
         st.rerun()
     if (size := len(typed.encode())) > MAX_TYPED_BYTES:
-        amount = f"at least {size:,}" if size >= _CUT_AT else f"{size:,}"
-        raise InputError(f"The text takes {amount} bytes; the limit is {MAX_TYPED_BYTES:,}. Shorten it.")
+        refusal = (
+            marked("The text takes at least {size:,} bytes; the limit is {limit:,}. Shorten it.")
+            if size >= _CUT_AT
+            else marked("The text takes {size:,} bytes; the limit is {limit:,}. Shorten it.")
+        )
+        raise InputError(tr(refusal, size=size, limit=MAX_TYPED_BYTES))
     return text
 
 

@@ -21,7 +21,7 @@ CATALOGUE = {
     "hf:Helsinki-NLP/opus-mt-zh-en": Listed("OPUS-MT zh-en", 312, "zh", ("en",)),
     "hf:Helsinki-NLP/opus-mt-en-zh": Listed("OPUS-MT en-zh", 312, "en", ("zh",)),
     "hf:openai-community/gpt2": Listed("GPT-2", 548, shape="decoder"),
-    "hf:HuggingFaceTB/SmolLM2-135M-Instruct": Listed("SmolLM2, a Llama", 269, shape="decoder"),
+    "hf:HuggingFaceTB/SmolLM2-135M-Instruct": Listed("SmolLM2 (Llama)", 269, shape="decoder"),
     "hf:google-bert/bert-base-uncased": Listed("BERT", 440, shape="encoder"),
 }
 

@@ -16,6 +16,7 @@ from tqdm import tqdm
 from transformer_viz.backends.huggingface.catalogue import may_unpickle
 from transformer_viz.backends.huggingface.families import read_config, read_json
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 
 _VOCABULARIES = ("tokenizer.json", "spiece.model", "vocab.json", "vocab.txt")
 PICKLED_WEIGHTS = "pytorch_model.bin"
@@ -81,11 +82,11 @@ def _inspect(model_id: str) -> tuple[Path, list[str], list[str]]:
     """The model's folder in the cache, all its files, and those of its weights."""
     files = [file.rfilename for file in HfApi().model_info(model_id, timeout=15).siblings or ()]
     if "config.json" not in files:
-        raise InputError(f"{model_id} has no config.json, so it is not a transformers model.")
+        raise InputError(tr("{model} has no config.json, so it is not a transformers model.", model=model_id))
     folder = Path(hf_hub_download(model_id, "config.json")).parent
     read_config(folder, model_id)
     if not set(files) & set(_VOCABULARIES):
-        raise InputError(f"{model_id} has no tokenizer that can be read.")
+        raise InputError(tr("{model} has no tokenizer that can be read.", model=model_id))
     patterns = ["model.safetensors", "model-*-of-*.safetensors"]
     for pattern in [*patterns, PICKLED_WEIGHTS] if may_unpickle(model_id) else patterns:
         if weights := [name for name in files if fnmatchcase(name, pattern)]:
@@ -141,27 +142,38 @@ def _plain_errors(model_id: str) -> Iterator[None]:
         yield
     except HFValidationError as error:
         raise InputError(
-            f"{model_id!r} is neither a folder nor a Hugging Face id such as google-t5/t5-small."
+            tr(
+                "{model!r} is neither a folder nor a Hugging Face id such as google-t5/t5-small.",
+                model=model_id,
+            )
         ) from error
     except HfHubHTTPError as error:
         status = error.response.status_code
-        cause = "Check the id, and that you may use it." if status in (401, 403, 404) else "Try again later."
-        raise InputError(f"Hugging Face did not give out {model_id} (HTTP {status}). {cause}") from error
+        refusal = tr("Hugging Face did not give out {model} (HTTP {status}).", model=model_id, status=status)
+        lasting = status in (401, 403, 404)
+        advice = tr("Check the id, and that you may use it.") if lasting else tr("Try again later.")
+        raise InputError(f"{refusal} {advice}") from error
     except (httpx2.TransportError, ConnectionError, FileNotFoundError) as error:
         raise InputError(
-            f"{model_id} is not downloaded yet, and Hugging Face cannot be reached. "
-            "Connect to the internet once, or choose a shipped model."
+            tr(
+                "{model} is not downloaded yet, and Hugging Face cannot be reached. "
+                "Connect to the internet once, or choose a shipped model.",
+                model=model_id,
+            )
         ) from error
     except JSONDecodeError as error:
         raise InputError(
-            "A web page answered in place of Hugging Face. Sign in to the network, then try again."
+            tr("A web page answered in place of Hugging Face. Sign in to the network, then try again.")
         ) from error
     except (OSError, RuntimeError) as error:  # Xet, which carries large files, raises the second
-        raise InputError(f"Downloading {model_id} failed: {error}") from error
+        raise InputError(tr("Downloading {model} failed: {error}", model=model_id, error=error)) from error
 
 
 def _no_safetensors(name: str) -> InputError:
     return InputError(
-        f"{name} has no safetensors weights, and pickled ones are opened for listed models alone. "
-        "If you trust them, load the model and its tokenizer in transformers and save_pretrained both."
+        tr(
+            "{model} has no safetensors weights, and pickled ones are opened for listed models alone. "
+            "If you trust them, load the model and its tokenizer in transformers and save_pretrained both.",
+            model=name,
+        )
     )

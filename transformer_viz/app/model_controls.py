@@ -1,0 +1,106 @@
+"""The header's controls for the model: the list, the target language and the card."""
+
+import streamlit as st
+
+from transformer_viz.app import serving, url, widgets
+from transformer_viz.app.language import model_name
+from transformer_viz.app.markdown import document, literal
+from transformer_viz.app.model_list import may_open, model_meant, offered_models
+from transformer_viz.app.models import into_language, switch_model
+from transformer_viz.app.summaries import summary_of
+from transformer_viz.app.view import OF_ONE_SENTENCE
+from transformer_viz.core.language import current_language, tr, trn
+from transformer_viz.core.spec import ModelSpec
+from transformer_viz.data.languages import language_name
+from transformer_viz.generate.model import Model
+from transformer_viz.store.checkpoint import CARD_FILE
+
+
+def pick_model() -> str:
+    """Leaves "picked-model" or "unknown-model" in the session, for the rest of the header to act on."""
+    name = model_name()
+    labels = {each: offer.label_in_group for each, offer in offered_models().items()}
+    if name not in labels and not may_open(name):
+        st.session_state["unknown-model"] = name
+        url.write(model=None)  # so that it is said once, and links do not carry it on
+        st.rerun()
+    labels.setdefault(name, name)
+    st.session_state["url-model"] = name
+
+    def store() -> None:
+        typed = st.session_state["url-model"] or ""
+        if not (meant := model_meant(typed, labels)):
+            st.session_state["unknown-model"] = typed
+        elif meant != name:
+            switch_model(meant)
+            st.session_state["picked-model"] = True
+
+    st.selectbox(
+        tr("Model"),
+        list(labels),
+        format_func=lambda name: labels.get(name, name),
+        key="url-model",
+        on_change=store,
+        accept_new_options=serving.on_loopback(),
+        filter_mode="contains",
+        label_visibility="collapsed",
+        width=280,
+    )
+    return name
+
+
+def pick_target_language(model: Model) -> Model:
+    info = model.info
+    if len(info.target_languages) < 2:
+        return model
+    labels = {code: tr("into {language}", language=language_name(code)) for code in info.target_languages}
+    language = widgets.select(
+        tr("Target language"),
+        "to",
+        labels,
+        info.target_language,
+        resets=OF_ONE_SENTENCE,
+        label_visibility="collapsed",
+        width=150,
+    )
+    return model if language == info.target_language else into_language(model, language)
+
+
+def model_card(model: Model) -> None:
+    info = model.info
+    with st.popover(tr("Model card"), type="tertiary"), st.container(width=620):
+        st.markdown(f"**{literal(model.name)}** {literal(summary_of(info))}")
+        st.caption(
+            tr(
+                "{layers}, {heads}, d_model {d_model}, {parameters:,} parameters.",
+                layers=_layers(info),
+                heads=_heads(info),
+                d_model=info.d_model,
+                parameters=info.parameters,
+            )
+        )
+        if info.folder and (card := info.folder / CARD_FILE).is_file():
+            if current_language() != "en":
+                st.caption(tr("The card below is as its author wrote it."))
+            with st.container(height=380, border=False, key="model-card"):
+                st.markdown(document(card.read_text("utf-8", errors="replace")), anchors=False)
+        if serving.on_loopback():
+            st.caption(tr("To open another model, type its folder or `hf:ID` into the model list."))
+
+
+def _layers(info: ModelSpec) -> str:
+    match info.shape:
+        case "encoder":
+            return trn("{count} encoder layer", "{count} encoder layers", info.encoder_layers)
+        case "decoder":
+            return trn("{count} decoder layer", "{count} decoder layers", info.decoder_layers)
+    return tr("{encoder}+{decoder} layers", encoder=info.encoder_layers, decoder=info.decoder_layers)
+
+
+def _heads(info: ModelSpec) -> str:
+    if info.key_heads == info.heads:
+        return trn("{count} head", "{count} heads", info.heads)
+    sharing = info.heads // info.key_heads
+    return tr(
+        "{heads} heads (every {sharing} share their keys and values)", heads=info.heads, sharing=sharing
+    )
