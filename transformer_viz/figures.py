@@ -24,7 +24,14 @@ from transformer_viz.views.positions.figures import (
 from transformer_viz.views.scaling.figures import head_saturation, scale_sweep, score_histograms
 from transformer_viz.views.schedule.figures import schedule
 from transformer_viz.views.training.figures import curves, replay, run_saturation
-from transformer_viz.views.translate.figures import alignment, beam_search, candidates, confidence, logit_lens
+from transformer_viz.views.translate.figures import (
+    alignment,
+    beam_search,
+    candidates,
+    confidence,
+    distribution,
+    logit_lens,
+)
 
 __all__ = [
     "ablation",
@@ -37,6 +44,7 @@ __all__ = [
     "confidence",
     "costs",
     "curves",
+    "distribution",
     "embedding_norms",
     "gradient_reach",
     "head_saturation",

@@ -24,7 +24,7 @@ def beam_tree(
         shown += [branch for branch in ranked if not branch.kept][:pruned]
         winning = tuple(winner[: step + 1])
         shown.sort(key=lambda branch: (lanes[branch.ids[:-1]], branch.ids != winning))
-        for lane, branch in enumerate(shown, start=int(step >= len(winner))):
+        for lane, branch in enumerate(shown, start=0 if step < len(winner) else 1):
             lanes[branch.ids] = lane
             rows.append(
                 {

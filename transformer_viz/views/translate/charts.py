@@ -1,18 +1,18 @@
-"""How a translation was chosen."""
-
-from collections.abc import Mapping, Sequence
+"""How an output was chosen: the tokens that it was chosen from, and the search."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
+from transformer_viz.core.language import marked, tr
+from transformer_viz.core.trace import Trace
+from transformer_viz.core.wording import percent
 from transformer_viz.core.words import token_label
+from transformer_viz.data.languages import language_name
 from transformer_viz.views.shared.theme import (
     BLUE,
     GREY,
     ORANGE,
-    PALETTE,
     escape,
     styled,
     token_axis,
@@ -20,34 +20,45 @@ from transformer_viz.views.shared.theme import (
 )
 
 _ROW_HEIGHT = 32
+_ROOMY_COLUMNS = 8  # more leave no room for a percentage in each cell
+_MOST_COLUMNS = 12
 _STEPS_IN_VIEW = 16
 _BEHIND_TEXT = [[0, translucent(BLUE, 0.03)], [0.25, translucent(BLUE, 0.24)], [1, translucent(BLUE, 0.62)]]
 _FATES = {  # the legend's name, the colour, the line's width and dash, the marker
-    "pruned": ("pruned", translucent(GREY, 0.6), 1, "dot", "x-thin"),
-    "kept": ("kept in the beam", ORANGE, 1.5, "solid", "circle"),
-    "winner": ("the translation", BLUE, 3.5, "solid", "circle"),
+    "pruned": (marked("pruned"), translucent(GREY, 0.6), 1, "dot", "x-thin"),
+    "kept": (marked("kept in the beam"), ORANGE, 1.5, "solid", "circle"),
+    "winner": (marked("the winner"), BLUE, 3.5, "solid", "circle"),
 }
 
 
-def token_grid(
-    table: pd.DataFrame, column: str, title: str, taken: Sequence[str], language: str
-) -> go.Figure:
-    """A token for each step and `column`, shaded by its probability. The token taken is in bold.
+def candidate_grid(table: pd.DataFrame, trace: Trace) -> go.Figure:
+    """A click on a cell selects its row of `predictions.candidates`, by `point_index`."""
+    places = [str(place + 1) for place in table.place.unique()]
+    return _token_grid(table, "place", places, tr("Candidates, likeliest first"), trace)
 
-    A click on a cell selects its row of `table`, by `point_index`.
-    """
+
+def lens_grid(table: pd.DataFrame, trace: Trace) -> go.Figure:
+    """The rows of `predictions.logit_lens`. Of a deep model, evenly spaced layers that end with the last."""
+    last = int(table.layer.max())
+    stride = last // _MOST_COLUMNS + 1
+    shown = table[(last - table.layer) % stride == 0]
+    title = tr("After decoder layer") if "decoder" in trace.streams else tr("After encoder layer")
+    layers = [str(layer) for layer in shown.layer.unique()]
+    return _token_grid(shown.assign(layer=shown.layer // stride), "layer", layers, title, trace)
+
+
+def _token_grid(table: pd.DataFrame, column: str, numbers: list[str], title: str, trace: Trace) -> go.Figure:
+    """A token for each step and `column`, shaded by its probability. The token taken is in bold."""
     shades = table.pivot(index="step", columns=column, values="probability")
-    labels = [escape(token_label(token)) for token in table.token]
-    cells = [
-        f"{f'<b>{label}</b>' if is_taken else label}  <span style='font-size:12px'>{_percent(share)}</span>"
-        for label, is_taken, share in zip(labels, table.taken, table.probability, strict=True)
-    ]
+    labels = [token_label(token) for token in table.token]
+    roomy = len(numbers) <= _ROOMY_COLUMNS
+    cells = [_cell(*cell, roomy) for cell in zip(labels, table.taken, table.probability, strict=True)]
     heatmap = go.Heatmap(z=shades.to_numpy(), coloraxis="coloraxis", xgap=3, ygap=3, hoverinfo="skip")
     texts = go.Scatter(
         x=table[column],
         y=table.step,
         text=cells,
-        customdata=labels,
+        customdata=list(map(escape, labels)),
         mode="markers+text",
         marker={"color": table.probability, "coloraxis": "coloraxis", "opacity": 0},
         selected={"marker": {"opacity": 0}},
@@ -55,38 +66,48 @@ def token_grid(
         hovertemplate="%{customdata} <b>%{marker.color:.2%}</b><extra></extra>",
     )
     steps, width = shades.shape
-    numbers = [str(at + (column == "place")) for at in range(width)]
-    rows = [token_label(token) for token in taken]
+    rows = [token_label(token) for token in trace.target_tokens]
+    language = language_name(trace.target_language)
+    taken = tr("{language} token taken", language=language) if language else tr("Token taken")
     return styled(
         go.Figure([heatmap, texts]),
         xaxis=token_axis(numbers, title, side="top", range=[-0.5, width - 0.5], fixedrange=True),
-        yaxis=token_axis(
-            rows, f"{language} token taken", range=[steps - 0.5, -0.5], tickfont={"size": 14}, fixedrange=True
-        ),
+        yaxis=token_axis(rows, taken, range=[steps - 0.5, -0.5], tickfont={"size": 14}, fixedrange=True),
         coloraxis={
             "colorscale": _BEHIND_TEXT,
             "cmin": 0,
             "cmax": 1,
             "colorbar": {
-                "title": "probability",
+                "title": tr("Probability"),
                 "tickformat": ".0%",
                 "lenmode": "pixels",
-                "len": min(260, _ROW_HEIGHT * steps),
+                "len": min(260, _ROW_HEIGHT * max(steps, 3)),
                 "y": 1,
                 "yanchor": "top",
             },
         },
         hovermode="closest",
         hoverdistance=-1,  # anywhere in a cell counts
-        height=70 + _ROW_HEIGHT * max(steps, 4),
+        height=70 + _ROW_HEIGHT * max(steps, 3),
     )
 
 
+def _cell(label: str, taken: bool, probability: float, roomy: bool) -> str:
+    text = escape(label if roomy or len(label) <= 10 else f"{label[:9]}…")
+    text = f"<b>{text}</b>" if taken else text
+    return f"{text}  <span style='font-size:12px'>{escape(percent(probability))}</span>" if roomy else text
+
+
 def beam_figure(tree: pd.DataFrame) -> go.Figure:
-    """The rows of `analysis.beam_tree`. A long search gets a slider to move along it.
+    """The rows of `beam_tree`. A long search gets a slider to move along it.
 
     A click on a node selects it, and its `customdata` ends in its `ids`.
     """
+    scores = tr(
+        "log-probability {own}, in all {total}",
+        own="%{customdata[1]:.3f}",
+        total="<b>%{customdata[2]:.3f}</b>",
+    )
     figure = go.Figure()
     for fate, (name, colour, width, dash, symbol) in _FATES.items():
         nodes = tree[tree.fate == fate]
@@ -103,7 +124,7 @@ def beam_figure(tree: pd.DataFrame) -> go.Figure:
         figure.add_scatter(
             x=step,
             y=end,
-            name=name,
+            name=tr(name),
             mode="markers+text",
             marker={"color": colour, "symbol": symbol, "size": 8, "line": {"color": colour, "width": 1.5}},
             text=[escape(token_label(token)) for token in nodes.token],
@@ -114,14 +135,13 @@ def beam_figure(tree: pd.DataFrame) -> go.Figure:
             customdata=list(
                 zip(map(escape, nodes.text), nodes.log_prob, nodes.total, nodes.ids, strict=True)
             ),
-            hovertemplate="%{customdata[0]}<br>log-probability %{customdata[1]:.3f}, "
-            "in all <b>%{customdata[2]:.3f}</b><extra></extra>",
+            hovertemplate=f"%{{customdata[0]}}<br>{scores}<extra></extra>",
         )
     steps, lanes = int(tree.step.max()) + 1, int(tree.lane.max()) + 1
     return styled(
         figure,
         xaxis={
-            "title": "Step",
+            "title": tr("Step"),
             "range": [-0.7, min(steps, _STEPS_IN_VIEW) - 0.4],
             "rangeslider": {"visible": steps > _STEPS_IN_VIEW, "thickness": 0.06},
             "dtick": 1,
@@ -135,32 +155,3 @@ def beam_figure(tree: pd.DataFrame) -> go.Figure:
         hoverdistance=30,  # the label above a node counts
         height=130 + 46 * lanes,
     )
-
-
-def probability_bars(tables: Mapping[str, pd.DataFrame], language: str) -> go.Figure:
-    """Each translation's tokens and their probabilities, side by side, by title."""
-    figure = make_subplots(
-        cols=len(tables), subplot_titles=list(map(escape, tables)), horizontal_spacing=0.14
-    )
-    steps = max(map(len, tables.values()))
-    for column, table in enumerate(tables.values(), start=1):
-        figure.add_bar(
-            x=table.probability,
-            y=table.step,
-            orientation="h",
-            marker_color=PALETTE[column - 1],
-            text=[_percent(share) for share in table.probability],
-            textposition="outside",
-            hovertemplate="%{y} <b>%{x:.3%}</b><extra></extra>",
-            row=1,
-            col=column,
-        )
-        labels = [token_label(token) for token in table.token]
-        axis = token_axis(labels, f"{language} token", range=[steps - 0.5, -0.5], tickfont={"size": 14})
-        figure.update_yaxes(axis, row=1, col=column)
-    figure.update_xaxes(title="Probability, given the tokens above", range=[0, 1.12], tickformat=".0%")
-    return styled(figure, showlegend=False, height=110 + 26 * max(steps, 4))
-
-
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.01 else "&lt;1%"

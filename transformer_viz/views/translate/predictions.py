@@ -1,6 +1,7 @@
-"""What the decoder thought at each step: its confidence, its other candidates, and each layer's guess."""
+"""What the model thought at each step: its confidence, its other candidates, and each layer's guess."""
 
 import math
+from collections.abc import Callable
 
 import pandas as pd
 import torch
@@ -9,32 +10,62 @@ from torch import Tensor
 from transformer_viz.backends.protocol import Vocabulary
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
-from transformer_viz.generate.translator import Translation
+from transformer_viz.generate.search import Output, Search
 from transformer_viz.views.shared.cells import cells
 
 UNSURE_BELOW = 0.5  # chosen on validation data with `python -m scripts.out_of_depth`
 
 
-def confidence(translation: Translation) -> float:
+def confidence(output: Output) -> float:
     """The geometric mean of its tokens' probabilities."""
-    return math.exp(sum(translation.log_probs) / max(1, len(translation.log_probs)))
+    return math.exp(sum(output.log_probs) / max(1, len(output.log_probs)))
 
 
-def confident_pieces(translation: Translation, vocabulary: Vocabulary) -> list[tuple[str, float]]:
+def confident_pieces(translation: Output, vocabulary: Vocabulary) -> list[tuple[str, float]]:
     """The translation's text, cut by token, with each one's probability. The bytes of a character are one."""
-    pieces, shown, log_prob = [], "", 0.0
-    for end, token_log_prob in enumerate(translation.log_probs, start=1):
-        log_prob += token_log_prob
-        text = " ".join(vocabulary.decode(translation.ids[:end]).split())
-        if len(text) > len(shown) and translation.text.startswith(text):
-            pieces.append((text[len(shown) :], math.exp(log_prob)))
-            shown, log_prob = text, 0.0
-    return pieces
+    return _pieces(translation, lambda ids: " ".join(vocabulary.decode(ids).split()))
+
+
+def continued_pieces(source: list[int], output: Output, vocabulary: Vocabulary) -> list[tuple[str, float]]:
+    """The same for what follows `source`, with its spaces and line breaks."""
+    text = vocabulary.decode(source)
+    return _pieces(output, lambda ids: vocabulary.decode([*source, *ids]).removeprefix(text))
+
+
+def distribution(
+    trace: Trace, model: Model, position: int, search: Search | None = None, count: int = 10
+) -> pd.DataFrame:
+    """The `count` likeliest tokens at a position of the last stack, and then all others as one blank token.
+
+    Where `search` samples, `chance` is that of being drawn, and `drawable` counts the row's tokens with any.
+    """
+    logits = _logits(trace, model, [position])[0]
+    ids = logits.topk(min(count, len(logits))).indices
+
+    def with_the_rest(values: Tensor) -> list[float]:
+        return [*values[ids].tolist(), values.index_fill(0, ids, 0).sum().item()]
+
+    table = pd.DataFrame(
+        {
+            "id": [*ids.tolist(), -1],
+            "token": [*model.vocabulary.tokens(ids.tolist()), ""],
+            "probability": with_the_rest(logits.softmax(-1)),
+        }
+    )
+    if not (search and search.temperature):
+        return table
+    chances = search.chances(logits)
+    return table.assign(chance=with_the_rest(chances), drawable=with_the_rest((chances > 0).long()))
+
+
+def extended(lead: list[int], table: pd.DataFrame, row: int) -> list[int] | None:
+    """`lead` and the token in a row of `distribution`, unless that row stands for all others."""
+    return [*lead, int(table.id[row])] if table.token[row] else None
 
 
 def candidates(trace: Trace, model: Model, count: int = 6) -> pd.DataFrame:
     """Each step's `count` likeliest tokens. If the token taken is not among them, it replaces the last."""
-    probabilities = _read_out(trace, model, _layers(model) - 1)
+    probabilities = _logits(trace, model, trace.target_rows).softmax(-1)
     ids = probabilities.topk(min(count, probabilities.size(1))).indices
     taken = torch.tensor(trace.target_ids)
     ids[:, -1] = torch.where((ids == taken[:, None]).any(1), ids[:, -1], taken)
@@ -42,8 +73,11 @@ def candidates(trace: Trace, model: Model, count: int = 6) -> pd.DataFrame:
 
 
 def logit_lens(trace: Trace, model: Model) -> pd.DataFrame:
-    """Each step's likeliest token, had the decoder stopped after each layer (nostalgebraist 2020)."""
-    best = [_read_out(trace, model, layer).max(-1) for layer in range(_layers(model))]
+    """Each step's likeliest token, had the model stopped after each layer (nostalgebraist 2020)."""
+    best = [
+        _read_out(trace, model, layer, trace.target_rows).softmax(-1).max(-1)
+        for layer in range(_layers(model))
+    ]
     ids = torch.stack([guess.indices for guess in best], dim=1)
     return _table(trace, model, "layer", ids, torch.stack([guess.values for guess in best], dim=1))
 
@@ -57,7 +91,7 @@ def token_probabilities(trace: Trace) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("step").reset_index()
 
 
-def alternatives(translation: Translation) -> pd.DataFrame:
+def alternatives(translation: Output) -> pd.DataFrame:
     """The translations that the beam finished, best first."""
     rows = [
         (one.text, one.score, math.exp(sum(one.log_probs)))
@@ -66,10 +100,27 @@ def alternatives(translation: Translation) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["translation", "score", "probability"])
 
 
-@torch.inference_mode()
-def _read_out(trace: Trace, model: Model, layer: int) -> Tensor:
+def _pieces(output: Output, spell: Callable[[list[int]], str]) -> list[tuple[str, float]]:
+    pieces, shown, log_prob = [], "", 0.0
+    for end, token_log_prob in enumerate(output.log_probs, start=1):
+        log_prob += token_log_prob
+        text = spell(output.ids[:end])
+        if len(text) > len(shown) and output.text.startswith(text):
+            pieces.append((text[len(shown) :], math.exp(log_prob)))
+            shown, log_prob = text, 0.0
+    return pieces
+
+
+def _logits(trace: Trace, model: Model, positions: list[int]) -> Tensor:
+    if trace.logits is None:  # a trace saved in format 1
+        return _read_out(trace, model, _layers(model) - 1, positions)
+    return trace.logits[positions]
+
+
+@torch.no_grad()
+def _read_out(trace: Trace, model: Model, layer: int, positions: list[int]) -> Tensor:
     residual = trace.sites[f"{model.info.stacks[-1]}.{layer}.feed_forward.residual"]
-    return model.read_out(residual[trace.target_rows]).softmax(-1).cpu()
+    return model.read_out(residual[positions]).cpu()
 
 
 def _layers(model: Model) -> int:

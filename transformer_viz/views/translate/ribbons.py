@@ -3,6 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from transformer_viz.core.language import tr
 from transformer_viz.data.languages import language_name
 from transformer_viz.views.shared.maps import AttentionMap
 from transformer_viz.views.shared.theme import BLUE, escape, styled, token_axis, translucent
@@ -45,8 +46,8 @@ def ribbons(words: AttentionMap) -> go.Figure:
     }
     size = 18 if max(len(sources), len(targets)) <= 16 else 13
     row = {"range": [0, 1], "tickfont": {"size": size}, "fixedrange": True}
-    source_title = f"{language_name(words.keys.language)} source".strip()
-    target_title = f"{language_name(words.queries.language)} translation".strip()
+    source_title = tr("{language} source", language=language_name(words.keys.language)).strip()
+    target_title = tr("{language} translation", language=language_name(words.queries.language)).strip()
     layout = {
         "xaxis": token_axis(targets, target_title, tickvals=target_at, **row),
         "xaxis2": token_axis(sources, source_title, tickvals=source_at, side="top", overlaying="x", **row),

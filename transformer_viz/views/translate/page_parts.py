@@ -1,0 +1,85 @@
+"""What the Translate page has for every shape of model: the headline, and charts that force a token."""
+
+import html
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from transformer_viz.app import url, widgets
+from transformer_viz.app.frame import page_link
+from transformer_viz.app.markdown import literal
+from transformer_viz.app.summaries import summary_of
+from transformer_viz.app.view import MAX_ALPHA, MAX_APP_BEAM, View, spell_prefix
+from transformer_viz.core.language import tr
+from transformer_viz.generate.beam_search import LENGTH_PENALTY
+
+_TYPED_A_LINE = 80  # characters, which leaves room for a longer translation
+
+
+def show_headline(view: View, markup: str, plain: str) -> None:
+    """Its height follows what was typed, and its type shrinks to fit, so that no result moves the tabs."""
+    typed = _width("".join(sentence.typed for sentence in view.reading))
+    lines = min(6, max(2, math.ceil(typed / _TYPED_A_LINE)))
+    st.html(f'<p class="translation" style="--lines:{lines};--letters:{_width(plain)}">{markup}</p>')
+
+
+def with_bars(pieces: Iterable[tuple[str, float]]) -> str:
+    """Each piece as HTML, over a bar as long as its probability."""
+    spans = []
+    for piece, probability in pieces:
+        text = piece.lstrip(" ")
+        space = " " if text != piece else ""
+        kind, share = "sure" if probability >= 0.5 else "unsure", f"{probability:.1%}"
+        spans.append(
+            f'{space}<span class="{kind}" style="--share:{share}" title="{share}">{shown(text)}</span>'
+        )
+    return "".join(spans)
+
+
+def shown(text: str) -> str:
+    """As HTML on one line."""
+    return html.escape(text).replace("\n", widgets.LINE_BREAK)
+
+
+def verdict_row() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Under the headline: the place for a line about it, and that for its settings."""
+    row = st.container(horizontal=True, vertical_alignment="center", key="verdict")
+    return row.container(horizontal=True, vertical_alignment="center"), row
+
+
+def explain_bars(view: View) -> None:
+    legend = tr("Bars show each token's probability, orange below a half.")
+    st.caption(f"{legend} {literal(summary_of(view.model.info))}")
+
+
+def beam_settings(view: View) -> None:
+    widgets.slider(tr("Beam"), "beam", 1, MAX_APP_BEAM, view.model.default_search.beam, width=320)
+    st.caption(tr("How many beginnings the search keeps. 1 is greedy; the paper keeps 4."))
+    widgets.slider(tr("Length penalty α"), "alpha", 0.0, MAX_ALPHA, LENGTH_PENALTY, step=0.1, width=320)
+    st.caption(tr("Higher favours longer outputs; the paper uses 0.6."))
+
+
+def link_to_attention() -> None:
+    page_link("attention", tr("Next, look inside: every head that read this sentence"))
+
+
+def click_forces(name: str, start: Callable[[dict[str, Any]], list[int] | None]) -> dict[str, Any]:
+    """Keywords for a chart in which a click on a point makes the output begin with `start(point)`."""
+    # A new key clears the last click, so that the same point can be chosen again.
+    key = f"{name}-{st.session_state.setdefault('forced', 0)}"
+
+    def force() -> None:
+        points = st.session_state[key].selection.points
+        if points and (ids := start(points[0])):
+            url.write(prefix=spell_prefix(ids), target=None)
+        st.session_state["forced"] += 1
+
+    return {"key": key, "on_select": force, "selection_mode": "points"}
+
+
+def _width(text: str) -> int:
+    """In letters, of which a Chinese character takes two."""
+    return sum(2 if character >= "\u2e80" else 1 for character in text)
