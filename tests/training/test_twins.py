@@ -18,15 +18,13 @@ from transformer_viz.training.variants import VARIANTS, variant_changes
 def test_each_twin_differs_from_its_reference_in_one_setting():
     baseline = PRESETS["twin"]
     settings = {name: baseline.changed(**variant_changes(name, baseline)).flat() for name in VARIANTS}
+    following = {"one-head": ["d_k", "d_v"], "recurrent": ["d_ff", "positions", "lr_factor"]}
     for name, variant in VARIANTS.items():
         differing = [
             key for key, value in settings[name].items() if value != settings[variant.reference][key]
         ]
-        assert (
-            differing == ["heads", "d_k", "d_v"]
-            if name == "one-head"
-            else len(differing) == (name != "baseline")
-        )
+        assert sorted(differing) == sorted([*variant.change, *following.get(name, [])])
+        assert len(variant.change) == (name != "baseline")
 
 
 def test_twins_share_their_data_order_and_resume(tmp_path, capsys):

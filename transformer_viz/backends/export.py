@@ -74,13 +74,15 @@ def _check_expressible(config: ModelConfig) -> None:
         "norm": "post",
         "d_k": width,
         "d_v": width,
+        "batch_norm": False,
+        "recurrent": False,
     }
     if others := [
         f"{name}={getattr(config, name)}" for name in needed if getattr(config, name) != needed[name]
     ]:
         raise InputError(
             f"Marian cannot express {', '.join(others)}. It always has √d_k scaling, sinusoidal positions, "
-            "post-norm and d_k = d_v = d_model / heads."
+            "self-attention, post-norm LayerNorm and d_k = d_v = d_model / heads."
         )
 
 

@@ -76,6 +76,8 @@ class ModelConfig(Settings):
     scale_embeddings: bool = True
     small_queries: bool = False  # start the query weights √d_k smaller
     max_positions: int = 1024
+    batch_norm: bool = False  # BatchNorm in place of LayerNorm
+    recurrent: bool = False  # LSTMs in place of self-attention
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -107,17 +109,27 @@ class ModelConfig(Settings):
         feed_forward = (d + 1) * self.d_ff + (self.d_ff + 1) * d
         attentions = self.encoder_layers + 2 * self.decoder_layers
         layers = self.encoder_layers + self.decoder_layers
-        return {
+        parts = {
             "embeddings": self.vocab_size * d,
             "positions": self.max_positions * d if self.positions == "learned" else 0,
             "attention": attentions * attention,
             "feed_forward": layers * feed_forward,
             "norms": (attentions + layers + (2 if self.norm == "pre" else 0)) * 2 * d,
         }
+        if self.recurrent:  # an LSTM has four gates, each with two biases
+            both_ways, left_to_right = 4 * d * (d + d // 2 + 2), 4 * d * (2 * d + 2)
+            parts["recurrence"] = self.encoder_layers * both_ways + self.decoder_layers * left_to_right
+            parts["attention"] = self.decoder_layers * attention
+        return parts
 
     @property
     def parameters(self) -> int:
         return sum(self.parameters_by_part.values())
+
+    @property
+    def saved_numbers(self) -> int:
+        """The parameters, and BatchNorm's running mean and variance beside each gain and bias."""
+        return self.parameters + (self.parameters_by_part["norms"] if self.batch_norm else 0)
 
 
 BASE = ModelConfig()

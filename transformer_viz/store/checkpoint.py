@@ -16,6 +16,7 @@ from transformer_viz.core.language import tr
 from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
+from transformer_viz.model.building import build_model
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
@@ -64,14 +65,14 @@ class Checkpoint:
                 config_file=CONFIG_FILE,
             )
         )
-        if sum(tensor.numel() for tensor in weights.values()) != config.parameters:
+        if sum(tensor.numel() for tensor in weights.values()) != config.saved_numbers:
             raise mismatch
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise InputError(
                 tr("{folder} is damaged: some weights are not finite numbers.", folder=folder / WEIGHTS_FILE)
             )
         with torch.random.fork_rng(devices=[]):  # opening a model leaves the caller's random numbers alone
-            model = Transformer(config)
+            model = build_model(config)
         try:
             model.load_state_dict(weights)
         except RuntimeError as error:

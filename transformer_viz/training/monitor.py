@@ -66,6 +66,8 @@ class Monitor:
 
     def saturation(self) -> dict[str, dict[str, list[float]]]:
         """`[kind][measure][layer]`, averaged over heads and sentences."""
+        if self.model.config.recurrent:
+            return {}
         sites: dict[str, torch.Tensor] = {}
         with self._evaluating():
             self.model.states(self.sample.source, self.sample.target, Probe(captured=sites))
@@ -86,6 +88,8 @@ class Monitor:
         return figures
 
     def snapshots(self, step: int) -> list[dict[str, Any]]:
+        if self.model.config.recurrent:
+            return []
         with self._evaluating():
             translations = self.translator.translate_many([source for source, _ in self.watched], beam=1)
             return [

@@ -12,7 +12,8 @@ from transformer_viz.training.schedule import learning_rate
 
 # These leave the recipe as it is, so a resumed run may change them.
 RESUMABLE_CHANGES = {"steps", "accumulate", "precision", "compile", "save_every", "max_seconds", "half"}
-_NEWER_SETTINGS = {"optimizer"}  # runs recorded before one of these existed had its default
+# Runs recorded before one of these existed had its default.
+_NEWER_SETTINGS = {"optimizer", "batch_norm", "recurrent"}
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from transformer_viz.data.prepare import PreparedData, prepare
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.generate.evaluation import bleu_warning
 from transformer_viz.generate.loading import find_checkpoint
-from transformer_viz.model import Transformer
+from transformer_viz.model.building import build_model
 from transformer_viz.store.checkpoint import Checkpoint
 from transformer_viz.store.runs import RECORD_FILE, is_run, read_record
 from transformer_viz.training.folder import RESUME_FILE, RunFolder, read_saved_record, read_settings
@@ -127,7 +127,7 @@ def _model_and_data(settings: TrainSettings, saved: Tokenizer | None) -> tuple[C
         data = prepare(fitting, settings.model.vocab_size, saved)
 
     torch.manual_seed(settings.seed)
-    model = Transformer(replace(settings.model, vocab_size=data.tokenizer.vocab_size))
+    model = build_model(replace(settings.model, vocab_size=data.tokenizer.vocab_size))
     if origin:
         try:
             model.load_state_dict(origin.model.state_dict())

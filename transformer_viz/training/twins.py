@@ -17,6 +17,7 @@ from transformer_viz.generate.evaluation import score_corpus
 from transformer_viz.generate.loading import load
 from transformer_viz.store.checkpoint import save_tensors
 from transformer_viz.store.runs import POSITIONS_FILE, TWINS_FILE, read_metrics, read_twins
+from transformer_viz.training.by_length import bleu_by_length
 from transformer_viz.training.folder import write_json
 from transformer_viz.training.settings import TrainSettings
 from transformer_viz.training.start import train
@@ -126,4 +127,8 @@ class Study:
         sources, references = zip(*self.test, strict=True)
         translations = [translation.text for translation in model.translate_many(sources)]
         scores = score_corpus(translations, references, model)
-        return {"test_bleu": scores.bleu, "test_signature": scores.signature}
+        return {
+            "test_bleu": scores.bleu,
+            "test_signature": scores.signature,
+            "test_bleu_by_length": bleu_by_length(model, self.test, translations),
+        }
