@@ -36,7 +36,7 @@ def arguments(name):
     for part in name.split("."):
         function = getattr(function, part)
     parameters = inspect.signature(function).parameters.values()
-    return [[each.name, each.kind.name, repr(each.default)] for each in parameters]
+    return [[each.name, each.kind.name, repr(each.default).replace(str(ROOT), ".")] for each in parameters]
 
 
 def flags(command):
