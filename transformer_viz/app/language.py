@@ -15,8 +15,7 @@ _HTML_TAGS = {"en": "en", "zh": "zh-CN"}  # screen readers go by it, and so do t
 def speak_to_visitors() -> None:
     """Call it first in every run."""
     ask_reader_with(visitor_language)
-    # For a Chinese visitor the model depends on the address, so it must enter the address with any change.
-    url.imply(model=model_name() if visitor_language() == "zh" else None)
+    url.imply(**_start_in_chinese() if visitor_language() == "zh" else {})
 
 
 def visitor_language() -> str:
@@ -25,17 +24,11 @@ def visitor_language() -> str:
     return url.choice("lang", LANGUAGES, (st.context.locale or "").partition("-")[0])
 
 
-def model_name() -> str:
-    """A Chinese visitor starts on a model that they can judge, unless their link is about the default one."""
-    free = set(st.query_params) <= {"lang", "tab"} or script_language(url.text("text")) == "zh"
-    return url.text("model", _CHINESE_MODEL if free and visitor_language() == "zh" else DEFAULT_MODEL)
-
-
 def draw_switch(on_first_page: bool) -> None:
     """It keeps the model and the sentence, except for a visitor who has only just arrived."""
     language = st.session_state["url-lang"] = visitor_language()
     just_arrived = on_first_page and set(st.query_params) <= {"lang"}
-    model = None if just_arrived else model_name()
+    model = None if just_arrived else url.text("model", DEFAULT_MODEL)
     st.segmented_control(
         tr("Language"),
         list(LANGUAGES),
@@ -48,3 +41,9 @@ def draw_switch(on_first_page: bool) -> None:
     )
     script = f'<script>document.documentElement.lang = "{_HTML_TAGS[language]}"</script>'
     st.html(script, unsafe_allow_javascript=True)
+
+
+def _start_in_chinese() -> dict[str, str]:
+    """A model whose output they can judge, unless their link is about the default one."""
+    free = set(st.query_params) <= {"lang", "tab"} or script_language(url.text("text")) == "zh"
+    return {"model": _CHINESE_MODEL if free else DEFAULT_MODEL}

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from transformer_viz.app import serving, url, widgets
-from transformer_viz.app.language import model_name
 from transformer_viz.app.markdown import document, literal
 from transformer_viz.app.model_list import may_open, model_meant, offered_models
 from transformer_viz.app.models import into_language, switch_model
@@ -12,13 +11,14 @@ from transformer_viz.app.view import OF_ONE_SENTENCE
 from transformer_viz.core.language import current_language, tr, trn
 from transformer_viz.core.spec import ModelSpec
 from transformer_viz.data.languages import language_name
+from transformer_viz.generate.loading import DEFAULT_MODEL
 from transformer_viz.generate.model import Model
 from transformer_viz.store.checkpoint import CARD_FILE
 
 
 def pick_model() -> str:
     """Leaves "picked-model" or "unknown-model" in the session, for the rest of the header to act on."""
-    name = model_name()
+    name = url.text("model", DEFAULT_MODEL)
     labels = {each: offer.label_in_group for each, offer in offered_models().items()}
     if name not in labels and not may_open(name):
         st.session_state["unknown-model"] = name

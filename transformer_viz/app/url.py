@@ -16,7 +16,7 @@ SHARED = ("lang", "model", "to", "text", "sentence", "edits", "beam", "alpha", "
 
 
 def text(name: str, default: str = "") -> str:
-    return st.query_params.get(name, default)
+    return st.query_params.get(name, _implied().get(name, default))
 
 
 def choice(name: str, options: Collection[T], default: T | None = None) -> T:
@@ -55,7 +55,7 @@ def shared(**changes: object) -> dict[str, list[str]]:
     return _changed([name for name in SHARED if name in st.query_params], changes)
 
 
-def imply(**values: object) -> None:
+def imply(**values: str) -> None:
     """Name what the page shows though its address does not say so. The next address and every link will."""
     st.session_state["implied"] = values
 
@@ -64,9 +64,13 @@ def spell(value: object) -> str:
     return str(int(value) if isinstance(value, bool) else value)
 
 
+def _implied() -> dict[str, str]:
+    return st.session_state.get("implied", {})
+
+
 def _changed(kept: list[str], changes: dict[str, object]) -> dict[str, list[str]]:
     given = {name: st.query_params.get_all(name) for name in kept}
-    values = st.session_state.get("implied", {}) | given | changes
+    values = {**_implied(), **given, **changes}
     return {name: _spell_all(value) for name, value in values.items() if value is not None}
 
 

@@ -23,7 +23,8 @@ def show_headline(view: View, markup: str, plain: str) -> None:
     """Its height follows what was typed, and its type shrinks to fit, so that no result moves the tabs."""
     typed = _width("".join(sentence.typed for sentence in view.reading))
     lines = min(6, max(2, math.ceil(typed / _TYPED_A_LINE)))
-    st.html(f'<p class="translation" style="--lines:{lines};--letters:{_width(plain)}">{markup}</p>')
+    st.html(f"<style>.st-key-headline {{ --lines: {lines}; --letters: {_width(plain)} }}</style>")
+    st.html(f'<p class="translation">{markup}</p>')
 
 
 def with_bars(pieces: Iterable[tuple[str, float]]) -> str:
