@@ -16,7 +16,9 @@ def survey(en_de):
 
 def click_bar(visitor, figure, index):
     """plotly listens on a layer above its bars, and only once the pointer has hovered."""
-    box = visitor.page.locator(f".st-key-figure-{figure} .bars .point").nth(index).bounding_box()
+    bar = visitor.page.locator(f".st-key-figure-{figure} .bars .point").nth(index)
+    bar.scroll_into_view_if_needed()
+    box = bar.bounding_box()
     visitor.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=2)
     visitor.page.locator(f".st-key-figure-{figure} .hovertext").wait_for()
     visitor.page.mouse.down()
@@ -27,24 +29,27 @@ def place(head):
     return {name: str(head[name]) for name in ("kind", "layer", "head")}
 
 
-def test_which_head_aligns_best_is_one_click_away_and_opens_in_attention(visitor, survey):
+def test_which_head_aligns_best_is_two_clicks_away_and_opens_in_attention(visitor, survey):
     best = survey.heads.nlargest(1, "agreement").iloc[0]
     page = visitor.open("heads")
-    page.get_by_text("Aligns (predicted)", exact=True).first.click()
+    page.get_by_role("combobox", name="Colour the heads by").click()
+    page.keyboard.type("Aligns (p")
+    page.get_by_role("option", name="Aligns (predicted)").click()
     page.get_by_text(f"Best aligner of the token predicted: {head_name(best)}").wait_for()
     visitor.wait().get_by_role("link", name="Open in Attention").click()
     page.wait_for_url("**/attention?*")
     visitor.wait()
-    text = survey.sentences.sources[best["telling"][0]]
+    text = survey.sentences.sources[best["telling"]["agreement"][0]]
     assert visitor.parameters.items() >= (place(best) | {"text": text}).items()
 
 
 def test_clicking_a_head_says_whether_the_model_needs_it(visitor, survey):
-    page = visitor.open("heads")
+    page = visitor.open("heads", by="importance")
     second = survey.heads.nlargest(2, "importance").iloc[1]
     for tile in (None, 57, 3):
         head = second if tile is None else survey.heads.iloc[tile]
         if tile is None:
+            page.get_by_text("Every head in a table").click()
             table = page.locator(".st-key-table-heads .dvn-scroller")
             table.hover(position={"x": 25, "y": 78})
             table.click(position={"x": 30, "y": 80}, delay=100)
@@ -67,14 +72,14 @@ def test_clicking_a_block_opens_it_and_the_diagram_downloads(visitor, small_mode
 
 
 def test_an_upload_outlives_back_and_reload(visitor, small_model):
-    page = visitor.open("heads", model=small_model)
+    page = visitor.open("heads", model=small_model, by="entropy")
     page.get_by_role("button", name="Use your own").click()
     file = {"name": "mine.tsv", "mimeType": "text/plain", "buffer": b"the cat runs\tdie Katze\n"}
     page.locator("input[type=file]").set_input_files(file)
     page.get_by_text("1 uploaded pair").wait_for()
     page.keyboard.press("Escape")
-    visitor.wait().get_by_role("button", name="Survey the heads").click()
-    page.get_by_role("link", name="Open in Attention").click()
+    page.get_by_text("“the cat runs”", exact=True).wait_for()
+    visitor.wait().get_by_role("link", name="Open in Attention").click()
     page.locator(".tile").first.wait_for()
     for leave in (page.go_back, page.reload):
         visitor.wait()

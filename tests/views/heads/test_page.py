@@ -16,18 +16,43 @@ def short(make_checkpoint):
     return make_checkpoint(encoder_layers=1, decoder_layers=1, heads=1)
 
 
-def test_another_model_is_surveyed_on_a_click_and_then_remembered(short):
+def remove_heads(app):
+    return next(button for button in app.button if button.label == "Remove each head in turn").click().run()
+
+
+def test_heads_are_watched_at_once_removed_on_a_click_and_then_remembered(short):
     app = run_page("heads", model=short)
-    assert "has not been surveyed" in texts(app)
-    assert not app.dataframe
     app.file_uploader[0].set_value(("*mine*.txt", b"cat\n<b>the</b> $dog$\n", "text/plain")).run()
-    next(button for button in app.button if button.label == "Survey the heads").click().run()
     assert len(app.dataframe[0].value) == 3
-    assert "2 uploaded lines, scored against the model's own translations" in texts(app)
+    assert "importance" not in app.dataframe[0].value
+    assert "2 uploaded lines. The model's own translations stand in" in texts(app)
     assert r"\*mine\*" in app.button_group(key="url-upload").options[1]
+    assert "ranks 1 of 3" in texts(remove_heads(app.selectbox(key="url-by").set_value("importance").run()))
     reloaded = run_page("heads", model=short, tab="pruning", upload=app.session_state["url-upload"])
     assert "2 uploaded lines" in texts(reloaded)
     assert "of 3** heads can go" in texts(reloaded)
+
+
+@pytest.mark.parametrize("family", ["gpt2", "bert"])
+def test_a_single_stack_is_surveyed_on_arrival_and_reads_a_tables_sources(tiny_of, family):
+    app = run_page("heads", model=tiny_of(family).name, by="induction")
+    assert "Random tokens, read twice" in texts(app)
+    assert len(app.get("plotly_chart")) == 2
+    app.query_params.update(by="previous")
+    app.file_uploader[0].set_value(("one.tsv", b"the cat saw\tdie Katze\n", "text/plain")).run()
+    assert "source column alone" in texts(app)
+    assert "“the cat saw”" in texts(app)
+    app.query_params.update(tab="pruning")
+    assert "accuracy" in texts(remove_heads(app.run()))
+    assert len(app.get("plotly_chart")) == 1
+
+
+def test_where_heads_cannot_be_removed_a_line_says_why(tiny_of, short, monkeypatch):
+    assert "no loss to raise" in texts(
+        run_page("heads", model=tiny_of("bert", head=False).name, tab="pruning")
+    )
+    monkeypatch.setattr("transformer_viz.views.heads.page_running.MAX_REMOVAL_WORK", 10**6)
+    assert "would take too long" in texts(run_page("heads", model=short, tab="pruning"))
 
 
 def test_an_upload_that_is_gone_is_not_replaced_by_the_built_in_sentences(short):
@@ -41,14 +66,13 @@ def test_a_row_of_two_sentences_is_linked_without_its_whole_translation_or_the_e
     app.file_uploader[0].set_value(
         ("two.tsv", b"The cat runs. The dog sleeps.\tJa. Nein.\n", "text/plain")
     ).run()
-    next(button for button in app.button if button.label == "Survey the heads").click().run()
     assert "1 uploaded pair." in texts(app)
     assert any("Nein" in caption.value for caption in app.caption)  # what was read
     link = next(link.proto for link in app.get("page_link") if "Open in Attention" in link.proto.label)
     assert {"target", "edits", "text"} & set(parse_qs(link.query_string)) == {"text"}
 
     app.query_params.update(tab="pruning", quality="bleu")
-    assert "BLEU is only 0.0" in texts(app.run())
+    assert "BLEU is only 0.0" in texts(remove_heads(app.run()))
 
 
 def test_a_model_of_letters_is_offered_strings_of_letters(letters_folder):
@@ -71,4 +95,4 @@ def test_the_url_restores_the_head_and_nonsense_falls_back():
     assert app.dataframe[0].value.entropy.is_monotonic_decreasing
 
     app = run_page("heads", kind="<b>", layer=-1, head="x", by="?", example=99)
-    assert "ranks 1 of 144" in texts(app)
+    assert "of the 144** heads have a habit" in texts(app)

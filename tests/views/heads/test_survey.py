@@ -6,10 +6,13 @@ import sacrebleu
 import torch
 
 import transformer_viz as tv
+from transformer_viz.core.language import speaking
 from transformer_viz.generate.loading import shipped_models
 from transformer_viz.store.checkpoint import Checkpoint
+from transformer_viz.views.heads.removal import AT_RANDOM, BY_IMPORTANCE, Bench, with_removal
+from transformer_viz.views.heads.repeats import repeat_scores, repeated_trace
 from transformer_viz.views.heads.sentences import MAX_SENTENCES, SURVEYS, Sentences, built_in, read_upload
-from transformer_viz.views.heads.survey import AT_RANDOM, BY_IMPORTANCE, Bench, measure, survey
+from transformer_viz.views.heads.survey import ROLES, survey, told_by
 from transformer_viz.views.heads.survey_files import save_survey, saved_survey
 
 PAIRS = Sentences(
@@ -33,11 +36,11 @@ def planted(make_checkpoint):
 
 @pytest.fixture(scope="module")
 def surveyed(planted):
-    return survey(planted, PAIRS)
+    return with_removal(planted, survey(planted, PAIRS))
 
 
 def row(surveyed, kind, layer, head):
-    return surveyed.heads.query("kind == @kind and layer == @layer and head == @head").iloc[0]
+    return surveyed.labelled().query("kind == @kind and layer == @layer and head == @head").iloc[0]
 
 
 def test_planted_heads_are_found(surveyed):
@@ -66,10 +69,10 @@ def test_importance_is_the_loss_change_when_the_heads_weights_are_zeroed(planted
 
 
 def test_the_most_telling_sentences_show_the_statistic_most(planted, surveyed):
-    head = surveyed.heads.query("told_by == 'entropy' and kind == 'cross'").iloc[0]
+    head = row(surveyed, "cross", 1, 1)
     traces = [planted.trace(*pair) for pair in zip(PAIRS.sources, PAIRS.references, strict=True)]
     entropies = [trace.saturation("cross")["entropy"][head["layer"], head["head"]] for trace in traces]
-    assert head.telling == sorted(range(4), key=lambda index: -entropies[index])[:3]
+    assert head.telling["entropy"] == sorted(range(4), key=lambda index: -entropies[index])[:3]
 
 
 def test_pruning_removes_the_least_important_heads_first(planted, surveyed):
@@ -87,11 +90,67 @@ def test_pruning_removes_the_least_important_heads_first(planted, surveyed):
 
 def test_without_references_the_models_own_translations_are_the_targets(planted):
     reports = []
-    own = survey(planted, Sentences(("cat",)), lambda *report: reports.append(report))
+    watched = survey(planted, Sentences(("cat",)))
+    own = with_removal(planted, watched, lambda done, total: reports.append(done / total))
     assert own.pruning.chrf[0] == 100
-    assert own.heads.telling.tolist() == [[0]] * 14
-    assert len({stage for stage, _, _ in reports}) == 3
-    assert all(0 <= done < total for _, done, total in reports)
+    assert [telling["importance"] for telling in own.heads.telling] == [[0]] * 14
+    assert reports == sorted(reports) and 0.9 < reports[-1] <= 1
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama", "bert"])
+def test_a_single_stacks_importance_is_what_scoring_without_the_head_gives(tiny_of, family):
+    model, sentences = tiny_of(family), Sentences(("the cat saw the dog", "the dog", "the cat, the dog?"))
+    found, bench = with_removal(model, survey(model, sentences)), Bench(model, sentences)
+    (kind,) = model.info.stacks
+    assert not {"agreement", "chrf"} & {*found.heads, *found.pruning}
+
+    def loss(*edits):
+        traces = model.trace_examples([""] * 3, [""] * 3, bench.examples, edits)
+        return -torch.cat([trace.log_probs for trace in traces]).mean().item()
+
+    for layer in range(2):
+        rise = loss(tv.AblateHead(kind, layer, 1)) - loss()
+        assert row(found, kind, layer, 1).importance == pytest.approx(rise, abs=1e-4)
+    assert found.pruning.loss[0] == pytest.approx(loss(), abs=1e-4)
+    if family == "bert":
+        for example, text in zip(bench.examples, sentences.sources, strict=True):
+            (hidden,) = example.rows
+            assert example.ids[kind][hidden] == model.vocabulary.mask_id
+            assert example.target == [model.source_ids(text)[hidden]]
+
+
+def test_an_encoder_that_predicts_nothing_is_watched_but_not_pruned(tiny_of):
+    model = tiny_of("bert", head=False)
+    assert tv.figures.survey(model, "induction", ["the cat"]).data
+    with pytest.raises(tv.InputError, match="no loss to raise"):
+        tv.figures.survey(model, "pruning", ["the cat"])
+
+
+@pytest.mark.parametrize("family", ["ours", "gpt2", "bert"])
+def test_repeat_scores_are_the_weights_on_the_first_copy_and_on_what_followed_it(tiny, tiny_of, family):
+    model = tiny if family == "ours" else tiny_of(family)
+    scores = repeat_scores(model)
+    runs = [repeated_trace(model, 20, seed) for seed in range(4)]
+    for stack in model.info.stacks:
+        duplicate, induction = [], []
+        for trace, run in runs:
+            for id_ in run:
+                first, second = (at for at, one in enumerate(trace.streams[stack].ids) if one == id_)
+                duplicate.append(trace.attention[stack][..., second, first])
+                induction.append(trace.attention[stack][..., second, first + 1])
+        torch.testing.assert_close(scores[stack]["duplicate"], torch.stack(duplicate).mean(0))
+        torch.testing.assert_close(scores[stack]["induction"], torch.stack(induction).mean(0))
+
+
+@pytest.mark.hub
+def test_gpt2s_known_heads_are_found(real):
+    found = survey(real("openai-community/gpt2"), Sentences(built_in("en", "").sources[:3]))
+
+    def first(count, column):
+        return {f"{head['layer']}.{head['head']}" for _, head in found.ranked(column)[:count].iterrows()}
+
+    assert first(1, "previous") == {"4.11"}
+    assert first(5, "induction") == first(5, ROLES) == {"5.1", "5.5", "6.9", "7.2", "7.10"}
 
 
 @pytest.mark.parametrize(
@@ -101,7 +160,8 @@ def test_without_references_the_models_own_translations_are_the_targets(planted)
         (Sentences(("cat",) * (MAX_SENTENCES + 1)), "not 501"),
         (Sentences(("cat", "a " * 200)), "Sentence 2 has 401 tokens; the limit is 160"),
         (Sentences(("cat",), ("Hund " * 600,)), "Sentence 1: .* the limit"),
-        (Sentences(("a " * 50,) * 100), "10,100 tokens"),
+        (Sentences(("a " * 50,) * 50), "10,100 tokens"),
+        (Sentences(("a",) * 100, ("a " * 50,) * 100), "10,[34]00 tokens"),
         (Sentences(("\u200b",)), "Sentence 1 holds nothing"),
     ],
 )
@@ -178,7 +238,8 @@ def test_a_bad_upload_is_named_with_its_fault(name, content, message):
 
 def test_a_saved_survey_is_shown_only_for_its_own_weights_and_sentences(planted, surveyed, tmp_path):
     save_survey(surveyed, planted, tmp_path)
-    saved = saved_survey(planted, PAIRS, tmp_path)
+    with speaking("zh"):
+        saved = saved_survey(planted, PAIRS, tmp_path)
     pd.testing.assert_frame_equal(saved.heads, surveyed.heads, atol=1e-5)
     pd.testing.assert_frame_equal(saved.pruning, surveyed.pruning, atol=1e-5, check_dtype=False)
     assert saved_survey(planted, Sentences(PAIRS.sources), tmp_path) is None
@@ -198,14 +259,17 @@ def test_shipped_surveys_equal_a_recomputation(name):
     assert saved, f"Run: python -m scripts.survey {name}"
     assert (SURVEYS / f"{name}.json").stat().st_size < 60_000
 
-    bench, needed = Bench(model, sentences), saved.heads.loc[saved.heads.importance.idxmax()]
-    intact = bench.losses()
-    rise = bench.losses([tv.AblateHead(needed["kind"], needed["layer"], needed["head"])]) - intact
-    assert needed.importance == pytest.approx(bench.per_token(rise), abs=1e-3)
-    assert saved.pruning.loss[0] == pytest.approx(bench.per_token(intact), abs=1e-3)
-    if name == "en-de":
-        _, pooled = measure(bench)
-        for kind, statistics in pooled.items():
-            for column, values in statistics.items():
-                shipped = saved.heads[saved.heads.kind == kind][column]
-                assert shipped.tolist() == pytest.approx(values.flatten().tolist(), abs=0.01)
+    heads = [head for _, head in saved.heads.iterrows()]
+    assert all(told_by(head, column) for head in heads for column in (ROLES, *saved.columns))
+
+    needed = saved.heads.loc[saved.heads.importance.idxmax()]
+    removed = [tv.AblateHead(needed["kind"], needed["layer"], needed["head"])]
+    tokens = sum(len(model.target_ids(text)) for text in sentences.references)
+    intact, without = (
+        -sum(model.score(sentences.sources, sentences.references, edits)) / tokens for edits in ([], removed)
+    )
+    assert (saved.pruning.loss[0], needed.importance) == pytest.approx((intact, without - intact), abs=1e-3)
+    if name == "zh-en":
+        measured = survey(model, sentences)
+        columns = measured.columns
+        pd.testing.assert_frame_equal(saved.heads[columns], measured.heads[columns], atol=0.01)

@@ -3,25 +3,41 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from transformer_viz.views.shared.head_statistics import STATISTICS
+from transformer_viz.core.language import marked
 
 
 @dataclass(frozen=True)
 class Rule:
+    title: str
     meaning: str
     statistics: tuple[str, ...]  # any one of them suffices
     least: float
 
-    def __str__(self) -> str:
-        return " or ".join(STATISTICS[name].title for name in self.statistics) + f" ≥ {self.least}"
 
-
-RULES = {
-    "aligning": Rule("looks at the source word being translated", ("agreement", "agreement_read"), 0.4),
-    "positional": Rule("looks at the neighbouring token, whatever it is", ("previous", "next"), 0.5),
-    "sink": Rule("rests on tokens that are no part of the text", ("special",), 0.5),
-    "uniform": Rule("spreads its weight almost evenly", ("entropy",), 0.9),
-    "saturated": Rule("mostly picks one key, where the softmax passes no gradient", ("saturated",), 0.5),
+RULES = {  # the most particular first: a head's role is the first label that it earns
+    "aligning": Rule(
+        marked("aligning"),
+        marked("looks at the source word being translated"),
+        ("agreement", "agreement_read"),
+        0.4,
+    ),
+    "induction": Rule(
+        marked("induction"), marked("looks at what followed this token the last time"), ("induction",), 0.5
+    ),
+    "positional": Rule(
+        marked("positional"),
+        marked("looks at the neighbouring token, whatever it is"),
+        ("previous", "next"),
+        0.5,
+    ),
+    "duplicate": Rule(
+        marked("duplicate"), marked("looks at an earlier copy of this token"), ("duplicate",), 0.5
+    ),
+    "sink": Rule(marked("sink"), marked("rests on the start or the end of the text"), ("special",), 0.5),
+    "uniform": Rule(marked("uniform"), marked("spreads its weight almost evenly"), ("entropy",), 0.9),
+    "saturated": Rule(
+        marked("saturated"), marked("gives one token nearly all of its weight"), ("saturated",), 0.5
+    ),
 }
 
 

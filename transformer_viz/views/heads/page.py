@@ -5,39 +5,100 @@ import streamlit as st
 from transformer_viz.app import widgets
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at, open_page
+from transformer_viz.core.language import marked, tr
+from transformer_viz.generate.model import Model
 from transformer_viz.views.heads import page_survey as heads
-from transformer_viz.views.heads.charts import QUALITIES, pruning_curve
+from transformer_viz.views.heads.charts import qualities
+from transformer_viz.views.heads.figures import survey_figure
 from transformer_viz.views.heads.findings import leader, pruning_finding
-from transformer_viz.views.heads.page_sentences import open_survey
-from transformer_viz.views.heads.survey import COLUMNS
+from transformer_viz.views.heads.page_head import show_head
+from transformer_viz.views.heads.page_running import offer_removal, open_survey
+from transformer_viz.views.heads.page_sentences import choose_sentences
+from transformer_viz.views.heads.sentences import Sentences
+from transformer_viz.views.heads.survey import COLUMNS, ROLES
+
+_HOW_PRUNING_IS_SCORED = {
+    "encoder-decoder": marked(
+        "Each point translates the sentences again. chrF and BLEU, from 0 to 100, count the runs of letters "
+        "and of words that a translation shares with the reference."
+    ),
+    "decoder": marked(
+        "Accuracy is the percentage of the sentences' next tokens that the model guesses right."
+    ),
+    "encoder": marked(
+        "About one token in seven is hidden, and accuracy is the percentage of those that the model "
+        "guesses right."
+    ),
+}
 
 
 def show() -> None:
-    view = open_page("Heads", "What each head does, and whether the model needs it.", sentence=False)
-    survey = open_survey(view.model, with_edits=bool(view.edits))
-
-    match widgets.tabs({"survey": "Survey", "pruning": "Pruning"}):
+    view = open_page(tr("Heads"), tr("What each head does, and whether the model needs it."), sentence=False)
+    with st.container():  # however many lines this takes, the tabs stay the same element
+        sentences = choose_sentences(view.model, with_edits=bool(view.edits))
+    match widgets.tabs({"survey": tr("What they do"), "pruning": tr("How many are needed")}):
         case "survey":
-            titles = {name: statistic.title for name, statistic in COLUMNS.items()}
-            column = widgets.segmented(
-                "Rank by", "by", titles, resets=heads.OF_ONE_HEAD, label_visibility="collapsed"
-            )
-            look_at(f"{leader(survey, column)} Click a head to open it.")
-            ranked = survey.heads.sort_values(column, ascending=False, kind="stable")
-            chosen = heads.chosen_head(ranked)
-            overview, detail = st.columns([3, 2], gap="medium")
-            with overview:
-                heads.show_map(survey, column, chosen)
-                heads.show_ranking(ranked, column, chosen)
-            with detail:
-                heads.show_head(view.model, survey, chosen)
-            heads.show_rules()
-
+            _survey(view.model, sentences)
         case "pruning":
-            quality = widgets.segmented("Quality", "quality", QUALITIES, label_visibility="collapsed")
-            look_at(pruning_finding(survey, quality, QUALITIES[quality]))
-            show_figure(pruning_curve(survey.pruning, quality), "pruning", survey.pruning)
-            st.caption(
-                "Each point translates the sentences again, greedily, with no retraining. "
-                "Heads were ranked one at a time and on these same sentences, so others will fall sooner."
+            _pruning(view.model, sentences)
+
+
+def _survey(model: Model, sentences: Sentences) -> None:
+    st.markdown(
+        tr(
+            "Each layer attends several times side by side, and each of these *heads* is free to learn a job "
+            "of its own. Every tile is one head, watched over many sentences. Click one to see it at work."
+        )
+    )
+    with st.container():  # the place of a progress bar, so that what follows keeps its own
+        survey = open_survey(model, sentences)
+    titles = {ROLES: tr("Roles")} | {name: COLUMNS[name].title for name in ("importance", *survey.columns)}
+    overview, detail = st.columns([3, 2], gap="medium")
+    with overview:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(tr("Colour the heads by"), width="content")
+            column = widgets.select(
+                tr("Colour the heads by"),
+                "by",
+                titles,
+                resets=heads.OF_ONE_HEAD,
+                label_visibility="collapsed",
+                width=220,
             )
+        if column == "importance":
+            survey = offer_removal(model, survey)
+        look_at(leader(survey, column))
+        ranked = survey.ranked(column)
+        chosen = heads.chosen_head(ranked)
+        heads.show_map(survey, column, chosen)
+    with detail:
+        show_head(model, survey, chosen, column)
+    with st.expander(tr("Every head in a table")):
+        heads.show_ranking(survey, ranked, column, chosen)
+    with st.expander(tr("What the labels and the statistics mean")):
+        heads.show_rules(survey)
+
+
+def _pruning(model: Model, sentences: Sentences) -> None:
+    st.markdown(
+        tr(
+            "Many heads repeat each other's work. *Pruning* switches off ever more of them, with no "
+            "retraining, to see when the model starts to fail."
+        )
+    )
+    with st.container():
+        survey = offer_removal(model, open_survey(model, sentences))
+    assert survey.pruning is not None
+    names = qualities(survey.pruning)
+    quality = next(iter(names))
+    if len(names) > 1:
+        quality = widgets.segmented(tr("Quality"), "quality", names, label_visibility="collapsed")
+    look_at(pruning_finding(survey.pruning, quality, names[quality]))
+    show_figure(survey_figure(survey, "pruning", quality=quality), "pruning", survey.pruning)
+    st.caption(tr(_HOW_PRUNING_IS_SCORED[model.info.shape]))
+    st.caption(
+        tr(
+            "The loss is how surprised the model is by the right tokens. Heads were ranked one at a time and "
+            "on these same sentences, so on others the model will fail sooner."
+        )
+    )

@@ -1,85 +1,89 @@
-"""Choosing the sentences of a survey of heads, and finding it or running it."""
+"""Choosing the sentences of a survey of heads."""
 
-from itertools import islice
-from string import ascii_lowercase
-from typing import Any
+from dataclasses import replace
 
 import streamlit as st
 
 from transformer_viz.app import url, widgets
-from transformer_viz.app.cache import cached
-from transformer_viz.app.examples import input_language
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.uploads import find_upload, uploader
+from transformer_viz.core.language import tr, trn
 from transformer_viz.core.limits import MAX_APP_TOKENS
-from transformer_viz.core.wording import counted
-from transformer_viz.data.synthetic import generate
+from transformer_viz.generate.model import Model
 from transformer_viz.generate.translator import Translator
 from transformer_viz.views.heads.sentences import (
     MAX_SENTENCES,
-    MAX_SOURCE_TOKENS,
+    MAX_SURVEY_TOKENS,
     UPLOAD_TYPES,
     Sentences,
-    built_in,
+    built_in_for,
     read_upload,
 )
-from transformer_viz.views.heads.survey import Survey, every_head, survey
-from transformer_viz.views.heads.survey_files import saved_survey
 
 
-def open_survey(model: Translator, with_edits: bool) -> Survey:
-    """The survey of the chosen sentences. Until there is one, the page ends here."""
-    sentences = _choose_sentences(model, with_edits)
-    if shipped := _shipped(model, sentences):
-        return shipped
-    sentences.check(model)
-    store: Any = _run
-    if store.cache_key(model, sentences) not in store.cache:
-        invitation = st.empty()
-        with invitation.container():
-            st.info(
-                f"This model has not been surveyed on these sentences. Each of its {len(every_head(model))} "
-                "heads is removed in turn, which can take minutes. The result is kept."
-            )
-            if not st.button("Survey the heads", type="primary", icon=":material/play_arrow:"):
-                st.stop()
-        invitation.empty()
-    return _run(model, sentences)
-
-
-def _choose_sentences(model: Translator, with_edits: bool) -> Sentences:
-    ready_made = _built_in(model)
+def choose_sentences(model: Model, with_edits: bool) -> Sentences:
+    """An upload or the built-in ones. Without either, the page ends here."""
+    ready_made, info = built_in_for(model), model.info
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.popover("Use your own", icon=":material/upload:") if ready_made else st.container():
-            _offer_upload()
+        with st.popover(tr("Use your own"), icon=":material/upload:") if ready_made else st.container():
+            _offer_upload(model)
         digest = _pick_file()
         summary = st.container()
+    notes = []
     if upload := find_upload(digest):
-        sentences = read_upload(*upload, model.info.source_language, model.info.target_language)
-        origin = "uploaded"
+        sentences = read_upload(*upload, info.source_language, info.target_language)
+        if sentences.references and not isinstance(model, Translator):
+            sentences = replace(sentences, references=())
+            notes.append(tr("This model does not translate, so it reads the source column alone."))
+        what = _uploaded(sentences)
     elif digest:
-        st.warning("The server no longer has the uploaded file of this link. Upload it again.")
+        st.warning(tr("The server no longer has the uploaded file of this link. Upload it again."))
         st.stop()
     elif ready_made:
-        sentences, origin = ready_made
+        sentences, what = ready_made, _built_in(model, ready_made)
     else:
-        st.info("There are no built-in sentences in this model's language. Upload some to survey its heads.")
+        st.info(
+            tr("There are no built-in sentences in this model's language. Upload some to survey its heads.")
+        )
         st.stop()
-    what = counted(len(sentences.sources), f"{origin} {'pair' if sentences.references else 'line'}")
-    scored = "" if sentences.references else ", scored against the model's own translations"
-    summary.caption(f"Sentences: {what}{scored}." + (" Your edits are left out." if with_edits else ""))
+    if isinstance(model, Translator) and not sentences.references:
+        notes.append(tr("The model's own translations stand in for references."))
+    if with_edits:
+        notes.append(tr("Your edits are left out."))
+    summary.caption(" ".join([what, *notes]))
     if sentences.reading:
         st.caption(literal(sentences.reading))
     return sentences
 
 
-def _offer_upload() -> None:
-    uploader("Sentences to survey", UPLOAD_TYPES, width=520)
-    st.caption(
-        "A .txt file with one sentence on each line, or a table of sentences and their translations. "
-        f"At most {MAX_SENTENCES} sentences, {MAX_APP_TOKENS} tokens each and {MAX_SOURCE_TOKENS:,} in all.",
-        width=520,
+def _uploaded(sentences: Sentences) -> str:
+    count = len(sentences.sources)
+    if sentences.references:
+        return trn("Sentences: {count} uploaded pair.", "Sentences: {count} uploaded pairs.", count)
+    return trn("Sentences: {count} uploaded line.", "Sentences: {count} uploaded lines.", count)
+
+
+def _built_in(model: Model, sentences: Sentences) -> str:
+    if isinstance(model, Translator) and not model.info.source_language:
+        return tr("Sentences: {count} random lines of letters.", count=len(sentences.sources))
+    return tr("Sentences: {count} built in, model-written.", count=len(sentences.sources))
+
+
+def _offer_upload(model: Model) -> None:
+    uploader(tr("Sentences to survey"), UPLOAD_TYPES, width=520)
+    if isinstance(model, Translator):
+        kinds = tr(
+            "A .txt file with one sentence on each line, or a table of sentences and their translations."
+        )
+    else:
+        kinds = tr("A .txt file with one sentence on each line, or a table with a column of sentences.")
+    limits = tr(
+        "At most {sentences} sentences, {each} tokens each and {total:,} in all, with any translations.",
+        sentences=MAX_SENTENCES,
+        each=MAX_APP_TOKENS,
+        total=MAX_SURVEY_TOKENS,
     )
+    st.caption(f"{kinds} {limits}", width=520)
 
 
 def _pick_file() -> str:
@@ -88,30 +92,5 @@ def _pick_file() -> str:
     if not digest:
         return ""
     upload = find_upload(digest)
-    labels = {"": "Built-in", digest: literal(upload.name) if upload else "Upload"}
-    return widgets.segmented("Sentences", "upload", labels, label_visibility="collapsed")
-
-
-def _built_in(model: Translator) -> tuple[Sentences, str] | None:
-    """Sentences that the model can read, and where they come from."""
-    language = input_language(model)
-    if sentences := built_in(language, model.info.target_language):
-        return sentences, "built-in, model-written"
-    if language == "letters" and not model.vocabulary.unseen_characters(ascii_lowercase):
-        return Sentences(tuple(source for source, _ in islice(generate("copy", "test"), 40))), "random"
-    return None
-
-
-@cached(megabytes=2)
-def _shipped(model: Translator, sentences: Sentences) -> Survey | None:
-    return saved_survey(model, sentences)
-
-
-@cached(megabytes=16)
-def _run(model: Translator, sentences: Sentences) -> Survey:
-    bar = st.empty()
-    found = survey(
-        model, sentences, lambda stage, done, of: bar.progress(done / of, f"{stage}: {done} of {of}")
-    )
-    bar.empty()
-    return found
+    labels = {"": tr("Built-in"), digest: literal(upload.name) if upload else tr("Upload")}
+    return widgets.segmented(tr("Sentences"), "upload", labels, label_visibility="collapsed")

@@ -6,25 +6,27 @@ import zipfile
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from string import ascii_lowercase
 from tempfile import TemporaryDirectory
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.limits import MAX_APP_TOKENS, MAX_UPLOAD_BYTES
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.columns import UnclearColumns
 from transformer_viz.data.contents import holds_ids
 from transformer_viz.data.formats import refuse_other_formats
+from transformer_viz.data.synthetic import generate
 from transformer_viz.data.table_reading import Reading, describe
 from transformer_viz.data.tables import Table
 from transformer_viz.data.text import read_lines, tidy
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
 
 SURVEYS = Path(__file__).with_name("surveys")
 UPLOAD_TYPES = (".txt", ".tsv", ".csv", ".jsonl", ".json", ".xlsx", ".parquet")
 MAX_SENTENCES = 500
-MAX_SOURCE_TOKENS = 10_000  # in all; a survey makes one pass over them for each head
+MAX_SURVEY_TOKENS = 10_000  # of both sides together; removal makes one pass over them for each head
 _MAX_UNPACKED_BYTES = 10 * MAX_UPLOAD_BYTES
-_WHICH_COLUMNS = "Head the sentences “source” and their translations “target”, or remove the other columns."
 
 
 @dataclass(frozen=True)
@@ -33,28 +35,58 @@ class Sentences:
     references: tuple[str, ...] = ()  # one for each source, or none
     reading: str = field(default="", compare=False)  # of an upload: what was read, in words
 
-    def check(self, model: Translator) -> None:
-        """Raise unless `model` can be surveyed on these sentences in reasonable time."""
+    def checked_tokens(self, model: Model) -> int:
+        """How many tokens one pass reads. Raises if they are too many to survey in reasonable time."""
         if not 1 <= len(self.sources) <= MAX_SENTENCES:
-            raise InputError(f"A survey takes 1 to {MAX_SENTENCES} sentences, not {len(self.sources):,}.")
-        total = 0
-        for index, source in enumerate(self.sources):
-            try:
-                tokens = len(model.source_ids(source))
-                longest = max(tokens, len(model.target_ids(self.references[index])) if self.references else 0)
-            except InputError as error:
-                raise InputError(f"Sentence {index + 1}: {error}") from error
-            if not tokens:
-                raise InputError(f"Sentence {index + 1} holds nothing that the model reads. Remove it.")
-            if longest > MAX_APP_TOKENS:
-                raise InputError(
-                    f"Sentence {index + 1} has {longest} tokens; the limit is {MAX_APP_TOKENS}. Split it."
-                )
-            total += tokens
-        if total > MAX_SOURCE_TOKENS:
-            raise InputError(
-                f"These sentences have {total:,} tokens; a survey takes {MAX_SOURCE_TOKENS:,}. Use fewer."
+            message = tr(
+                "A survey takes 1 to {limit} sentences, not {count:,}.",
+                limit=MAX_SENTENCES,
+                count=len(self.sources),
             )
+            raise InputError(message)
+        total = sum(sum(self._checked_lengths(model, index)) for index in range(len(self.sources)))
+        if total > MAX_SURVEY_TOKENS:
+            message = tr(
+                "These sentences come to {count:,} tokens, with any translations; a survey takes {limit:,}. "
+                "Use fewer.",
+                count=total,
+                limit=MAX_SURVEY_TOKENS,
+            )
+            raise InputError(message)
+        return total
+
+    def _checked_lengths(self, model: Model, index: int) -> list[int]:
+        """For each stack. A translation that is yet to be written counts as long as its source."""
+        number = index + 1
+        try:
+            lengths = [len(model.source_ids(self.sources[index]))] * len(model.info.stacks)
+            if self.references:
+                lengths[-1] = len(model.target_ids(self.references[index]))
+        except InputError as error:
+            raise InputError(tr("Sentence {number}: {problem}", number=number, problem=error)) from error
+        if not lengths[0]:
+            raise InputError(
+                tr("Sentence {number} holds nothing that the model reads. Remove it.", number=number)
+            )
+        if max(lengths) > MAX_APP_TOKENS:
+            message = tr(
+                "Sentence {number} has {count} tokens; the limit is {limit}. Split it.",
+                number=number,
+                count=max(lengths),
+                limit=MAX_APP_TOKENS,
+            )
+            raise InputError(message)
+        return lengths
+
+
+def built_in_for(model: Model) -> Sentences | None:
+    """Sentences that the model can read. One that never saw a full stop has learned a task on letters."""
+    info, unseen = model.info, model.vocabulary.unseen_characters
+    if len(info.stacks) == 1:
+        return built_in("en", "")
+    if not info.source_language and unseen(".") and not unseen(ascii_lowercase):
+        return Sentences(tuple(source for source, _ in islice(generate("copy", "test"), 40)))
+    return built_in(info.source_language, info.target_language)
 
 
 def built_in(source_language: str, target_language: str) -> Sentences | None:
@@ -69,11 +101,18 @@ def built_in(source_language: str, target_language: str) -> Sentences | None:
 def read_upload(name: str, content: bytes, source_language: str, target_language: str) -> Sentences:
     """A file with a sentence on each line, or any table of pairs that training reads."""
     if len(content) > MAX_UPLOAD_BYTES:
-        raise InputError(f"{name} takes {len(content):,} bytes; the limit is {MAX_UPLOAD_BYTES:,}.")
+        raise InputError(
+            tr(
+                "{name} takes {size:,} bytes; the limit is {limit:,}.",
+                name=name,
+                size=len(content),
+                limit=MAX_UPLOAD_BYTES,
+            )
+        )
     refuse_other_formats(name, name)
     suffix = Path(name).suffix.lower()
     if suffix not in UPLOAD_TYPES:
-        raise InputError(f"{name} must end in one of {', '.join(UPLOAD_TYPES)}.")
+        raise InputError(tr("{name} must end in one of {types}.", name=name, types=", ".join(UPLOAD_TYPES)))
     if suffix == ".txt":
         lines = list(map(tidy, read_lines(io.BytesIO(content), name)))
         if not any("\t" in line for line in lines):
@@ -88,13 +127,22 @@ def read_upload(name: str, content: bytes, source_language: str, target_language
         try:
             return _read_table(path, name, languages)
         except InputError as error:
-            message = f"{error.problem} {_WHICH_COLUMNS}" if isinstance(error, UnclearColumns) else str(error)
+            advice = tr(
+                "Head the sentences “source” and their translations “target”, or remove the other columns."
+            )
+            message = f"{error.problem} {advice}" if isinstance(error, UnclearColumns) else str(error)
             raise InputError(message.replace(str(path), name)) from error
 
 
 def _read_table(path: Path, name: str, languages: DataConfig) -> Sentences:
     if _unpacked_bytes(path) > _MAX_UNPACKED_BYTES:
-        raise InputError(f"{name} unpacks to more than {_MAX_UNPACKED_BYTES:,} bytes. Upload a part of it.")
+        raise InputError(
+            tr(
+                "{name} unpacks to more than {limit:,} bytes. Upload a part of it.",
+                name=name,
+                limit=_MAX_UNPACKED_BYTES,
+            )
+        )
     table = Table(path, languages)
     if (column := table.single_column()) is not None:
         return Sentences(tuple(map(tidy, column)), reading=describe(name, table.reading(column[:1])))
@@ -102,12 +150,24 @@ def _read_table(path: Path, name: str, languages: DataConfig) -> Sentences:
     table = Table(path, languages)
     pairs = [(tidy(source), tidy(target)) for source, target in islice(table.pairs(), MAX_SENTENCES + 1)]
     if len(pairs) > MAX_SENTENCES:
-        raise InputError(f"{name} holds more than the {MAX_SENTENCES} pairs that a survey takes.")
+        raise InputError(
+            tr(
+                "{name} holds more than the {limit} pairs that a survey takes.",
+                name=name,
+                limit=MAX_SENTENCES,
+            )
+        )
     if holds_ids([source for source, _ in pairs[1:] or pairs]):
-        raise UnclearColumns(f"{name}: column 1 holds numbers or ids, not sentences.")
+        raise UnclearColumns(tr("{name}: column 1 holds numbers or ids, not sentences.", name=name))
     for number, pair in enumerate(pairs, start=1):
         if not all(pair):
-            raise InputError(f"{name}, pair {number}: one side is empty. Fill it in or remove the row.")
+            raise InputError(
+                tr(
+                    "{name}, pair {number}: one side is empty. Fill it in or remove the row.",
+                    name=name,
+                    number=number,
+                )
+            )
     reading = describe(name, table.reading(pairs[0] if pairs else ()))
     return Sentences(tuple(source for source, _ in pairs), tuple(target for _, target in pairs), reading)
 

@@ -1,6 +1,5 @@
-"""Every head of a model over many sentences: what it does, and whether the model needs it."""
+"""Every head of a model over many sentences: what it does. `removal` adds whether the model needs it."""
 
-import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,132 +8,150 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.core.edits import AblateHead
-from transformer_viz.core.spec import KINDS, Kind
-from transformer_viz.generate.evaluation import score_corpus
-from transformer_viz.generate.translator import Translation, Translator
-from transformer_viz.views.heads.labels import labels
+from transformer_viz.backends.passes import Example, batches
+from transformer_viz.core.language import marked
+from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Trace
+from transformer_viz.generate.beam_search import EXTRA_LENGTH
+from transformer_viz.generate.model import Model
+from transformer_viz.generate.search import Output
+from transformer_viz.generate.translator import Translator
+from transformer_viz.views.heads.labels import RULES, labels
+from transformer_viz.views.heads.repeats import REPEAT_STATISTICS, repeat_scores
 from transformer_viz.views.heads.sentences import Sentences
 from transformer_viz.views.shared.head_statistics import STATISTICS, Statistic, row_statistics
 
 TELLING_SENTENCES = 3
-PRUNING_STEPS = 10
-BY_IMPORTANCE, AT_RANDOM = "least important first", "random order"
+PLACE = ["kind", "layer", "head"]
+ROLES = "roles"
 COLUMNS = {
     "importance": Statistic(
-        "Importance", "The rise in loss, in nats per token, when this head alone is removed."
+        marked("Importance"),
+        marked("How much the loss rises, in nats per token, when this head alone is removed."),
     ),
+    **REPEAT_STATISTICS,
     **STATISTICS,
 }
+# However many sentences there are, a survey holds one small batch of them at a time.
+_TRACED_TOKENS, _WRITTEN_TOKENS = 128, 4096
 
-Progress = Callable[[str, int, int], object]  # the stage, and how many of its steps are done, of how many
+Progress = Callable[[int, int], object]  # how many steps are done, of how many
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """`heads` has a row for each head: kind, layer, head, its statistics, importance and labels.
+    """`heads` has a row for each head: kind, layer, head, the `COLUMNS` that were measured, and `telling`.
 
-    Its `telling` lists the sentences in which its `told_by` column is highest.
+    That maps a column to the sentences in which it is highest for this head.
     """
 
     sentences: Sentences
     heads: pd.DataFrame
-    pruning: pd.DataFrame  # order, removed, share, loss, chrf, bleu
+    pruning: pd.DataFrame | None = None  # order, removed, share, loss, and chrf and bleu or else accuracy
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in COLUMNS if name in self.heads]
+
+    def labelled(self) -> pd.DataFrame:
+        """`heads`, with the `labels` that each earns."""
+        earned = [list(labels(head)) for _, head in self.heads[self.columns].iterrows()]
+        return self.heads.assign(labels=earned)
+
+    def ranked(self, column: str) -> pd.DataFrame:
+        """Highest first. By `ROLES`, the clearest case of the most particular role is first."""
+        heads = self.labelled()
+        if column != ROLES:
+            return heads.sort_values(column, ascending=False, kind="stable")
+
+        def rank(row: int) -> tuple[int, float]:
+            head = heads.loc[row]
+            ranks = [(list(RULES).index(label), -head[name]) for label, name in labels(head).items()]
+            return min(ranks, default=(len(RULES), 0))
+
+        return heads.loc[sorted(heads.index, key=rank)]
 
 
-class Bench:
-    """A model with sentences to measure it on. Without references, its greedy translations stand in."""
+def survey(model: Model, sentences: Sentences, on_progress: Progress = lambda *_: None) -> Survey:
+    """Takes one pass over the sentences, and a few over repeated tokens."""
+    sentences.checked_tokens(model)
+    examples = lay_out(model, sentences.sources, targets_of(model, sentences))
+    sums: dict[
+        tuple[Kind, str], Tensor
+    ] = {}  # [sum or count, layer, head, sentence], over the rows that count
+    for done, (index, trace) in enumerate(_traces(model, examples), start=1):
+        for kind in trace.kinds:
+            for name, values in row_statistics(trace, kind).items():
+                if (kind, name) not in sums:
+                    sums[kind, name] = torch.zeros(2, *values.shape[:2], len(examples))
+                sums[kind, name][..., index] = torch.stack([values.nansum(-1), values.isfinite().sum(-1)])
+        on_progress(done, len(examples))
 
-    def __init__(self, model: Translator, sentences: Sentences) -> None:
-        sentences.check(model)
-        self.model, self.sources = model, sentences.sources
-        self.targets: Sequence[str | Translation] = sentences.references or self.translate()
-        self.lengths = torch.tensor([len(model.target_ids(target)) for target in self.targets])
-
-    def translate(self, removed: Sequence[AblateHead] = ()) -> list[Translation]:
-        return self.model.translate_many(self.sources, beam=1, edits=removed)
-
-    def losses(self, removed: Sequence[AblateHead] = ()) -> Tensor:
-        """Each sentence's negative log-likelihood, in nats."""
-        return -torch.tensor(self.model.score(self.sources, self.targets, removed))
-
-    def per_token(self, losses: Tensor) -> float:
-        return float(losses.sum() / self.lengths.sum())
-
-    def quality(self, removed: Sequence[AblateHead]) -> dict[str, float]:
-        references = [target if isinstance(target, str) else target.text for target in self.targets]
-        translations = [translation.text for translation in self.translate(removed)]
-        scores = score_corpus(translations, references, self.model)
-        return {"loss": self.per_token(self.losses(removed)), "chrf": scores.chrf, "bleu": scores.bleu}
-
-
-def survey(model: Translator, sentences: Sentences, on_progress: Progress = lambda *_: None) -> Survey:
-    """Takes one pass over the sentences for each head, and translates them about twenty times."""
-    bench, heads = Bench(model, sentences), every_head(model)
-    by_sentence, pooled = measure(bench, on_progress)
-    intact, rows = bench.losses(), []
-    for head in _counted("Removing each head in turn", heads, on_progress):
-        at, rise = (head.layer, head.head), bench.losses([head]) - intact
-        statistics = {name: float(values[at]) for name, values in pooled[head.kind].items()}
-        earned = labels(statistics)
-        told_by = next(iter(earned.values()), "importance")
-        evidence = by_sentence[head.kind][told_by][at] if earned else rise / bench.lengths
-        telling = evidence.nan_to_num(-torch.inf).argsort(descending=True, stable=True)[:TELLING_SENTENCES]
+    repeats = repeat_scores(model)
+    rows: list[dict[str, Any]] = []
+    for kind, layer, head in every_head(model):
+        own = {name: values[:, layer, head] for (of, name), values in sums.items() if of == kind}
         rows.append(
-            {"kind": head.kind, "layer": head.layer, "head": head.head, **statistics}
-            | {"importance": bench.per_token(rise), "labels": list(earned)}
-            | {"told_by": told_by, "telling": telling.tolist()}
+            {"kind": kind, "layer": layer, "head": head}
+            | {name: float(values[layer, head]) for name, values in repeats.get(kind, {}).items()}
+            | {name: float(total.sum() / count.sum().clamp(min=1)) for name, (total, count) in own.items()}
+            | {"telling": {name: most_telling(total / count) for name, (total, count) in own.items()}}
         )
-    columns = ["kind", "layer", "head", "labels", *COLUMNS, "told_by", "telling"]
-    table = pd.DataFrame(rows, columns=columns)
-    ranked = [heads[row] for row in table.importance.argsort(kind="stable")]
-    return Survey(sentences, table, prune(bench, ranked, on_progress))
+    heads = pd.DataFrame(rows)
+    return Survey(sentences, heads[[name for name in (*PLACE, *COLUMNS, "telling") if name in heads]])
 
 
-def every_head(model: Translator) -> list[AblateHead]:
+def told_by(head: pd.Series, column: str) -> str:
+    """The statistic whose example shows `head` best to someone who is looking at `column`."""
+    asked = [] if column in (ROLES, "importance") else [column]
+    possible = (*asked, *labels(head).values(), "importance", "distance")
+    return next(
+        name
+        for name in possible
+        if name in head["telling"] or (name in REPEAT_STATISTICS and head[name] >= 0)
+    )
+
+
+def most_telling(by_sentence: Tensor) -> list[int]:
+    order = by_sentence.nan_to_num(-torch.inf).argsort(descending=True, stable=True)
+    return order[:TELLING_SENTENCES].tolist()
+
+
+def every_head(model: Model) -> list[tuple[Kind, int, int]]:
+    info = model.info
     return [
-        AblateHead(kind, layer, head)
-        for kind in KINDS
-        for layer in range(model.info.layers(kind))
-        for head in range(model.info.heads)
+        (kind, layer, head)
+        for kind in info.attention
+        for layer in range(info.layers(kind))
+        for head in range(info.heads)
     ]
 
 
-Measured = dict[Kind, dict[str, Tensor]]
+def targets_of(model: Model, sentences: Sentences) -> Sequence[str | Output]:
+    """A translator's references or else its own greedy translations. Other models have none."""
+    if not isinstance(model, Translator):
+        return ()
+    return sentences.references or translate(model, sentences.sources)
 
 
-def measure(bench: Bench, on_progress: Progress = lambda *_: None) -> tuple[Measured, Measured]:
-    """Each statistic by sentence, `[layer, head, sentence]`, and over all rows, `[layer, head]`."""
-    rows: dict[Kind, dict[str, list[Tensor]]] = {kind: {} for kind in KINDS}
-    pairs = list(zip(bench.sources, bench.targets, strict=True))
-    for source, target in _counted("Tracing the sentences", pairs, on_progress):
-        trace = bench.model.trace(source, target)
-        for kind in KINDS:
-            for name, values in row_statistics(trace, kind).items():
-                rows[kind].setdefault(name, []).append(values)
-
-    def reduced(reduce: Callable[[list[Tensor]], Tensor]) -> Measured:
-        return {kind: {name: reduce(values) for name, values in rows[kind].items()} for kind in KINDS}
-
-    return (
-        reduced(lambda sentences: torch.stack([values.nanmean(-1) for values in sentences], -1)),
-        reduced(lambda sentences: torch.cat(sentences, -1).nanmean(-1).nan_to_num()),
-    )
+def translate(model: Translator, sources: Sequence[str], edits: Sequence[Any] = ()) -> list[Output]:
+    longest = [len(model.source_ids(source)) + EXTRA_LENGTH for source in sources]
+    return [
+        translation
+        for batch in batches(longest, _WRITTEN_TOKENS, in_order=True)
+        for translation in model.translate_many([sources[index] for index in batch], 1, edits)
+    ]
 
 
-def prune(bench: Bench, ranked: list[AblateHead], on_progress: Progress) -> pd.DataFrame:
-    """Quality as ever more heads are removed, from the start of `ranked` and in one random order."""
-    orders = {BY_IMPORTANCE: ranked, AT_RANDOM: random.Random(0).sample(every_head(bench.model), len(ranked))}
-    counts = sorted({round(step * len(ranked) / PRUNING_STEPS) for step in range(PRUNING_STEPS + 1)})
-    points = [(order, count) for order in orders for count in counts]
-    return pd.DataFrame(
-        {"order": order, "removed": count, "share": count / len(ranked)}
-        | bench.quality(orders[order][:count])
-        for order, count in _counted("Translating with ever fewer heads", points, on_progress)
-    )
+def lay_out(model: Model, sources: Sequence[str], targets: Sequence[str | Output]) -> list[Example]:
+    return [
+        model.lay_out(model.source_ids(source), model.target_ids(targets[index]) if targets else None)
+        for index, source in enumerate(sources)
+    ]
 
 
-def _counted(stage: str, steps: Sequence[Any], on_progress: Progress) -> Iterator[Any]:
-    for done, step in enumerate(steps):
-        on_progress(stage, done, len(steps))
-        yield step
+def _traces(model: Model, examples: list[Example]) -> Iterator[tuple[int, Trace]]:
+    for batch in batches(list(map(len, examples)), _TRACED_TOKENS, in_order=False):
+        unnamed = [""] * len(batch)
+        chosen = [examples[index] for index in batch]
+        yield from zip(batch, model.trace_examples(unnamed, unnamed, chosen, ()), strict=True)

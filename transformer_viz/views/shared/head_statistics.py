@@ -5,38 +5,63 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.saturation import saturation
 from transformer_viz.core.spec import KINDS, Kind
 from transformer_viz.core.trace import Trace
 from transformer_viz.views.shared.alignment import agreement_by_token
 
-_SELF: tuple[Kind, ...] = ("encoder", "decoder")
+SELF_KINDS: tuple[Kind, ...] = ("encoder", "decoder")
 
 
 @dataclass(frozen=True)
 class Statistic:
-    title: str
-    meaning: str
+    """`title` and `meaning` come in the reader's language."""
+
+    english_title: str
+    english_meaning: str
     kinds: tuple[Kind, ...] = KINDS
+
+    @property
+    def title(self) -> str:
+        return tr(self.english_title)
+
+    @property
+    def meaning(self) -> str:
+        return tr(self.english_meaning)
 
 
 STATISTICS = {
-    "entropy": Statistic("Entropy", "1 when a row spreads evenly over its keys, 0 when it picks one."),
-    "saturated": Statistic("Saturated rows", "The share of rows in which one key takes at least 0.99."),
-    "distance": Statistic(
-        "Distance", "How far the head looks, in tokens: from the query or, across sentences, the diagonal."
+    "entropy": Statistic(
+        marked("Entropy"), marked("1 when a row spreads evenly over its keys, 0 when it picks one.")
     ),
-    "previous": Statistic("Previous token", "The weight on the token just before the query.", _SELF),
-    "next": Statistic("Next token", "The weight on the token just after the query.", ("encoder",)),
-    "special": Statistic("Special tokens", "The weight on the start, the end of sentence and any prefix."),
+    "saturated": Statistic(
+        marked("Saturated rows"), marked("The share of rows in which one key takes at least 0.99.")
+    ),
+    "distance": Statistic(
+        marked("Distance"),
+        marked("How far the head looks, in tokens: from the query or, across sentences, the diagonal."),
+    ),
+    "previous": Statistic(
+        marked("Previous token"), marked("The weight on the token just before the query."), SELF_KINDS
+    ),
+    "next": Statistic(
+        marked("Next token"), marked("The weight on the token just after the query."), ("encoder",)
+    ),
+    "special": Statistic(
+        marked("Special tokens"),
+        marked("The weight on start and end marks, on any prefix, and on a decoder's first token."),
+    ),
     "agreement": Statistic(
-        "Aligns (predicted)",
-        "The weight on the source token that the other heads align with the token that a row predicts.",
+        marked("Aligns (predicted)"),
+        marked(
+            "The weight on the source token that the other heads align with the token that a row predicts."
+        ),
         ("cross",),
     ),
     "agreement_read": Statistic(
-        "Aligns (read)",
-        "The weight on the source token that the other heads align with the token that a row reads.",
+        marked("Aligns (read)"),
+        marked("The weight on the source token that the other heads align with the token that a row reads."),
         ("cross",),
     ),
 }
@@ -82,11 +107,11 @@ def row_statistics(trace: Trace, kind: Kind) -> dict[str, Tensor]:
 
 def _special(trace: Trace, kind: Kind) -> tuple[Tensor, Tensor]:
     """Which queries and which keys are no part of the text."""
-    source = torch.tensor(trace.source_special)
-    if kind == "decoder":
-        read = torch.tensor([True, *trace.target_special[:-1]])
+    if kind == "decoder":  # GPT-2 has no start token, and its heads rest on whichever comes first
+        read = torch.tensor([True, *trace.read.special[1:]])
         return read, read
-    return source if kind == "encoder" else torch.tensor(trace.target_special), source
+    queries, keys = trace.axes(kind)
+    return torch.tensor(queries.special), torch.tensor(keys.special)
 
 
 def _only(rows: Tensor, counted: Tensor) -> Tensor:

@@ -1,0 +1,104 @@
+"""One head of a survey: its labels, whether the model needs it, and its map where it shows best."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.app import jobs, outputs, url, widgets
+from transformer_viz.app.cache import cached
+from transformer_viz.app.downloads import show_figure
+from transformer_viz.app.edits import spell_edits
+from transformer_viz.app.frame import page_link
+from transformer_viz.app.markdown import literal
+from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.language import tr
+from transformer_viz.core.trace import Rows, Trace
+from transformer_viz.generate.model import Model, Target
+from transformer_viz.generate.search import Search
+from transformer_viz.generate.text_translation import read_text
+from transformer_viz.generate.translator import Translator
+from transformer_viz.views.heads.findings import head_name, need
+from transformer_viz.views.heads.labels import RULES
+from transformer_viz.views.heads.repeats import REPEAT_STATISTICS, repeated_trace
+from transformer_viz.views.heads.survey import COLUMNS, Survey, told_by
+from transformer_viz.views.shared.map_charts import heatmap
+from transformer_viz.views.shared.maps import attention_map
+
+_SHOWN_RUN = 6  # tokens: few enough to read their labels
+_HEIGHT = 330
+
+
+def show_head(model: Model, survey: Survey, head: pd.Series, column: str) -> None:
+    name = head_name(head)
+    badges = " ".join(f":gray-badge[{tr(RULES[label].title)}]" for label in head["labels"])
+    st.markdown(f"#### {name[0].upper()}{name[1:]} {badges}", anchors=False)
+    if "importance" in head:
+        explained = tr("The loss is how surprised the model is by the right tokens, in nats a token.")
+        st.markdown(need(survey, head), help=explained)
+    place = AblateHead(head["kind"], int(head["layer"]), int(head["head"]))
+    if (statistic := told_by(head, column)) in REPEAT_STATISTICS:
+        _on_repeated_tokens(model, place)
+    else:
+        _on_a_sentence(model, survey, head, place, statistic)
+
+
+def _on_repeated_tokens(model: Model, place: AblateHead) -> None:
+    _show_links(place, tr("Open in Attention"), rows="read")
+    st.caption(
+        tr(
+            "Random tokens, read twice. In the second half, an induction head's stripe lies on the token "
+            "that came next the first time; a duplicate head's lies on the same token."
+        )
+    )
+    _show_map(_repeated(model), place, "read", "repeated-tokens")
+
+
+def _on_a_sentence(model: Model, survey: Survey, head: pd.Series, place: AblateHead, statistic: str) -> None:
+    sentences, telling = survey.sentences, head["telling"][statistic]
+    examples = range(1, len(telling) + 1)
+    at = telling[url.choice("example", examples) - 1]
+    source, reference = sentences.sources[at], sentences.references[at] if sentences.references else None
+    reads = place.kind == "decoder" or head.get("agreement_read", 0) > head.get("agreement", 0)
+    rows: Rows = "read" if reads else "predicted"
+
+    # The link opens the pass that was surveyed: greedy, where there is no reference.
+    translates = isinstance(model, Translator)
+    several = isinstance(model, Translator) and len(read_text(model, source)) > 1
+    linked = None if several else reference  # Attention reads one sentence, and this translates them all
+    label = tr("Open in Attention, by sentence") if several else tr("Open in Attention")
+    beam = 1 if translates and not linked else None
+    _show_links(place, label, source, rows=rows, target=linked, beam=beam)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.segmented(tr("Telling sentence"), "example", examples, label_visibility="collapsed")
+        st.caption(
+            tr("Its most telling sentences, by *{statistic}*", statistic=COLUMNS[statistic].title.lower())
+        )
+    st.markdown(f"“{literal(source)}”")
+    target: Target = reference or (outputs.predict(model, source, Search(beam=1)) if translates else None)
+    _show_map(outputs.trace(model, source, target), place, rows, "telling-sentence")
+
+
+def _show_map(trace: Trace, place: AblateHead, rows: Rows, name: str) -> None:
+    shown = attention_map(trace, place.kind, place.layer, place.head, rows=rows)
+    show_figure(heatmap(shown, height=_HEIGHT), name, shown.frame)
+
+
+def _show_links(head: AblateHead, label: str, text: str | None = None, **opened: Any) -> None:
+    """Neither keeps the visitor's edits, which the survey left out."""
+    place: dict[str, Any] = {"kind": head.kind, "layer": head.layer, "head": head.head}
+    if text:
+        place["text"] = text
+    with st.container(horizontal=True):
+        page_link("attention", label, **place, **opened, edits=None)
+        icon = ":material/power_settings_new:"
+        page_link("attention", tr("Switch it off"), icon, **place, edits=spell_edits([head]), tab="off")
+
+
+@cached(megabytes=48)
+def _repeated(model: Model) -> Trace:
+    with jobs.turn():
+        found = repeated_trace(model, _SHOWN_RUN)
+    assert found, "A head has no such score otherwise."
+    return found[0]
