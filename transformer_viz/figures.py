@@ -1,7 +1,7 @@
 """The app's figures, one call each. Every function returns a plotly figure. Layers and heads count from 0."""
 
 from transformer_viz.views.architecture.figures import activations, architecture, costs
-from transformer_viz.views.attention.figures import ablation, attention, inside_head, overview
+from transformer_viz.views.attention.figures import ablation, attention, inside_head, overview, word_links
 from transformer_viz.views.experiments.figures import (
     gradient_reach,
     layer_times,
@@ -69,4 +69,5 @@ __all__ = [
     "survey",
     "twin_curves",
     "twins",
+    "word_links",
 ]

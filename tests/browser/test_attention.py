@@ -3,9 +3,11 @@ from itertools import pairwise
 
 import pandas as pd
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import transformer_viz as tv
+from tests.browser.driver import visit
 from transformer_viz.views.shared.head_statistics import head_statistics
 from transformer_viz.views.shared.map_charts import axis_labels
 from transformer_viz.views.shared.maps import attention_map
@@ -104,9 +106,39 @@ def test_hover_equals_the_csv_and_figures_download_with_their_labels(visitor, sm
     assert "Größe" in svg
     assert "注意力" in svg
 
-    assert "layer 1" in download(page, "cross-attention", "SVG").decode()
-    assert download(page, "cross-attention", "PNG").startswith(b"\x89PNG")
-    assert len(pd.read_csv(io.BytesIO(download(page, "cross-attention", "CSV")))) == 2 * 2 * len(table)
+    assert "layer 1" in download(page, "all-heads", "SVG").decode()
+    assert download(page, "all-heads", "PNG").startswith(b"\x89PNG")
+    assert len(pd.read_csv(io.BytesIO(download(page, "all-heads", "CSV")))) == 2 * 2 * len(table)
+
+
+def test_a_download_from_the_dark_theme_is_a_white_slide_that_names_its_model_and_head(
+    browser, server, small_model
+):
+    with visit(browser, server, dark=True) as visitor:
+        page = visitor.open("attention", model=small_model, tab="inside", layer=1, head=0, **SMALL)
+        with page.expect_download() as saved:
+            page.get_by_role("button", name="PNG").click()
+        assert saved.value.suggested_filename == "small_inside-a-head_cross_layer1-head0.png"
+        with Image.open(saved.value.path()) as slide:
+            assert slide.width * 9 == slide.height * 16
+            assert max(slide.getcolors(2**24))[1] == (255, 255, 255, 255)
+        assert "small · Cross-attention · Layer 1, head 0" in download(page, "inside-a-head", "SVG").decode()
+
+
+def test_two_clicks_ask_which_head_links_two_words_and_back_undoes_one(visitor, small_model, tiny):
+    maps = attention_map(tiny.trace(SMALL["text"], SMALL["target"]), "encoder", words=True)
+    layer, head = divmod(int(maps.weights[:, :, 2, 0].argmax()), 2)
+    page = visitor.open("attention", model=small_model, tab="links", word="all", **SMALL)
+    for row, word, name in [(0, 2, "word=2-saw"), (1, 0, "to_word=0-the")]:
+        box = page.locator(".trace.bars").nth(row).locator(".point path").nth(word).bounding_box()
+        page.mouse.move(box["x"] + 8, box["y"] + 8, steps=3)
+        page.mouse.click(box["x"] + 9, box["y"] + 9, delay=120)
+        page.wait_for_url(lambda address, name=name: name in address)
+        visitor.wait()
+    expect(page.locator("p", has_text="“saw” to “the”")).to_contain_text(f"Layer {layer}, head {head}")
+    page.go_back()
+    expect(page.locator("p", has_text="“saw” to “")).to_be_visible()
+    assert (visitor.parameters["word"], visitor.parameters.get("to_word")) == ("2-saw", None)
 
 
 def test_markup_stays_text_in_the_grid_and_bertviz_draws_offline(visitor, small_model):
@@ -168,7 +200,7 @@ def test_quick_clicks_switch_off_those_heads_and_move_nothing(visitor, small_mod
     page.wait_for_url(lambda address: "encoder.2.0" in address)
     visitor.wait()
     assert visitor.parameters["edits"] == ",".join(f"encoder.{layer}.{head}" for layer, head in places)
-    assert page.evaluate("tops.size") == 1
+    assert page.evaluate("[...tops]") == [boxes[-1]["y"]]
 
 
 def test_a_hundred_tokens_each_way_send_under_a_megabyte(visitor):

@@ -31,6 +31,15 @@ def test_each_view_gets_every_layer_of_stacks_of_different_depths(trace, kind, v
     assert page == bertviz_page(trace, kind, view)
 
 
+def test_a_decoder_is_drawn_and_an_encoders_pair_is_told_apart(tiny_of):
+    trace = tiny_of("gpt2").trace("the cat")
+    (data,) = drawn(bertviz_page(trace, "decoder", "model"))
+    assert torch.allclose(torch.tensor(data["attn"]), trace.attention["decoder"], atol=1e-4)
+    pair = drawn(bertviz_page(tiny_of("bert").trace("the cat [SEP] saw"), "encoder", "head"))
+    across = next(part for part in pair if part["name"] == "Sentence A -> Sentence B")
+    assert (across["left_text"], across["right_text"]) == (["[CLS]", "the", "cat", "[SEP]"], ["saw", "[SEP]"])
+
+
 def test_the_arguments_suit_bertviz_itself(make_checkpoint, trace):
     even = tv.load(make_checkpoint(encoder_layers=2)).trace("a dog", "ein Hund")
     html = bertviz.model_view(**even.to_bertviz(), html_action="return").data

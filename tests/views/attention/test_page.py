@@ -1,16 +1,20 @@
 import json
 import re
+from base64 import b64decode
 
+import numpy as np
 import pytest
 
 import transformer_viz as tv
 from tests.headless import run_page
 from transformer_viz.core.spec import KINDS
 from transformer_viz.model.embeddings import Embeddings
+from transformer_viz.views.attention import page_compare
 from transformer_viz.views.attention import page_switch_off as switch_off
 from transformer_viz.views.shared.head_statistics import head_statistics
+from transformer_viz.views.shared.maps import attention_map
 
-TABS = ["overview", "compare", "inside", "off", "bertviz"]
+TABS = ["overview", "links", "compare", "inside", "off", "bertviz"]
 TEXT, TARGET = "the cat saw a dog", "die Katze sah"
 
 
@@ -45,7 +49,61 @@ def test_every_tab_draws_one_word_with_edits_and_every_display_option(page, tab,
 @pytest.mark.parametrize("tab", TABS)
 def test_nonsense_in_the_url_gives_the_default_view(page, tab):
     names = "kind layer head order lowest draw rows words query step whatif model2 layer2 head2 bertviz"
+    names += " word to_word heads example same_head"
     assert words(page(tab=tab, **dict.fromkeys(names.split(), "-9<b>"))) == words(page(tab=tab))
+
+
+@pytest.mark.parametrize("family", ["llama", "bert"])
+@pytest.mark.parametrize("tab", TABS)
+def test_every_tab_draws_a_single_stack_with_the_scale_switched(page, tiny_of, tab, family):
+    options = {"norm": 1, "draw": "lines", "kind": "cross", "edits": "decoder.1.1,encoder.1.1,x3"}
+    app = page(tab=tab, model=tiny_of(family).name, text="the [MASK] saw", target="", **options)
+    assert app.get("iframe" if tab == "bertviz" else "plotly_chart")
+
+
+@pytest.mark.parametrize(("head", "reason"), [(True, "in place of a word"), (False, "no prediction to lose")])
+def test_switching_off_says_when_an_encoder_predicts_nothing(page, tiny_of, head, reason):
+    assert reason in words(page(tab="off", model=tiny_of("bert", head).name, target=""))
+
+
+def test_inside_a_llama_the_rotation_and_the_shared_keys_have_their_places(page, tiny_of):
+    app = page(tab="inside", model=tiny_of("llama").name, target="", step="rotate", layer=1, head=2)
+    titles = [each["text"] for each in figure(app)["layout"]["annotations"]]
+    assert {"K of heads 2–3", "V of heads 2–3", "<b>K, turned</b>"} <= set(titles)
+
+
+def test_two_sentences_open_on_the_same_head(page, tiny):
+    app = page(tab="compare", text_b="the dog runs", kind="encoder", layer=2, head=1)
+    table = [
+        np.frombuffer(b64decode(each["z"]["bdata"]), "f4") for each in figure(app)["data"] if "z" in each
+    ]
+    for shown, text in zip(table, (TEXT, "the dog runs"), strict=True):
+        np.testing.assert_allclose(
+            shown, tiny.trace(text, "a").attention["encoder"][2, 1].flatten(), atol=1e-6
+        )
+    app.toggle(key="url-same_head").set_value(False).run()
+    assert app.selectbox(key="url-head2")
+
+
+def test_a_model_of_another_shape_is_compared_by_its_own_kind(page, tiny_of, monkeypatch):
+    name = tiny_of("gpt2").name
+    monkeypatch.setattr(page_compare, "listed_models", lambda: {name: "tiny"})
+    first, second = (
+        each["text"] for each in figure(page(tab="compare", model2=name))["layout"]["annotations"]
+    )
+    assert "· Cross ·" in first
+    assert "· Decoder ·" in second
+
+
+def test_a_link_in_the_url_opens_on_its_strongest_head_and_a_masked_one_is_explained(page, tiny, tiny_of):
+    strengths = attention_map(tiny.trace(TEXT, TARGET), "encoder", words=True).weights[:, :, 1, 4]
+    layer, head = divmod(int(strengths.argmax()), 2)
+    said = words(page(tab="links", word="1-cat", to_word="4-dog"))
+    assert f"**Layer {layer}, head {head}**" in said
+    assert f"{strengths.max():.0%}" in said
+    assert ("is weak" in said) == (strengths.max() < 0.5)
+    masked = page(tab="links", model=tiny_of("gpt2").name, target="", word="1-cat", to_word="4-dog")
+    assert "mask hides later words" in words(masked)
 
 
 def test_the_page_opens_on_the_head_that_aligns_best(page, tiny):
@@ -78,7 +136,7 @@ def test_two_models_share_one_scale(page):
 
 def test_random_values_leave_the_weights_and_a_late_division_does_not(page):
     assert re.search(
-        r"output moves by [\d.]*[1-9].* weights by 0 ", words(page(tab="inside", whatif="values"))
+        r"output moves by [\d.]*[1-9].* weights by 0:", words(page(tab="inside", whatif="values"))
     )
     assert f"sum to {8**-0.5:.2f}" in words(page(tab="inside", whatif="late"))
 
@@ -108,7 +166,7 @@ def test_switching_off_scores_the_translation_that_the_tiles_draw(page, tiny, mo
     shown = float(app.metric[1].value.split()[0].replace("−", "-"))
     assert shown == pytest.approx(change(tv.AblateHead("encoder", 2, 1)), abs=0.011)
     assert grid["values"][1, 0] == pytest.approx(change(tv.AblateHead("cross", 1, 0)), abs=1e-4)
-    assert "your translation" in app.metric[1].label
+    assert "your output" in app.metric[1].label
 
 
 def test_bertviz_says_when_a_sentence_is_too_long_for_it(page):

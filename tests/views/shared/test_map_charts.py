@@ -67,7 +67,7 @@ def test_the_overview_puts_each_weight_in_its_own_tile(planted):
 
 
 def test_a_small_query_is_as_visible_as_large_values(tiny):
-    steps = head_steps(tiny.trace("the cat saw a dog", "die Katze sah"), tiny.info, "cross", 1, 1, 2)
+    steps = head_steps(tiny, tiny.trace("the cat saw a dog", "die Katze sah"), "cross", 1, 1, 2)
     query, _, values, output = steps_figure(replace(steps, q=steps.q / 100)).select_traces(
         {"type": "heatmap"}
     )
@@ -78,7 +78,7 @@ def test_a_small_query_is_as_visible_as_large_values(tiny):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_softmax_of_the_scores_printed_gives_the_map(tiny, kind):
     trace = tiny.trace("the cat saw a dog", "die Katze sah")
-    figure = steps_figure(head_steps(trace, tiny.info, kind, 1, 1, 2))
+    figure = steps_figure(head_steps(tiny, trace, kind, 1, 1, 2))
     *_, masked, weights = (
         torch.tensor([float(number.replace("−", "-").replace("∞", "inf")) for number in column.text])
         for column in figure.select_traces({"mode": "text"})

@@ -1,30 +1,36 @@
 """What one sentence loses when heads are switched off."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.core.edits import AblateHead
-from transformer_viz.core.spec import Kind
-from transformer_viz.generate.translator import Translation, Translator
+from transformer_viz.backends.passes import Example, forward
+from transformer_viz.core.edits import Hook
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
+from transformer_viz.core.probe import Probe
+from transformer_viz.core.spec import ATTENTION, Kind, ModelSpec, Stack, attention_site
+from transformer_viz.core.trace import Trace
+from transformer_viz.generate.model import Model, Target, log_probs_of
+from transformer_viz.generate.search import Output
+
+_PASS_TOKENS = 256  # other visitors get their turns between passes
 
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """A translation before and after some edits."""
+    """An output of the whole model, and what some edits make of its tokens."""
 
-    before: Translation
-    after: Translation
-    edited_log_probs: list[float]  # of each token of `before`, under the edits
+    before: Output
+    edited_log_probs: list[float]
 
     @property
     def log_prob_change(self) -> float:
-        """In nats, of the old translation. Below 0, the edits made it less likely."""
+        """In nats. Below 0, the edits made the output less likely."""
         return sum(self.edited_log_probs) - sum(self.before.log_probs)
 
     def frame(self) -> pd.DataFrame:
@@ -34,25 +40,60 @@ class Effect:
         return table.assign(change=table.after - table.before).rename_axis("position").reset_index()
 
 
+def check_predicts(model: Model, text: str) -> None:
+    if not model.info.classes:
+        raise InputError(
+            tr("This model was saved without the part that predicts words, so it has no prediction to lose.")
+        )
+    if model.info.shape == "encoder" and model.vocabulary.mask_id not in model.source_ids(text):
+        raise InputError(
+            tr("Put [MASK] in place of a word, to see which heads the model needs to fill it in.")
+        )
+
+
+@torch.inference_mode()
 def single_head_changes(
-    model: Translator,
+    model: Model,
     text: str,
-    translation: Translation,
+    target: Target,
     kind: Kind,
-    around_each: Callable[[], AbstractContextManager[object]] = nullcontext,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Tensor:
-    """`[layer, head]`: the change in the translation's log-probability with only that head off, in nats.
+    """`[layer, head]`: the change in the target's log-probability with only that head off, in nats."""
+    whole, layers = model.trace(text, target), model.info.layers(kind)
+    ids = {stack: stream.ids for stack, stream in whole.streams.items()}
+    example = Example(ids, whole.target.ids, whole.target_rows)
+    all_but_one = 1 - torch.eye(model.info.heads, device=model.backend.device)
+    totals = []
+    for layer in range(layers):
+        for kept in all_but_one.split(max(1, _PASS_TOKENS // len(example))):
+            totals += _log_probs(model, whole, example, kind, layer, kept)
+            on_progress(len(totals), layers * model.info.heads)
+    return torch.tensor(totals).view(layers, -1) - whole.log_probs.sum()
 
-    Each pass of the model runs inside `around_each()`, where a server can let others have a turn.
-    """
 
-    def log_prob(*edits: AblateHead) -> float:
-        with around_each():
-            return model.score([text], [translation], edits)[0]
+def _log_probs(
+    model: Model, whole: Trace, example: Example, kind: Kind, layer: int, kept: Tensor
+) -> list[float]:
+    """One pass, with a row for each of `kept`, `[row, head]`. The layers before `layer` are not run again."""
+    switch = Hook(attention_site(kind, layer, "heads"), lambda heads, site: heads * kept[:, :, None, None])
+    shortcuts = {
+        stack: (
+            count,
+            whole.sites[f"{stack}.{count - 1}.feed_forward.residual"].to(kept).expand(len(kept), -1, -1),
+        )
+        for stack, count in _layers_before(model.info, kind, layer).items()
+        if count
+    }
+    probe = replace(Probe.with_edits([switch], model.info.sites), shortcuts=shortcuts)
+    states = forward(model.backend, model.batch([example] * len(kept)), probe)[:, example.rows]
+    return [log_probs_of(logits, example.target).sum().item() for logits in model.project(states)]
 
-    layers, heads = range(model.info.layers(kind)), range(model.info.heads)
-    without = [[log_prob(AblateHead(kind, layer, head)) for head in heads] for layer in layers]
-    return torch.tensor(without) - log_prob()
+
+def _layers_before(info: ModelSpec, kind: Kind, layer: int) -> dict[Stack, int]:
+    if ATTENTION[kind].queries == "encoder":
+        return {"encoder": layer}
+    return {"encoder": info.encoder_layers, "decoder": layer}
 
 
 def changed_words(old: str, new: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:

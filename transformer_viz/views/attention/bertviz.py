@@ -8,6 +8,7 @@ from typing import Literal
 from torch import Tensor
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Rows, Trace, bertviz_labels
 
@@ -27,10 +28,11 @@ def bertviz_page(
 
     _check_size(trace.attention[kind], view)
     arguments = trace.to_bertviz(kind)
-    if (
-        kind == "cross"
-    ):  # BertViz has one list of decoder tokens, so elsewhere keys and queries are those read
+    # BertViz has one list of decoder tokens, so in self-attention keys and queries are those read.
+    if kind == "cross":
         arguments["decoder_tokens"] = bertviz_labels(trace.axes(kind, rows)[0])
+    if trace.kinds == ("encoder",):
+        arguments["sentence_b_start"] = _second_sentence(trace.source.special)
     # Four decimals are more than an opacity can show, and a third of the bytes.
     (maps,) = (name for name in arguments if name.endswith("attention"))
     arguments[maps] = tuple(layer.double().round(decimals=4) for layer in arguments[maps])
@@ -46,14 +48,24 @@ def bertviz_page(
     return f"<!doctype html><meta charset=utf-8>{_libraries()}<body class={mode}>{html}"
 
 
+def _second_sentence(special: list[bool]) -> int | None:
+    """Where it starts, if a separator parts the text."""
+    return next((at for at in range(2, len(special)) if special[at - 1] and not special[at]), None)
+
+
 def _check_size(weights: Tensor, view: View) -> None:
     layers, heads, queries, keys = weights.shape
     cells = min(MAX_LINES // (heads if view == "head" else layers * heads), MAX_WEIGHTS // (layers * heads))
     if queries * keys > cells:
         side = int(cells**0.5)
         raise InputError(
-            f"BertViz's {view} view would stall the browser on {queries} × {keys} tokens; with this model "
-            f"it can draw about {side} × {side}. Shorten the sentence, or use the overview."
+            tr(
+                "This BertViz view would stall the browser on {queries} × {keys} tokens; with this model "
+                "it can draw about {side} × {side}. Shorten the sentence, or use All heads.",
+                queries=queries,
+                keys=keys,
+                side=side,
+            )
         )
 
 

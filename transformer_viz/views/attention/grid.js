@@ -3,6 +3,16 @@
 const MOST_PIXELS = 56; // along a tile's side; a longer sentence shows the strongest weight of each block
 const KEY_DELAY_MS = 150; // arrow keys tell Python only where they come to rest
 const DIMMED = 0.25;
+const MOST_NAMED = 9; // columns with room for "head 8", or for a head's place beside its number
+
+/** The heads in the order shown. A number stands under each where it decides the order or a click. */
+function listTiles({ values, order, heads, opens, wording }) {
+  return (order ?? [...values.keys()]).map((index) => {
+    const [place, value] = [{ layer: Math.floor(index / heads), head: index % heads }, values[index]];
+    const caption = order ? `L${place.layer} H${place.head} ${value}` : opens ? "" : value;
+    return { ...place, value, caption, name: fill(wording.name, place) };
+  });
+}
 
 function paint(canvas, maps, tile, { colour, opacities }, litQuery) {
   const down = Math.ceil(maps.queries / MOST_PIXELS);
@@ -41,14 +51,15 @@ function moveWithArrows(buttons, columns, first, onMove = () => {}) {
 }
 
 class Grid {
-  constructor(root, data) {
-    Object.assign(this, { root, data, maps: new Maps(data), litQuery: null, hovered: null });
+  constructor(root, data, previous) {
+    Object.assign(this, { root, data, tiles: listTiles(data), maps: new Maps(data), litQuery: null, hovered: null });
     this.readout = element("span", "readout");
     root.style.setProperty("--accent", data.accent);
     const everyHead = element("div", "every-head");
     everyHead.append(...this.buildSentences(), this.buildTiles(), this.buildLegend());
     root.replaceChildren(everyHead);
     this.openHead = data.large ? new OpenHead(data, this.maps) : null;
+    this.openHead?.keepZoomOf(previous?.openHead);
     if (this.openHead) root.append(this.openHead.root);
     this.paintTiles();
   }
@@ -72,22 +83,26 @@ class Grid {
   }
 
   buildTiles() {
-    const { tiles, heads, ranked, opens } = this.data;
+    const [{ tiles }, { heads, order: ranked, opens, wording }] = [this, this.data];
     const grid = element("div", "tiles");
     const layers = tiles.length / heads;
-    const columns = ranked ? Math.min(tiles.length, Math.max(heads, 4)) : heads;
+    const columns = ranked ? Math.min(tiles.length, Math.max(4, Math.min(heads, 7))) : heads;
     grid.style.gridTemplateColumns = `${ranked ? "" : "auto "}repeat(${columns}, minmax(0, 170px))`;
     grid.style.justifyContent = "start";
-    grid.style.setProperty("--tile-height", `${Math.max(40, Math.min(140, 320 / layers))}px`);
+    grid.style.setProperty("--tile-height", `${Math.max(30, Math.min(140, 300 / layers))}px`);
     this.layerButtons = [];
     if (!ranked) {
-      grid.append(element("span", ""));
-      for (let head = 0; head < heads; head++) grid.append(element("span", "heading", `head ${head}`));
+      const named = heads <= MOST_NAMED;
+      grid.append(element("span", "heading", named ? "" : fill(wording.head, { head: "" })));
+      for (let head = 0; head < heads; head++) {
+        grid.append(element("span", "heading", named ? fill(wording.head, { head }) : head));
+      }
     }
     this.buttons = tiles.map((tile) => {
       if (!ranked && tile.head === 0) grid.append(this.buildLayerHeading(tile.layer));
       const button = element("button", "tile");
       button.setAttribute("aria-label", tile.name);
+      button.dataset.off = wording.off;
       button.append(element("canvas", ""), element("div", "caption"));
       button.onclick = () => this.pick(tile.layer, tile.head);
       button.onpointerenter = button.onfocus = () => this.hover(tile);
@@ -99,8 +114,9 @@ class Grid {
   }
 
   buildLayerHeading(layer) {
-    const button = element("button", "heading", `layer ${layer}`);
-    button.title = this.data.opens ? "Open the mean of this layer's heads" : "Switch this whole layer off or on";
+    const { wording, opens } = this.data;
+    const button = element("button", "heading", fill(wording.layer, { layer }));
+    button.title = opens ? wording.openLayer : wording.switchLayer;
     button.onclick = () => this.pick(layer, null);
     return (this.layerButtons[layer] = button);
   }
@@ -123,7 +139,7 @@ class Grid {
   }
 
   tilesOf(layer, head) {
-    return this.data.tiles.filter((tile) => tile.layer === layer && (head ?? tile.head) === tile.head);
+    return this.tiles.filter((tile) => tile.layer === layer && (head ?? tile.head) === tile.head);
   }
 
   isOff(tile, off) {
@@ -153,7 +169,7 @@ class Grid {
     const [layer, head] = marks.open;
     this.openTiles = this.tilesOf(layer, head);
     const focusInside = this.buttons.includes(this.root.getRootNode().activeElement);
-    this.data.tiles.forEach((tile, at) => {
+    this.tiles.forEach((tile, at) => {
       const open = this.openTiles.includes(tile);
       const off = this.isOff(tile, marks.off);
       this.buttons[at].classList.toggle("open", open);
@@ -162,9 +178,10 @@ class Grid {
       if (!focusInside) this.buttons[at].tabIndex = tile === this.openTiles[0] ? 0 : -1;
     });
     this.layerButtons.forEach((button, at) => button.setAttribute("aria-pressed", at === layer && head === null));
-    const name = head === null ? `Layer ${layer}, mean of its heads` : this.openTiles[0].name;
+    const { wording } = this.data;
+    const name = (this.openName = fill(head === null ? wording.mean : wording.name, { layer, head }));
     const allOff = this.openTiles.every((tile) => this.isOff(tile, marks.off));
-    this.openHead?.show(this.openTiles, allOff ? `${name} (off)` : name, marks.exact);
+    this.openHead?.show(this.openTiles, allOff ? fill(wording.isOff, { name }) : name, marks.exact);
     this.describe();
   }
 
@@ -183,7 +200,7 @@ class Grid {
 
   /** While a word is lit, each tile keeps that word's row and names the key that it attends to most. */
   paintTiles() {
-    this.data.tiles.forEach((tile, at) => {
+    this.tiles.forEach((tile, at) => {
       const [canvas, caption] = this.buttons[at].children;
       paint(canvas, this.maps, tile, this.data, this.litQuery);
       caption.textContent = this.litQuery === null ? tile.caption : this.strongest(this.maps.row(tile, this.litQuery));
@@ -207,10 +224,10 @@ class Grid {
     if (row && this.strongest(row)) {
       const word = this.keyWords[row.indexOf(Math.max(...row))]; // in a long sentence, it may be out of sight
       word.parentElement.scrollTop = word.offsetTop - (word.parentElement.clientHeight - word.offsetHeight) / 2;
-      const where = tiles.length === 1 ? tiles[0].name : `Mean of ${tiles.length} heads`;
-      this.readout.textContent = `${where}: “${data.queries[litQuery]}” attends most to “${this.strongest(row)}”.`;
+      const name = hovered?.name ?? this.openName;
+      this.readout.textContent = fill(data.wording.attends, { name, query: data.queries[litQuery], key: this.strongest(row) });
     } else {
-      this.readout.textContent = hovered ? `${hovered.name}. ${hovered.statistics}` : data.hint;
+      this.readout.textContent = hovered ? `${hovered.name} · ${data.valueName} ${hovered.value}` : data.hint;
     }
   }
 }
@@ -224,7 +241,7 @@ export default function ({ data: { marks, ...data }, parentElement, setTriggerVa
   if (root.content !== content) {
     const focused = parentElement.activeElement?.getAttribute("aria-label");
     clearTimeout(root.timer);
-    Object.assign(root, { content, awaited: null, grid: new Grid(root, data) });
+    Object.assign(root, { content, awaited: null, grid: new Grid(root, data, root.grid) });
     root.grid.mark(marks);
     root.grid.buttons.find((button) => focused && button.getAttribute("aria-label") === focused)?.focus();
   } else if (root.awaited === null) {

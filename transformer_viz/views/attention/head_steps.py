@@ -6,8 +6,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.core.spec import Kind, ModelSpec, attention_site
+from transformer_viz.core.spec import ATTENTION, Kind, attention_site
 from transformer_viz.core.trace import Trace
+from transformer_viz.generate.model import Model
 from transformer_viz.views.shared.maps import Axis, attention_map
 
 
@@ -15,6 +16,11 @@ from transformer_viz.views.shared.maps import Axis, attention_map
 class HeadSteps:
     """A head's inputs. Every step is worked out from them, so changing one shows what depends on it."""
 
+    kind: Kind
+    layer: int
+    head: int
+    query: int
+    sharing: range  # the heads that have these keys and values
     key_axis: Axis
     q: Tensor  # [d_k]
     keys: Tensor  # [key, d_k]
@@ -22,6 +28,7 @@ class HeadSteps:
     visible: Tensor  # [key]
     divisor: float
     bias: Tensor | None = None  # [key]: T5's relative positions
+    angles: Tensor | None = None  # [key, d_k / 2]: by which rotary positions have turned q and the keys
     factor: float = 1.0  # of any ScaleScores edits
     divide_late: bool = False  # divide the softmax's result instead of its input
     edited: dict[str, Tensor] = field(default_factory=dict)  # by site: what stands in for a step's result
@@ -56,9 +63,18 @@ class HeadSteps:
         noise = torch.randn(self.values.shape, generator=torch.Generator().manual_seed(0))
         return replace(self, values=noise * self.values.square().mean().sqrt())
 
+    def unrotated(self) -> "HeadSteps":
+        """The same head before rotary positions turned its query and keys."""
+        if self.angles is None:
+            return self
+        q, keys = _turned(self.q, -self.angles[self.query]), _turned(self.keys, -self.angles)
+        return replace(self, q=q, keys=keys, angles=None)
+
     def frame(self) -> pd.DataFrame:
         """A row for the query, one for each key and one for the output."""
-        steps = {"q_dot_k": self.products, "divided": self.divided, "position_bias": self.bias}
+        unrotated = None if self.angles is None else self.unrotated().products
+        steps = {"q_dot_k_unrotated": unrotated, "q_dot_k": self.products}
+        steps |= {"divided": self.divided, "position_bias": self.bias}
         steps |= {"score": self.scores, "masked": self.masked, "weight": self.weights}
         by_key = pd.DataFrame(
             {"row": "key", "token": self.key_axis.labels}
@@ -69,8 +85,9 @@ class HeadSteps:
         return pd.concat([query, by_key, output], ignore_index=True)[by_key.columns]
 
 
-def head_steps(trace: Trace, info: ModelSpec, kind: Kind, layer: int, head: int, query: int) -> HeadSteps:
-    """`info` is that of the model that made `trace`."""
+def head_steps(model: Model, trace: Trace, kind: Kind, layer: int, head: int, query: int) -> HeadSteps:
+    """`model` is the one that made `trace`."""
+    info, key_axis = model.info, attention_map(trace, kind).keys
 
     def site(name: str) -> Tensor:
         return trace.sites[attention_site(kind, layer, name)][head]
@@ -80,23 +97,38 @@ def head_steps(trace: Trace, info: ModelSpec, kind: Kind, layer: int, head: int,
         for name in ("raw_scores", "scores", "weights", "heads")
         if attention_site(kind, layer, name) in trace.edited_sites
     }
-    # After a hook on the scores, the bias and the factor cannot be told from what the hook did.
+    # After a hook on the scores, the factor cannot be told from what the hook did.
     factor = 1.0 if "scores" in edited else trace.score_factor
-    bias = None
-    if info.positions == "relative" and kind != "cross" and factor and "scores" not in edited:
-        # The bias has no site of its own.
-        bias = site("scores")[query] / factor - site("raw_scores")[query] / info.score_divisor
+    bias = angles = None
+    if info.positions == "relative" and kind != "cross":
+        bias = model.position_bias(ATTENTION[kind].queries, len(key_axis.labels))[head, query].cpu()
+    if info.positions == "rotary" and (table := model.position_table()) is not None:
+        angles = table[: len(key_axis.labels)].cpu()
+    group = info.heads // info.key_heads
     return HeadSteps(
-        key_axis=attention_map(trace, kind).keys,
+        kind=kind,
+        layer=layer,
+        head=head,
+        query=query,
+        sharing=range(head - head % group, head - head % group + group),
+        key_axis=key_axis,
         q=site("q")[query],
         keys=site("k"),
         values=site("v"),
         visible=trace.visible(kind)[query],
         divisor=info.score_divisor,
         bias=bias,
+        angles=angles,
         factor=factor,
         edited=edited,
     )
+
+
+def _turned(vectors: Tensor, angles: Tensor) -> Tensor:
+    """Components i and i + d_k/2 turn together."""
+    first, second = vectors.chunk(2, dim=-1)
+    cos, sin = angles.cos(), angles.sin()
+    return torch.cat([first * cos - second * sin, second * cos + first * sin], dim=-1)
 
 
 def _components(vectors: Tensor, prefix: str) -> pd.DataFrame:

@@ -7,20 +7,22 @@ import plotly.graph_objects as go
 import torch
 from torch import Tensor
 
+from transformer_viz.core.language import tr
 from transformer_viz.core.wording import decimal
 from transformer_viz.views.attention.head_steps import HeadSteps
-from transformer_viz.views.shared.map_charts import axis_labels, axis_title
+from transformer_viz.views.shared.map_charts import KEY, axis_labels, axis_title
 from transformer_viz.views.shared.theme import (
     BLUE,
     DIVERGING_SCALE,
     GREY,
     ORANGE,
+    of_heads,
     styled,
     token_axis,
     translucent,
 )
 
-Step = Literal["query", "keys", "products", "scale", "mask", "softmax", "values", "output"]
+Step = Literal["query", "keys", "rotate", "products", "scale", "bias", "mask", "softmax", "values", "output"]
 
 _VECTOR_WIDTH, _GAP = 2.1, 0.16  # beside a column of numbers, which is 1 wide
 _STRIP, _TITLE = 26, 34  # pixels
@@ -32,65 +34,50 @@ class _Column(NamedTuple):
     numbers: Tensor
 
 
+class _Panel(NamedTuple):
+    """Vectors as rows of colour."""
+
+    step: Step
+    title: str
+    vectors: Tensor
+    x: str
+    y: str
+
+
 def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps | None = None) -> go.Figure:
     """Frames `step`. Given the head as it was `before` a change, its weights and output are marked too."""
     columns, rows = _columns(steps), len(steps.keys)
     outputs = torch.stack([each.output for each in (before, steps) if each])
-    widths = [_VECTOR_WIDTH, *[1.0] * len(columns), _VECTOR_WIDTH]
+    leading = 1 if steps.angles is None else 2  # columns of vectors: rotary ones stand before and after
+    widths = [*[_VECTOR_WIDTH] * leading, *[1.0] * len(columns), _VECTOR_WIDTH]
     across = _domains([size for width in widths for size in (width, _GAP)][:-1])[::2]
     heights = [_STRIP * len(outputs), _TITLE, max(70, min(30 * rows, max(340, 15 * rows))), _TITLE, _STRIP]
     output_row, _, key_rows, _, query_row = _domains(heights)
 
-    figure = go.Figure()
-    keys_axis = token_axis(axis_labels(steps.key_axis), axis_title(steps.key_axis, "Key"))
+    figure, last = go.Figure(), f"x{len(across)}"
+    keys_axis = token_axis(axis_labels(steps.key_axis), axis_title(steps.key_axis, KEY))
+    output_labels = [tr("before"), tr("now")] if before else [""]
     figure.update_layout(
+        {
+            f"xaxis{index}": {"domain": domain, "visible": False, "fixedrange": True}
+            for index, domain in enumerate(across, start=1)
+        },
         yaxis=keys_axis
         | {"domain": key_rows, "range": [rows - 0.5, -0.5], "ticks": "", "ticklabelstandoff": 4},
         yaxis_tickfont_size=14 if rows <= 24 else 12,  # the height grows to fit
         yaxis2={"domain": query_row, "visible": False},
-        yaxis3=token_axis(["before", "now"] if before else [""], domain=output_row, autorange="reversed"),
-        yaxis3_ticks="",
-        yaxis3_anchor=f"x{len(across)}",
+        yaxis3=token_axis(output_labels, domain=output_row, autorange="reversed", ticks="", anchor=last),
     )
-    for index, domain in enumerate(across, start=1):
-        figure.update_layout({f"xaxis{index}": {"domain": domain, "visible": False, "fixedrange": True}})
-
-    last = f"x{len(across)}"
-    changed = not torch.allclose(steps.output, steps.weights @ steps.values, atol=1e-4)
-    vectors: list[tuple[Step, str, Tensor, str, str]] = [
-        ("query", "the query, q", steps.q[None], "x", "y2"),
-        ("keys", "the keys, K", steps.keys, "x", "y"),
-        ("values", "the values, V", steps.values, last, "y"),
-        ("output", "the output, " + ("edited" if changed else "weights × V"), outputs, last, "y3"),
-    ]
-    for name, title, vector, x, y in vectors:
-        hover = f"{title}<br>component %{{x}}: <b>%{{z:.4f}}</b><extra></extra>"
+    for panel in _panels(steps, outputs, last):
         # On one scale a small vector would be blank: T5's queries are a fraction of its values.
-        peers = torch.cat([steps.values, outputs]) if x == last else vector
-        top = float(peers.abs().max()) or 1.0
-        figure.add_heatmap(
-            z=vector.numpy(),
-            xaxis=x,
-            yaxis=y,
-            zmin=-top,
-            zmax=top,
-            colorscale=DIVERGING_SCALE,
-            showscale=name == "keys",
-            colorbar={
-                "title": "component, scaled per panel",
-                "len": min(1, 340 / sum(heights)),
-                "tickvals": [-top, 0, top],
-                "ticktext": ["−", "0", "+"],
-            },
-            ygap=2,
-            hovertemplate=hover,
-        )
-        _title(figure, title, x, y, framed=name == step)
+        peers = torch.cat([steps.values, outputs]) if panel.x == last else panel.vectors
+        _vectors(figure, panel, float(peers.abs().max()) or 1.0, min(1, 340 / sum(heights)))
+        _title(figure, panel.title, panel.x, panel.y, framed=panel.step == step)
 
     # The scores share one scale, so that the division shows.
     scores = torch.cat([column.numbers for column in columns if column.step != "softmax"])
     least, most = map(float, scores.nan_to_num(neginf=0).aminmax())
-    for index, column in enumerate(columns, start=2):
+    for index, column in enumerate(columns, start=leading + 1):
         low, high = (0, 1) if column.step == "softmax" else (min(least, 0), max(most, 1e-6))
         _bars(figure, column, f"x{index}", low, high)
         _title(figure, column.title, f"x{index}", "y", framed=column.step == step)
@@ -98,31 +85,79 @@ def steps_figure(steps: HeadSteps, step: Step | None = None, before: HeadSteps |
         figure.add_scatter(
             x=before.weights.numpy(),
             y=list(range(rows)),
-            xaxis=f"x{len(columns) + 1}",
+            xaxis=f"x{len(across) - 1}",
             mode="markers",
             marker={"symbol": "line-ns-open", "color": ORANGE, "size": 12, "line_width": 2},
-            hovertemplate="%{y}<br>weight before <b>%{x:.4f}</b><extra></extra>",
+            hovertemplate="%{y}<br>" + tr("weight before") + " <b>%{x:.4f}</b><extra></extra>",
         )
+    of_heads(figure, [(steps.kind, steps.layer, steps.head)])
     return styled(figure, height=sum(heights) + 44, showlegend=False, margin_b=12)
 
 
-def _columns(steps: HeadSteps) -> list[_Column]:
-    division = f"÷ {steps.divisor:.3g}"
-    columns = [
-        _Column("products", "q · k (hook)" if "raw_scores" in steps.edited else "q · k", steps.products)
+def _panels(steps: HeadSteps, outputs: Tensor, last: str) -> list[_Panel]:
+    keys, values = tr("the keys, K"), tr("the values, V")
+    if len(steps.sharing) > 1:
+        heads = {"first": steps.sharing[0], "last": steps.sharing[-1]}
+        keys, values = tr("K of heads {first}–{last}", **heads), tr("V of heads {first}–{last}", **heads)
+    edited = not torch.allclose(steps.output, steps.weights @ steps.values, atol=1e-4)
+    plain = steps.unrotated()
+    turned = [
+        _Panel("rotate", tr("q, turned"), steps.q[None], "x2", "y2"),
+        _Panel("rotate", tr("K, turned"), steps.keys, "x2", "y"),
     ]
+    return [
+        _Panel("query", tr("the query, q"), plain.q[None], "x", "y2"),
+        _Panel("keys", keys, plain.keys, "x", "y"),
+        *([] if steps.angles is None else turned),
+        _Panel("values", values, steps.values, last, "y"),
+        _Panel(
+            "output",
+            tr("the output, edited") if edited else tr("the output, weights × V"),
+            outputs,
+            last,
+            "y3",
+        ),
+    ]
+
+
+def _columns(steps: HeadSteps) -> list[_Column]:
+    def hooked(title: str, site: str) -> str:
+        return tr("{step} (hook)", step=title) if site in steps.edited else title
+
+    division = f"÷ {steps.divisor:.3g}"
+    columns = [_Column("products", hooked("q · k", "raw_scores"), steps.products)]
     if not steps.divide_late and steps.divisor != 1:
         columns.append(_Column("scale", division, steps.divided))
     if steps.bias is not None:
-        columns.append(_Column("scale", "+ position bias", steps.divided + steps.bias))
+        columns.append(_Column("bias", tr("position bias"), steps.bias))
+        columns.append(_Column("bias", tr("their sum"), steps.divided + steps.bias))
     if steps.factor != 1:
-        columns.append(_Column("scale", f"× {steps.factor:.3g} (edit)", steps.scores))
+        columns.append(_Column("scale", tr("× {factor:.3g} (edit)", factor=steps.factor), steps.scores))
     if "scores" in steps.edited:
-        columns.append(_Column("scale", "scores (hook)", steps.scores))
-    softmax = f"softmax {division}" if steps.divide_late else "softmax"
-    if "weights" in steps.edited:
-        softmax += " (hook)"
-    return [*columns, _Column("mask", "mask", steps.masked), _Column("softmax", softmax, steps.weights)]
+        columns.append(_Column("scale", hooked(tr("scores"), "scores"), steps.scores))
+    softmax = hooked(f"softmax {division}" if steps.divide_late else "softmax", "weights")
+    return [*columns, _Column("mask", tr("mask"), steps.masked), _Column("softmax", softmax, steps.weights)]
+
+
+def _vectors(figure: go.Figure, panel: _Panel, top: float, bar_length: float) -> None:
+    component = tr("component {index}", index="%{x}")
+    figure.add_heatmap(
+        z=panel.vectors.numpy(),
+        xaxis=panel.x,
+        yaxis=panel.y,
+        zmin=-top,
+        zmax=top,
+        colorscale=DIVERGING_SCALE,
+        showscale=panel.step == "keys",
+        colorbar={
+            "title": tr("component, scaled per panel"),
+            "len": bar_length,
+            "tickvals": [-top, 0, top],
+            "ticktext": ["−", "0", "+"],
+        },
+        ygap=2,
+        hovertemplate=f"{panel.title}<br>{component}: <b>%{{z:.4f}}</b><extra></extra>",
+    )
 
 
 def _bars(figure: go.Figure, column: _Column, x: str, low: float, high: float) -> None:

@@ -1,10 +1,16 @@
-// What open_head.js and grid.js share. grid.py joins the three into one module.
+// What open_head.js and grid.js share. page_grid.py joins the three into one module.
 
 function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
+/** `wording` with `values` in its {fields}. */
+function fill(wording, values) {
+  return wording.replace(/\{(\w+)\}/g, (_, field) => values[field]);
+}
+
 function bytesOf(base64) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64);
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);

@@ -29,6 +29,12 @@ class OpenHead {
     this.listen();
   }
 
+  /** Other weights for the same tokens are looked at in the same place. */
+  keepZoomOf(other) {
+    const tokens = ({ data }) => JSON.stringify([data.queries, data.keys]);
+    if (other && other.shown !== other.whole && tokens(other) === tokens(this)) this.shown = other.shown;
+  }
+
   listen() {
     const { plot } = this;
     plot.onpointerdown = (event) => {
@@ -126,7 +132,7 @@ class OpenHead {
     this.box.hidden = !cell;
     this.note.classList.toggle("reading", Boolean(cell));
     if (!cell) {
-      this.note.textContent = shown === this.whole ? "Drag over a part to zoom in." : "Double-click to zoom out.";
+      this.note.textContent = shown === this.whole ? data.wording.zoomIn : data.wording.zoomOut;
       return;
     }
     const { rows, columns } = this.areaTo(cell);

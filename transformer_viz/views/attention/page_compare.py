@@ -1,17 +1,22 @@
-"""Two heads, of one model or of two, side by side on one scale."""
+"""Two heads, two sentences or two models, side by side on one scale."""
 
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.app import widgets
+from transformer_viz.app import url, widgets
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.markdown import literal
-from transformer_viz.app.models import listed_models, open_model
+from transformer_viz.app.model_list import listed_models
+from transformer_viz.app.models import open_model
 from transformer_viz.app.other_models import readable_text
 from transformer_viz.app.view import View
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
+from transformer_viz.generate.model import Model
+from transformer_viz.generate.text_translation import read_text
 from transformer_viz.generate.translator import Translator
 from transformer_viz.views.attention.page_focus import (
     Focus,
@@ -25,73 +30,107 @@ from transformer_viz.views.attention.page_focus import (
     statistics,
     telling_statistic,
 )
+from transformer_viz.views.shared.maps import kind_names
 
 _SAME = "same"
+_HEAD_B = ("layer2", "head2")
 
 
 def show_comparison(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        kind, drawing = pick_kind(), pick_drawing()
-        display = pick_display(kind)
-    look_at("Both maps share one colour scale. On the right, choose another head or another model.")
+        kind, drawing = pick_kind(view), pick_drawing()
+        display = pick_display(view, kind)
+        typed = widgets.text_input(
+            tr("Sentence B"),
+            "text_b",
+            placeholder=tr("Type a second sentence for B, on the right"),
+            autocomplete="off",
+            label_visibility="collapsed",
+        ).strip()
+    look_at(tr("A and B share one colour scale. Give B another head, another sentence or another model."))
 
-    left, right = (column.container(horizontal=True) for column in st.columns(2))
+    left, right = (column.container(horizontal=True, vertical_alignment="center") for column in st.columns(2))
     with left:
         first = pick_head(read_focus(view, kind))
     with right:
-        labels = {_SAME: "The same model"} | listed_models()
+        models = {_SAME: tr("The same model")} | listed_models()
         name = widgets.select(
-            "Other model",
-            "model2",
-            labels,
-            resets=("layer2", "head2"),
-            label_visibility="collapsed",
-            width=215,
+            tr("Other model"), "model2", models, resets=_HEAD_B, label_visibility="collapsed", width=170
         )
-    other = view if name == _SAME else _other_view(view, open_model(name))
+    other = _other_view(view, view.model if name == _SAME else open_model(name), typed)
     with right:
-        second = pick_head(_counterpart(other, kind, name == _SAME), "2")
+        second = _pick_second(first, other, same_model=name == _SAME, same_text=not typed)
 
     sides = {"A": first, "B": second}
     maps = {
-        _title(letter, side, name != _SAME): display.map(side.view, kind, side.layer, side.head)
+        _title(letter, side, first, second): display.map(side.view, side.kind, side.layer, side.head)
         for letter, side in sides.items()
     }
 
     def table() -> pd.DataFrame:
-        return pd.concat({title: shown.frame() for title, shown in maps.items()}, names=["map"]).reset_index(
-            0
-        )
+        frames = {title: shown.frame() for title, shown in maps.items()}
+        return pd.concat(frames, names=["map"]).reset_index("map")
 
-    show_maps(maps, drawing, "two-heads", table)
+    show_maps(maps, drawing, "two-heads", table, models=[view.model.name, other.model.name])
     if display.hide_special:
-        st.caption(
-            " ".join(
-                f"{side}: {hidden_note(shown)}" for side, shown in zip(sides, maps.values(), strict=True)
-            )
-        )
-    if unseen := other is not view and other.model.vocabulary.unseen_characters(other.text):
-        st.warning(f"The second model never saw {literal(' '.join(unseen[:12]))} in training.")
-    if other is not view and view.edits:
-        st.caption("The edits apply to the first model only.")
+        st.caption(" ".join(map(hidden_note, sides, maps.values())))
+    if other is not view and (unseen := other.model.vocabulary.unseen_characters(other.text)):
+        st.warning(tr("B's model never saw {unseen} in training.", unseen=literal(" ".join(unseen[:12]))))
+    if view.edits and not other.edits:
+        st.caption(tr("The edits apply to the first model only."))
 
 
-def _other_view(view: View, model: Translator) -> View:
-    """Edits and a forced start belong to the first model, and a translation to its sentence and language."""
-    text = readable_text(view, model, "The second model")
-    fits = text == view.text and model.info.target_language == view.model.info.target_language
-    other = replace(view, model=model, text=text, edits=(), target=view.target if fits else "")
+def _other_view(view: View, model: Model, typed: str) -> View:
+    """Edits belong to the first model, and a forced start or a translation to its sentence too."""
+    same_model = model is view.model
+    if typed:
+        text = _one_sentence(model, typed)
+    else:
+        text = view.text if same_model else readable_text(view, model, tr("The second model"))
+    if same_model and text == view.text:
+        return view
+    ours, theirs = view.model.info, model.info
+    fits = text == view.text and (ours.shape, ours.target_language) == (theirs.shape, theirs.target_language)
+    target = (
+        view.target if fits and theirs.shape != "encoder" else ""
+    )  # an encoder's is counted in its own tokens
+    other = replace(view, model=model, text=text, edits=view.edits if same_model else (), target=target)
     return other.searching(prefix=())
 
 
-def _counterpart(other: View, kind: Kind, same_model: bool) -> Focus:
-    """By default the other model's most telling head or, in the same model, the next most telling."""
+def _one_sentence(model: Model, typed: str) -> str:
+    """Read as the header reads the first."""
+    sentences = [each.read for each in read_text(model, typed)] if isinstance(model, Translator) else [typed]
+    if not (sentences := [each for each in sentences if each and model.source_ids(each)]):
+        raise InputError(tr("Sentence B has no words. Type some, or clear it."))
+    if len(sentences) > 1:
+        st.caption(tr("B shows the first of its sentences: “{sentence}”", sentence=literal(sentences[0])))
+    return sentences[0]
+
+
+def _pick_second(first: Focus, other: View, same_model: bool, same_text: bool) -> Focus:
+    """With two sentences, B follows A's head unless the visitor or the link has given it one."""
+    if same_model and not same_text:
+        follows = not any(map(url.text, _HEAD_B))
+        if widgets.toggle(tr("Same head as A"), "same_head", follows, resets=_HEAD_B):
+            return replace(first, view=other)
+    kinds = list(other.model.info.attention)
+    kind = first.kind if first.kind in kinds else kinds[0]
+    return pick_head(_counterpart(other, kind, same_model and same_text), "2")
+
+
+def _counterpart(other: View, kind: Kind, second_best: bool) -> Focus:
+    """By default the most telling head or, where A opens on that one, the next most telling."""
     ranking = statistics(other.trace(), kind)[telling_statistic(kind)].clone()
-    if same_model:
+    if second_best:
         ranking[divmod(int(ranking.argmax()), ranking.size(1))] = -1
     return read_focus(other, kind, ranking, "2")
 
 
-def _title(letter: str, side: Focus, with_model: bool) -> str:
-    model = [side.view.model.name.rsplit("/", 1)[-1]] if with_model else []
-    return " · ".join([letter, *model, side.title])
+def _title(letter: str, side: Focus, first: Focus, second: Focus) -> str:
+    parts, model = [letter], side.view.model
+    if first.view.model is not second.view.model:
+        parts.append(model.name.rsplit("/", 1)[-1])
+    if first.kind != second.kind:
+        parts.append(kind_names(model.info)[side.kind])
+    return " · ".join([*parts, side.title])

@@ -1,6 +1,7 @@
 """What the Attention page's tabs share: the kind of attention, the open head, and how maps are shown."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 from torch import Tensor
@@ -10,17 +11,19 @@ from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import Table, show_figure
 from transformer_viz.app.view import View
 from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.language import marked, tr, tr_labels
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Rows, Trace
 from transformer_viz.core.wording import percent
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
+from transformer_viz.views.attention.figures import side_by_side
 from transformer_viz.views.shared import head_statistics, maps
-from transformer_viz.views.shared.head_statistics import statistics_of
-from transformer_viz.views.shared.map_charts import Maps, heatmap, is_crowded, lines
-from transformer_viz.views.shared.maps import KIND_NAMES, AttentionMap
+from transformer_viz.views.shared.map_charts import Maps, is_crowded
+from transformer_viz.views.shared.maps import AttentionMap, head_name, kind_names
 
 MEAN = "mean"  # as `?head=`, the mean of a layer's heads
-_ROWS: dict[Rows, str] = {"predicted": "Token predicted", "read": "Token read"}
+OF_ONE_LINK = ("example", "word", "to_word", "heads")  # the parameters of the tab Word to word
+_ROWS: dict[Rows, str] = {"predicted": marked("Token predicted"), "read": marked("Token read")}
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,11 @@ class Focus:
 
     @property
     def name(self) -> str:
-        return f"Layer {self.layer}, " + ("mean of its heads" if self.head is None else f"head {self.head}")
+        return head_name(self.layer, self.head)
 
     @property
     def title(self) -> str:
-        return f"{self.name} (off)" if self.is_off else self.name
+        return tr("{name} (off)", name=self.name) if self.is_off else self.name
 
     @property
     def is_off(self) -> bool:
@@ -57,13 +60,17 @@ class Display:
         return maps.attention_map(trace, kind, layer, head, rows=self.rows, norms=norms, **options)
 
 
-def pick_kind() -> Kind:
+def pick_kind(view: View, default: Kind = "cross") -> Kind:
+    """A model of one stack has one kind, and gets no control."""
+    kinds = kind_names(view.model.info)
+    if len(kinds) == 1:
+        return next(iter(kinds))
     return widgets.segmented(
-        "Kind of attention",
+        tr("Kind of attention"),
         "kind",
-        KIND_NAMES,
-        "cross",
-        resets=("layer", "head", "layer2", "head2", "query", "order", "rows"),
+        kinds,
+        default,
+        resets=("layer", "head", "layer2", "head2", "query", "order", "rows", *OF_ONE_LINK),
         label_visibility="collapsed",
     )
 
@@ -81,13 +88,15 @@ def read_focus(view: View, kind: Kind, ranking: Tensor | None = None, suffix: st
 def pick_head(focus: Focus, suffix: str = "", *, mean: bool = True) -> Focus:
     """Two lists, for tabs without the grid. Without `mean`, a layer's mean becomes its first head."""
     info = focus.view.model.info
-    layers = {layer: f"Layer {layer}" for layer in range(info.layers(focus.kind))}
-    heads: dict[int | str, str] = {head: f"Head {head}" for head in range(info.heads)}
+    layers = {layer: tr("Layer {layer}", layer=layer) for layer in range(info.layers(focus.kind))}
+    heads: dict[int | str, str] = {head: tr("Head {head}", head=head) for head in range(info.heads)}
     if mean:
-        heads[MEAN] = "Mean"
+        heads[MEAN] = tr("Mean")
     looks = {"label_visibility": "collapsed", "width": 112}
-    layer = widgets.select("Layer", f"layer{suffix}", layers, focus.layer, **looks)
-    head = widgets.select("Head", f"head{suffix}", heads, MEAN if focus.head is None else focus.head, **looks)
+    layer = widgets.select(tr("Layer"), f"layer{suffix}", layers, focus.layer, **looks)
+    head = widgets.select(
+        tr("Head"), f"head{suffix}", heads, MEAN if focus.head is None else focus.head, **looks
+    )
     return Focus(focus.view, focus.kind, layer, head if isinstance(head, int) else None)
 
 
@@ -97,26 +106,28 @@ def read_rows(kind: Kind) -> Rows:
     return url.choice("rows", _ROWS, "read" if reads else "predicted")
 
 
-def pick_display(kind: Kind) -> Display:
+def pick_display(view: View, kind: Kind) -> Display:
     rows = read_rows(kind)
-    with st.popover("Display", icon=":material/tune:"):
-        words = widgets.toggle("Merge pieces into words", "words")
-        hide_special = widgets.toggle("Hide special tokens", "hide")
+    with st.popover(tr("Display"), icon=":material/tune:"):
+        words = widgets.toggle(tr("Merge pieces into words"), "words")
+        hide_special = widgets.toggle(tr("Hide special tokens"), "hide")
         norm_weighted = widgets.toggle(
-            "Weight by the value's norm",
+            tr("Weight by the value's norm"),
             "norm",
-            help="Each weight times ‖v Wᴼ‖, the size of the vector that it carries (Kobayashi et al. 2020). "
-            "A large weight on a tiny vector changes little.",
+            help=tr(
+                "Each weight times ‖v Wᴼ‖, the size of the vector that it carries (Kobayashi et al. 2020). "
+                "A large weight on a tiny vector changes little."
+            ),
         )
-        if kind != "encoder":
-            tip = "A decoder row reads one token and predicts the next."
-            widgets.segmented("Label each row by the", "rows", _ROWS, rows, help=tip)
+        if kind != "encoder" and view.model.info.shape == "encoder-decoder":
+            tip = tr("A decoder row reads one token and predicts the next.")
+            widgets.segmented(tr("Label each row by the"), "rows", tr_labels(_ROWS), rows, help=tip)
     return Display(rows, words, hide_special, norm_weighted)
 
 
 def pick_drawing() -> str:
-    drawings = {"heatmap": "Heatmap", "lines": "Lines"}
-    return widgets.segmented("Drawing", "draw", drawings, label_visibility="collapsed")
+    drawings = {"heatmap": tr("Heatmap"), "lines": tr("Lines")}
+    return widgets.segmented(tr("Drawing"), "draw", drawings, label_visibility="collapsed")
 
 
 def telling_statistic(kind: Kind) -> str:
@@ -126,24 +137,19 @@ def telling_statistic(kind: Kind) -> str:
     return "agreement" if read_rows(kind) == "predicted" else "agreement_read"
 
 
-def describe_head(trace: Trace, kind: Kind, layer: int, head: int) -> str:
-    values = statistics(trace, kind)
-    return " · ".join(
-        f"{statistic.title} {values[name][layer, head]:.2f}"
-        for name, statistic in statistics_of(kind).items()
-    )
-
-
-def show_maps(shown: Maps, drawing: str, name: str, table: Table) -> None:
+def show_maps(shown: Maps, drawing: str, name: str, table: Table, **extra: Any) -> None:
+    show_figure(side_by_side(shown, lines=drawing == "lines"), name, table, **extra)
     if drawing == "heatmap" and is_crowded(shown):
-        st.caption("Drag over a part to zoom in and read every token. Double-click to zoom out.")
-    figure = heatmap(shown) if drawing == "heatmap" else lines(shown)
-    show_figure(figure, name, table)
+        st.caption(tr("Drag over a part to zoom in and read every token. Double-click to zoom out."))
 
 
-def hidden_note(shown: AttentionMap) -> str:
-    rescaled = "" if shown.norm_weighted else "; the rest is rescaled to sum to 1"
-    return f"{percent(shown.hidden_share)} went to special tokens and is hidden{rescaled}."
+def hidden_note(name: str, shown: AttentionMap) -> str:
+    said = {"name": name, "share": percent(shown.hidden_share)}
+    if shown.norm_weighted:
+        return tr("{name}: {share} went to special tokens and is hidden.", **said)
+    return tr(
+        "{name}: {share} went to special tokens and is hidden; the rest is rescaled to sum to 1.", **said
+    )
 
 
 @cached(megabytes=4)
@@ -152,5 +158,5 @@ def statistics(trace: Trace, kind: Kind) -> dict[str, Tensor]:
 
 
 @cached(megabytes=4)
-def _value_norms(trace: Trace, kind: Kind, model: Translator) -> Tensor:
+def _value_norms(trace: Trace, kind: Kind, model: Model) -> Tensor:
     return maps.value_norms(trace, kind, model)

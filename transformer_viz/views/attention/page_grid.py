@@ -8,9 +8,9 @@ import streamlit as st
 from torch import Tensor
 
 from transformer_viz.core.edits import AblateHead
-from transformer_viz.core.trace import Trace
+from transformer_viz.core.language import marked, tr_labels
 from transformer_viz.core.wording import decimal
-from transformer_viz.views.attention.page_focus import Focus, describe_head
+from transformer_viz.views.attention.page_focus import Focus
 from transformer_viz.views.shared.maps import AttentionMap
 from transformer_viz.views.shared.theme import ORANGE
 from transformer_viz.views.shared.tiles import exact_weights, packed
@@ -18,6 +18,19 @@ from transformer_viz.views.shared.tiles import exact_weights, packed
 _HERE = Path(__file__).parent
 _SCRIPT = "".join((_HERE / f"{name}.js").read_text("utf-8") for name in ("maps", "open_head", "grid"))
 _STYLE = (_HERE / "grid.css").read_text("utf-8")
+_WORDING = {  # the scripts fill in the fields
+    "name": marked("Layer {layer}, head {head}"),
+    "mean": marked("Layer {layer}, mean of its heads"),
+    "isOff": marked("{name} (off)"),
+    "off": marked("off"),
+    "head": marked("head {head}"),
+    "layer": marked("layer {layer}"),
+    "openLayer": marked("Open the mean of this layer's heads"),
+    "switchLayer": marked("Switch this whole layer off or on"),
+    "attends": marked("{name}: “{query}” attends most to “{key}”."),
+    "zoomIn": marked("Drag over a part to zoom in."),
+    "zoomOut": marked("Double-click to zoom out."),
+}
 
 
 class Pick(NamedTuple):
@@ -28,40 +41,30 @@ class Pick(NamedTuple):
 
 def head_grid(
     focus: Focus,
-    trace: Trace,
     stack: AttentionMap,
     on_pick: Callable[[Pick], None],
     *,
     hint: str,
-    values: Tensor | None = None,
+    values: Tensor,
+    measure: str,
     order: Sequence[int] | None = None,
     opens: bool = True,
     large: AttentionMap | None = None,
 ) -> None:
     """`on_pick` is a callback. `large` is the open head's map, to draw beside the tiles.
 
-    `values`, `[layer, head]`, are printed under the tiles, and `order` lists its flat indices as they are
+    `values`, `[layer, head]`, are each head's `measure`, and `order` lists its flat indices as they are
     to appear. Where a click `opens` a head, so do the arrow keys; otherwise they only move.
     """
-    layers, heads = stack.weights.shape[:2]
-
-    def tile(layer: int, head: int) -> dict[str, object]:
-        value = "" if values is None else decimal(values[layer, head].item())
-        return {
-            "layer": layer,
-            "head": head,
-            "name": f"Layer {layer}, head {head}",
-            "caption": value if order is None else f"L{layer} H{head} {value}",
-            "statistics": describe_head(trace, focus.kind, layer, head),
-        }
-
     key = "head-grid" if opens else "switch-grid"
     off = [edit for edit in focus.view.edits if isinstance(edit, AblateHead) and edit.kind == focus.kind]
     data = packed(stack) | {
-        "tiles": [tile(*divmod(index, heads)) for index in order or range(layers * heads)],
-        "ranked": order is not None,
+        "values": [decimal(value) for value in values.flatten().tolist()],
+        "valueName": measure,
+        "order": order,
         "opens": opens,
         "hint": hint,
+        "wording": tr_labels(_WORDING),
         "accent": ORANGE,
         "large": large is not None,
         "marks": {

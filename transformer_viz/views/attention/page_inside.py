@@ -3,133 +3,204 @@
 from dataclasses import replace
 
 import streamlit as st
+import torch
 
 from transformer_viz.app import widgets
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import View
+from transformer_viz.core.language import marked, tr, tr_labels
+from transformer_viz.core.spec import ModelSpec
 from transformer_viz.core.wording import decimal
 from transformer_viz.views.attention.head_steps import HeadSteps, head_steps
 from transformer_viz.views.attention.head_steps_chart import Step, steps_figure
 from transformer_viz.views.attention.page_focus import Focus, pick_head, pick_kind, read_focus, read_rows
+from transformer_viz.views.attention.what_if import what_ifs
 from transformer_viz.views.shared.blocks import scores_formula
 from transformer_viz.views.shared.map_charts import axis_labels
 from transformer_viz.views.shared.maps import attention_map
 
 _STEPS: dict[Step, str] = {
-    "query": "1 Query",
-    "keys": "2 Keys",
-    "products": "3 q · k",
-    "scale": "4 Scale",
-    "mask": "5 Mask",
-    "softmax": "6 Softmax",
-    "values": "7 Values",
-    "output": "8 Output",
+    "query": marked("Query"),
+    "keys": marked("Keys"),
+    "rotate": marked("Rotate"),
+    "products": marked("q · k"),
+    "scale": marked("Scale"),
+    "bias": marked("Bias"),
+    "mask": marked("Mask"),
+    "softmax": marked("Softmax"),
+    "values": marked("Values"),
+    "output": marked("Output"),
 }
-_CHANGED_STEP: dict[str, Step] = {"values": "values", "late": "softmax"}  # by each "What if"
-_COMPARED_WITH = {
-    "encoder": "every source token",
-    "decoder": "every token that the decoder reads",
-    "cross": "every source token, from the encoder's output",
+_QUERIES = {
+    "read": marked("Query {at}: reading “{token}”"),
+    "predicted": marked("Query {at}: predicting “{token}”"),
+}
+_KEYS = {
+    "encoder": marked(
+        "A key says what a token offers: its vector times $W^K$. Every token of the sentence has one."
+    ),
+    "decoder": marked(
+        "A key says what a token offers: its vector times $W^K$. Every token that the decoder reads has one."
+    ),
+    "cross": marked("A key says what a source token offers: the encoder's output for it, times $W^K$."),
 }
 
 
 def show_inside(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        kind = pick_kind()
+        kind = pick_kind(view)
         focus = pick_head(read_focus(view, kind), mean=False)
-        query, asker = _pick_query(focus)
-        experiments = {"none": "As the model has it", "values": "What if V were random?"}
-        if view.model.info.score_divisor != 1:
-            experiments["late"] = "What if we divided last?"
-        experiment = widgets.select(
-            "What if", "whatif", experiments, resets=("step",), label_visibility="collapsed", width=225
+        query, token = _pick_query(focus)
+        real = head_steps(view.model, view.trace(), kind, focus.layer, focus.head or 0, query)
+        real = replace(real, edited={})  # a head that is switched off shows the output that it loses
+        changes = what_ifs(real)
+        labels = {"none": tr("As the model has it")} | {
+            name: tr(each.label) for name, each in changes.items()
+        }
+        chosen = widgets.select(
+            tr("What if"), "whatif", labels, resets=("step",), label_visibility="collapsed", width=240
         )
+        change = changes.get(chosen)
     with st.container(horizontal=True, vertical_alignment="center"):
-        step = widgets.segmented(
-            "Step",
-            "step",
-            _STEPS,
-            _CHANGED_STEP.get(experiment),
-            resets=("whatif",),
-            label_visibility="collapsed",
-        )
-        scores = scores_formula(kind, view.model.info, r"qK^\top", "b")
-        st.markdown(rf"$\operatorname{{softmax}}({scores})\,V$")
+        step = _pick_step(real, change.step if change else None)
+        products = r"R_m q\,(R_n K)^\top" if real.angles is not None else r"qK^\top"
+        st.markdown(rf"$\operatorname{{softmax}}({scores_formula(kind, view.model.info, products, 'b')})\,V$")
 
-    real = head_steps(view.trace(), view.model.info, kind, focus.layer, focus.head or 0, query)
-    real = replace(real, edited={})  # a head that is switched off shows the output that it loses
-    if experiment == "none":
-        look_at(_explain(step, real, focus, asker))
-        figure, shown = steps_figure(real, step), real
-    elif experiment == "values":
-        shown = real.with_other_values()
-        look_at(
-            f"With random values the output moves by {(shown.output - real.output).norm():.2f} and the "
-            f"weights by {(shown.weights - real.weights).norm():g} (orange marks: before). "
-            "They compare the query with the keys, never with V."
-        )
-        figure = steps_figure(shown, "values", before=real)
+    if change:
+        shown = change.apply(real)
+        look_at(change.outcome(real, shown), tr("Orange marks show the weights before the change."))
+        figure = steps_figure(shown, change.step, before=real)
     else:
-        shown = replace(real, divide_late=True)
-        look_at(
-            f"Divided after the softmax, the weights sum to {shown.weights.sum():.2f}, and one key takes "
-            f"{shown.weights.max() / shown.weights.sum():.0%} of that, against {real.weights.max():.0%} "
-            "(orange marks). Only dividing first softens the softmax."
-        )
-        figure = steps_figure(shown, "softmax", before=real)
-    show_figure(figure, "inside-a-head", shown.frame)
+        shown = real
+        look_at(_explain(step, real, token), _details(step, real, view.model.info))
+        figure = steps_figure(real, step)
+    show_figure(
+        figure, "inside-a-head", shown.frame, title=tr("Inside a head: the query of “{token}”", token=token)
+    )
     if focus.is_off:
-        st.caption("This head is switched off: the model replaces this output with zeros.")
+        st.caption(tr("This head is switched off: the model replaces this output with zeros."))
 
 
 def _pick_query(focus: Focus) -> tuple[int, str]:
-    """The query's position, and how a sentence names it."""
+    """The query's position and its token."""
     queries = attention_map(focus.view.trace(), focus.kind, rows=read_rows(focus.kind)).queries
-    verb = {"source": "", "read": "reading ", "predicted": "predicting "}[queries.role]
-    names = [f"{verb}“{label}”" for label in axis_labels(queries)]
-    labels = {at: f"Query {at}: {name}" for at, name in enumerate(names)}
-    query = widgets.select("Query", "query", labels, len(names) // 2, label_visibility="collapsed", width=270)
-    return query, literal(names[query] if verb else f"of {names[query]}")
+    tokens, wording = axis_labels(queries), _QUERIES.get(queries.role, marked("Query {at}: “{token}”"))
+    labels = {at: tr(wording, at=at, token=token) for at, token in enumerate(tokens)}
+    query = widgets.select(
+        tr("Query"), "query", labels, len(tokens) // 2, label_visibility="collapsed", width=250
+    )
+    return query, tokens[query]
 
 
-def _explain(step: Step, steps: HeadSteps, focus: Focus, asker: str) -> str:
-    keys = [f"“{literal(label)}”" for label in axis_labels(steps.key_axis)]
+def _pick_step(steps: HeadSteps, default: Step | None) -> Step:
+    absent = {"rotate": steps.angles is None, "bias": steps.bias is None}
+    present = [(step, label) for step, label in tr_labels(_STEPS).items() if not absent.get(step)]
+    labels = {step: f"{number} {label}" for number, (step, label) in enumerate(present, start=1)}
+    return widgets.segmented(
+        tr("Step"), "step", labels, default, resets=("whatif",), label_visibility="collapsed"
+    )
+
+
+def _explain(step: Step, steps: HeadSteps, token: str) -> str:
+    keys = [literal(label) for label in axis_labels(steps.key_axis)]
     closest, top = int(steps.products.argmax()), int(steps.weights.argmax())
-    bias = " plus a bias" if "qkv" in focus.view.model.info.biases else ""
-    masked = int((~steps.visible).sum())
-    return {
-        "query": f"The query says what the position {asker} is looking for: its vector times $W^Q${bias}, "
-        f"{len(steps.q)} numbers.",
-        "keys": f"A key says what a position offers: one for {_COMPARED_WITH[focus.kind]}, "
-        f"times $W^K${bias}.",
-        "products": f"The query is multiplied with each key. {keys[closest]} matches best, "
-        f"with {decimal(float(steps.products[closest]))}.",
-        "scale": _explain_scale(steps),
-        "mask": f"Later tokens get −∞, so the decoder cannot see its future: {masked} of {len(keys)} here."
-        if focus.kind == "decoder"
-        else "Nothing is masked: only decoder self-attention hides later tokens, and there is no padding.",
-        "softmax": f"The softmax turns the scores into weights that sum to 1, and {keys[top]} gets "
-        f"{steps.weights[top]:.3f}. This is the query's row of the head's map.",
-        "values": f"A value is what a position hands over: its vector times $W^V${bias}.",
-        "output": f"The output is the values' weighted sum, {steps.weights[top]:.0%} of it from {keys[top]}. "
-        "$W^O$ then mixes it with the other heads' outputs.",
-    }[step]
+    shared = {"first": steps.sharing[0], "last": steps.sharing[-1]}
+    match step:
+        case "query":
+            return tr(
+                "The query says what “{token}” is looking for: its vector times $W^Q$, {size} numbers.",
+                token=literal(token),
+                size=len(steps.q),
+            )
+        case "keys" if len(steps.sharing) > 1:
+            return tr(
+                "A key says what a token offers: its vector times $W^K$. "
+                "Heads {first} to {last} share these keys, and differ only in their queries.",
+                **shared,
+            )
+        case "keys":
+            return tr(_KEYS[steps.kind])
+        case "rotate":
+            return tr(
+                "Positions enter here: the query and each key are turned, further the later they stand. "
+                "So q · k depends on how far apart they are."
+            )
+        case "products":
+            return tr(
+                "The query is multiplied with each key. “{key}” matches best, with {product}.",
+                key=keys[closest],
+                product=decimal(float(steps.products[closest])),
+            )
+        case "scale":
+            return _explain_scale(steps)
+        case "bias":
+            assert steps.bias is not None
+            return tr(
+                "Positions enter here: the head adds a learned number for each key's distance from the "
+                "query. It favours the place of “{key}”.",
+                key=keys[int(steps.bias.masked_fill(~steps.visible, -torch.inf).argmax())],
+            )
+        case "mask" if steps.kind == "decoder":
+            return tr(
+                "Later tokens get −∞, so the decoder cannot see its future: {masked} of {keys} here.",
+                masked=int((~steps.visible).sum()),
+                keys=len(keys),
+            )
+        case "mask":
+            return tr("Nothing is masked: only a decoder's self-attention hides later tokens.")
+        case "softmax":
+            return tr(
+                "The softmax turns the scores into weights that sum to 1, and “{key}” gets {weight:.3f}. "
+                "This is the query's row of the head's map.",
+                key=keys[top],
+                weight=float(steps.weights[top]),
+            )
+        case "values" if len(steps.sharing) > 1:
+            return tr(
+                "A value is what a token hands over: its vector times $W^V$. "
+                "Heads {first} to {last} share these too.",
+                **shared,
+            )
+        case "values":
+            return tr("A value is what a token hands over: its vector times $W^V$.")
+        case "output":
+            return tr(
+                "The output is the values' weighted sum, {share:.0%} of it from “{key}”. "
+                "$W^O$ then mixes it with the other heads' outputs.",
+                share=float(steps.weights[top]),
+                key=keys[top],
+            )
 
 
 def _explain_scale(steps: HeadSteps) -> str:
     if steps.divisor == 1:
-        text = "This model does not divide its products."
+        text = tr("This model does not divide its products.")
     else:
-        name = "$d_k$" if steps.divisor == len(steps.q) else r"$\sqrt{d_k}$"
         spread = float(steps.products.std(correction=0))
-        text = (
-            f"Dividing by {name} = {steps.divisor:.3g}, before the softmax, takes the products' "
-            f"standard deviation from {spread:.2f} to {spread / steps.divisor:.2f}."
+        text = tr(
+            "Dividing by {name} = {divisor:.3g} keeps the softmax soft: the products' spread falls "
+            "from {before:.2f} to {after:.2f}.",
+            name="$d_k$" if steps.divisor == len(steps.q) else r"$\sqrt{d_k}$",
+            divisor=steps.divisor,
+            before=spread,
+            after=spread / steps.divisor,
         )
-    if steps.bias is not None:
-        text += " It adds a learned bias for each key's offset from the query."
-    return (
-        text if steps.factor == 1 else f"{text} Your edit then multiplies the scores by {steps.factor:.3g}."
-    )
+    if steps.factor == 1:
+        return text
+    edit = tr("Your edit then multiplies the scores by {factor:.3g}.", factor=steps.factor)
+    return f"{text} {edit}"
+
+
+def _details(step: Step, steps: HeadSteps, info: ModelSpec) -> str | None:
+    if step in ("query", "keys", "values") and "qkv" in info.biases:
+        return tr("This model also adds a learned bias vector, which the paper's equations leave out.")
+    if step == "scale" and steps.divisor != 1:
+        return tr("The spread is the standard deviation over this query's keys.")
+    if step == "rotate":
+        return tr(
+            "Components i and i + d_k/2 are turned together, like a clock's hand. The first pairs turn fast "
+            "and the last hardly at all, so the left of each half changes most. Values are not turned."
+        )
+    return None

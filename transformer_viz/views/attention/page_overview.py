@@ -5,10 +5,12 @@ from functools import partial
 import streamlit as st
 
 from transformer_viz.app import url, widgets
-from transformer_viz.app.downloads import show_figure
+from transformer_viz.app.downloads import show_figure, show_table
 from transformer_viz.app.frame import contained_errors, look_at
 from transformer_viz.app.view import View
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import Kind
+from transformer_viz.core.trace import Trace
 from transformer_viz.views.attention.page_focus import (
     MEAN,
     Focus,
@@ -23,19 +25,18 @@ from transformer_viz.views.attention.page_focus import (
 )
 from transformer_viz.views.attention.page_grid import Pick, head_grid
 from transformer_viz.views.attention.page_switch_off import toggle
+from transformer_viz.views.shared.cells import places
 from transformer_viz.views.shared.head_statistics import STATISTICS, statistics_of
-from transformer_viz.views.shared.map_charts import heatmap
-from transformer_viz.views.shared.maps import AttentionMap
+from transformer_viz.views.shared.maps import AttentionMap, head_name
 from transformer_viz.views.shared.tiles import overview
 
 _IN_PLACE = "place"
 _SWITCH_WIDTH = 104
-_HINT = "Hover a query word. Click a head or a layer, or use the arrow keys."
 _BEST_AT = {
-    "agreement": "aligns words best in this sentence",
-    "agreement_read": "aligns words best in this sentence, counting the token that each row reads",
-    "previous": "looks at the previous token most",
-    "next": "looks at the next token most",
+    "agreement": marked("**{head}** aligns words best in this sentence."),
+    "agreement_read": marked("**{head}** aligns the words that it reads best."),
+    "previous": marked("**{head}** looks at the previous token most."),
+    "next": marked("**{head}** looks at the next token most."),
 }
 
 
@@ -43,30 +44,27 @@ _BEST_AT = {
 @contained_errors()
 def show_overview(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        kind = pick_kind()
+        kind = pick_kind(view)
         order, lowest_first = _pick_order(kind)
-        display = pick_display(kind)
+        display = pick_display(view, kind)
         st.space("stretch")
         drawing, switch = pick_drawing(), st.container(width=_SWITCH_WIDTH)
 
-    name = order or telling_statistic(kind)
-    values = statistics(view.trace(), kind)[name]
+    trace, name = view.trace(), order or telling_statistic(kind)
+    values = statistics(trace, kind)[name]
     ranking = -values if lowest_first else values
     ranked = ranking.flatten().argsort(descending=True, stable=True).tolist()
     focus = read_focus(view, kind, ranking)
     with switch:
         _offer_switch(focus)
-    layer, head = divmod(ranked[0], values.size(1))
-    best = f"has the {'lowest' if lowest_first else 'highest'} “{STATISTICS[name].title.lower()}”"
-    best = best if lowest_first else _BEST_AT.get(name, best)
-    look_at(
-        f"**Layer {layer}, head {head}** {best}: {values[layer, head]:.2f}. :gray[{STATISTICS[name].meaning}]"
-    )
+    best = divmod(ranked[0], values.size(1))
+    _say_what_to_see(name, head_name(*best), float(values[best]), lowest_first)
 
     stack, shown = display.map(view, kind), display.map(view, kind, focus.layer, focus.head)
-    tiles = partial(head_grid, focus, view.trace(), stack, _open, hint=_HINT)
+    hint = tr("Hover a query word. Click a head or a layer, or use the arrow keys.")
+    tiles = partial(head_grid, focus, stack, _open, hint=hint, values=values, measure=STATISTICS[name].title)
     if order:
-        tiles = partial(tiles, values=values, order=ranked)
+        tiles = partial(tiles, order=ranked)
     if drawing == "heatmap":
         tiles(large=shown)
     else:
@@ -77,20 +75,41 @@ def show_overview(view: View) -> None:
             st.markdown(f"**{focus.title}**")
             show_maps(shown, drawing, "attention-lines", shown.frame)
     if display.hide_special:
-        st.caption(f"{focus.name}: {hidden_note(shown)}")
-    _offer_figures(shown, stack, kind)
+        st.caption(hidden_note(focus.name, shown))
+    _offer_figures(shown, stack)
+    _offer_statistics(trace, kind)
 
 
 def _pick_order(kind: Kind) -> tuple[str | None, bool]:
-    orders = {_IN_PLACE: "Order: layer and head"}
-    orders |= {name: f"Order: {each.title.lower()}" for name, each in statistics_of(kind).items()}
+    orders = {_IN_PLACE: tr("Order: layer and head")} | {
+        name: tr("Order: {statistic}", statistic=each.title.lower())
+        for name, each in statistics_of(kind).items()
+    }
     resets = ("layer", "head")  # so that the first in the new order opens
     order = widgets.select(
-        "Order", "order", orders, resets=(*resets, "rows", "lowest"), label_visibility="collapsed", width=250
+        tr("Order"),
+        "order",
+        orders,
+        resets=(*resets, "rows", "lowest"),
+        label_visibility="collapsed",
+        width=220,
     )
     if order == _IN_PLACE:
         return None, False
-    return order, widgets.toggle("Lowest first", "lowest", resets=resets)
+    return order, widgets.toggle(tr("Lowest first"), "lowest", resets=resets)
+
+
+def _say_what_to_see(name: str, head: str, value: float, lowest_first: bool) -> None:
+    statistic = STATISTICS[name]
+    if lowest_first:
+        best = marked("**{head}** has the lowest “{statistic}”.")
+    else:
+        best = _BEST_AT.get(name, marked("**{head}** has the highest “{statistic}”."))
+    idea = tr("Each tile is a head; each row shows where one token looks.")
+    look_at(
+        f"{idea} {tr(best, head=head, statistic=statistic.title.lower())}",
+        f"**{statistic.title}** {value:.2f}\n\n{statistic.meaning}",
+    )
 
 
 def _open(pick: Pick) -> None:
@@ -98,18 +117,35 @@ def _open(pick: Pick) -> None:
 
 
 def _offer_switch(focus: Focus) -> None:
-    label, tip = "Switch on" if focus.is_off else "Switch off", "Does the model need the open head?"
+    label, tip = (
+        tr("Switch on") if focus.is_off else tr("Switch off"),
+        tr("Does the model need the open head?"),
+    )
     if st.button(label, help=tip, disabled=focus.head is None, width="stretch"):
         toggle(focus)
         st.rerun()
 
 
-def _offer_figures(shown: AttentionMap, stack: AttentionMap, kind: Kind) -> None:
+def _offer_figures(shown: AttentionMap, stack: AttentionMap) -> None:
     """The canvases are for the screen. The same heads as figures are sent only when asked for."""
-    drawer = st.expander("Download the open head or all heads", key="all-heads", on_change="rerun")
+    drawer = st.expander(tr("Download the open head or all heads"), key="all-heads", on_change="rerun")
     if drawer.open:
         everything, one = drawer.columns([6, 5], gap="medium")
         with everything:
-            show_figure(overview(stack), f"{kind}-attention", stack.frame)
+            show_figure(overview(stack), "all-heads", stack.frame, title=tr("All heads"))
         with one:
-            show_figure(heatmap(shown, numbers=True), "attention-head", shown.frame)
+            show_maps(shown, "heatmap", "attention-head", shown.frame)
+
+
+def _offer_statistics(trace: Trace, kind: Kind) -> None:
+    drawer = st.expander(tr("Every head's statistics"), key="head-statistics", on_change="rerun")
+    if not drawer.open:
+        return
+    values = statistics(trace, kind)
+    table = places(trace.attention[kind].shape[:2], "layer", "head")
+    columns = {"layer": st.column_config.Column(tr("Layer")), "head": st.column_config.Column(tr("Head"))}
+    for name, statistic in statistics_of(kind).items():
+        table[name] = values[name].flatten().numpy()
+        columns[name] = st.column_config.NumberColumn(statistic.title, help=statistic.meaning, format="%.2f")
+    with drawer:
+        show_table(table, f"{kind}-head-statistics", column_config=columns)

@@ -1,4 +1,4 @@
-"""Does the model need this head? Switch it off, and set the new translation against the old."""
+"""Does the model need this head? Switch it off, and set the new output against the old."""
 
 import math
 from dataclasses import replace
@@ -7,41 +7,60 @@ from functools import partial
 import streamlit as st
 from torch import Tensor
 
-from transformer_viz.app import outputs, url
+from transformer_viz.app import jobs, outputs, url
 from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.edits import spell_edits
 from transformer_viz.app.frame import look_at, page_link
-from transformer_viz.app.jobs import turn
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import View
 from transformer_viz.core.edits import AblateHead
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.wording import decimal, signed
-from transformer_viz.generate.translator import Translation, Translator
+from transformer_viz.core.words import token_label
+from transformer_viz.generate.model import Model, Target
+from transformer_viz.generate.search import Output
 from transformer_viz.views.attention import ablation
-from transformer_viz.views.attention.ablation import Effect, changed_words
+from transformer_viz.views.attention.ablation import Effect, changed_words, check_predicts
 from transformer_viz.views.attention.ablation_chart import change_by_token
 from transformer_viz.views.attention.page_focus import MEAN, Display, Focus, pick_kind, read_focus, read_rows
 from transformer_viz.views.attention.page_grid import Pick, head_grid
+from transformer_viz.views.shared.maps import head_name
 
-_HINT = "Click a head or a layer. Below each: the log-probability change without it."
+_SPARE = 0.9  # of the output's probability, that is left without a head that can go
 
 
 def show_switch_off(view: View) -> None:
     """The tiles are those of the whole model, so a click changes nothing about them but their marks."""
-    kind, whole = pick_kind(), replace(view, edits=())
-    before = whole.output()
-    scored = _own_translation(view) if view.target else before
-    changes = _single_head_changes(view.model, view.text, scored, kind)
-    look_at(_most_needed(changes, "your" if view.target else "this"))
+    try:
+        check_predicts(view.model, view.text)
+    except InputError as nothing_predicted:
+        st.info(literal(nothing_predicted), icon=":material/info:")
+        return
+    # Every place is made before any work: a spinner or a bar above the tiles would move them.
+    controls, headline = st.container(), st.container()
     everything, result = st.columns([6, 5], gap="medium")
+    with controls:
+        kind, whole = pick_kind(view), replace(view, edits=())
+    with result, st.container():
+        before, trace = whole.output(), whole.trace()
+        changes = _single_head_changes(view.model, view.text, view.target or before, kind)
+    with headline:
+        _say_most_needed(changes)
     with everything:
         focus, stack = read_focus(view, kind, -changes), Display(read_rows(kind)).map(whole, kind)
-        switch = partial(_switch, focus)
-        head_grid(focus, whole.trace(), stack, switch, hint=_HINT, values=changes, opens=False)
+        hint = tr("Click a head or a layer. The lower the number under a head, the more it is missed.")
+        measure = tr("Change in log-probability")
+        head_grid(
+            focus, stack, partial(_switch, focus), hint=hint, values=changes, measure=measure, opens=False
+        )
     with result:
-        _show_effect(view, before, scored)
+        log_probs = trace.log_probs.tolist()
+        _show_effect(
+            view, before, Output(trace.text, trace.target.tokens, trace.target.ids, log_probs, sum(log_probs))
+        )
 
 
 def toggle(focus: Focus) -> None:
@@ -58,57 +77,80 @@ def _switch(focus: Focus, pick: Pick) -> None:
     url.write(edits=spell_edits([*others, *pick.off]) or None, layer=pick.layer, head=head)
 
 
-def _own_translation(view: View) -> Translation:
-    """The visitor's translation, as the model scores it with every head on."""
-    trace = replace(view, edits=()).trace()
-    log_probs = trace.log_probs.tolist()
-    return Translation(trace.text, trace.target_tokens, trace.target_ids, log_probs, sum(log_probs))
-
-
-def _most_needed(changes: Tensor, whose: str) -> str:
-    layer, head = divmod(int(changes.argmin()), changes.size(1))
-    spare = int((changes > math.log(0.9)).sum())
-    if spare == changes.numel():
-        return f"Any one of these heads can go and leave {whose} translation 90% of its probability."
-    return (
-        f"{whose.capitalize()} translation needs **layer {layer}, head {head}** most. "
-        f"Any one of {spare} of these {changes.numel()} heads can go and leave it 90% of its probability."
+def _say_most_needed(changes: Tensor) -> None:
+    spare, heads = int((changes > math.log(_SPARE)).sum()), changes.numel()
+    details = tr(
+        "A head that is off still attends, but hands on zeros. Under each head stands the change in the "
+        "output's log-probability without that head alone: −0.69 halves the probability, and a head "
+        "that is hardly missed leaves at least 90% of it."
     )
+    if spare == heads:
+        look_at(
+            tr("This output needs no single one of these heads: any one can go and is hardly missed."),
+            details,
+        )
+        return
+    head = head_name(*divmod(int(changes.argmin()), changes.size(1)))
+    said = tr(
+        "**{head}** is the one that this output needs most. "
+        "Of these {heads} heads, {spare} are hardly missed alone.",
+        head=head,
+        heads=heads,
+        spare=spare,
+    )
+    look_at(said, details)
 
 
-def _show_effect(view: View, before: Translation, scored: Translation) -> None:
-    """`before` is the model's translation. The numbers are those of `scored`, which may be the visitor's."""
+def _show_effect(view: View, before: Output, scored: Output) -> None:
+    """`before` is the model's output. The numbers are those of `scored`, which may be the visitor's."""
+    whole = tr("Every head on:")
     if not view.edits:
-        st.container(border=True).markdown(f":gray[Every head on:] {literal(before.text)}")
-        st.info("Click a head to translate again without it.", icon=":material/ads_click:")
+        st.container(border=True).markdown(
+            f":gray[{whole}] {_marked([(_read(view, before), False)], 'blue')}"
+        )
+        st.info(tr("Click a head to run the model again without it."), icon=":material/ads_click:")
         return
     edited = outputs.trace(view.model, view.text, view.target or before, view.edits)
-    effect = Effect(scored, view.output(), edited.log_probs.tolist())
-    old, new = changed_words(before.text, effect.after.text)
+    effect, after = Effect(scored, edited.log_probs.tolist()), view.output()
+    old, new = changed_words(_read(view, before), _read(view, after))
     with st.container(key="translations", border=True, gap="xxsmall"):
-        st.markdown(f":gray[Every head on:] {_marked(old, 'blue')}")
-        st.markdown(f":gray[With the edits:] {_marked(new, 'orange')}")
+        st.markdown(f":gray[{whole}] {_marked(old, 'blue')}")
+        label = tr("With the edits:")
+        st.markdown(f":gray[{label}] {_marked(new, 'orange')}")
     with st.container(horizontal=True):
-        st.metric("Translation", "Unchanged" if before.text == effect.after.text else "Changed", width=150)
+        st.metric(tr("Output"), tr("Unchanged") if before.ids == after.ids else tr("Changed"), width=150)
         st.metric(
-            "Change in your translation's log-probability"
+            tr("Change in your output's log-probability")
             if view.target
-            else "Change in the old one's log-probability",
-            f"{signed(effect.log_prob_change)} nats",
-            help=f"From {decimal(sum(scored.log_probs))} to {decimal(sum(effect.edited_log_probs))}. "
-            "A change of −0.69 halves its probability.",
+            else tr("Change in the old one's log-probability"),
+            tr("{change} nats", change=signed(effect.log_prob_change)),
+            help=tr(
+                "From {before} to {after}. A change of −0.69 halves its probability.",
+                before=decimal(sum(scored.log_probs)),
+                after=decimal(sum(effect.edited_log_probs)),
+            ),
         )
-    figure = change_by_token(effect, "your translation" if view.target else "the old translation")
-    show_figure(figure, "change-by-token", effect.frame)
-    page_link("heads", "One sentence is an anecdote: see each head's importance over many")
+    off = [(edit.kind, edit.layer, edit.head) for edit in view.edits if isinstance(edit, AblateHead)]
+    show_figure(change_by_token(effect), "change-by-token", effect.frame, heads=off)
+    page_link("heads", tr("One sentence is an anecdote: see each head's importance over many"))
+
+
+def _read(view: View, output: Output) -> str:
+    """A next token alone says little, so it follows the end of its text."""
+    if view.model.info.shape != "decoder":
+        return output.text
+    words = view.text.split()
+    lead = " ".join(["…", *words[-6:]] if len(words) > 6 else words)
+    return lead + (output.text if output.text.strip() else f" {token_label(output.tokens[-1])}")
 
 
 def _marked(runs: list[tuple[str, bool]], colour: str) -> str:
     marked = (f":{colour}-background[**{literal(words)}**]" if new else literal(words) for words, new in runs)
-    return " ".join(marked) or ":gray[(nothing)]"
+    nothing = tr("(nothing)")
+    return " ".join(marked) or f":gray[{nothing}]"
 
 
 @cached(megabytes=2)
-def _single_head_changes(model: Translator, text: str, translation: Translation, kind: Kind) -> Tensor:
-    with st.spinner("Switching each head off in turn…"):
-        return ablation.single_head_changes(model, text, translation, kind, around_each=turn)
+def _single_head_changes(model: Model, text: str, target: Target, kind: Kind) -> Tensor:
+    with jobs.long_job(tr("Switching each head off in turn…")) as progress:
+        return ablation.single_head_changes(model, text, target, kind, progress)

@@ -38,7 +38,7 @@ DIVERGING_SCALE = [  # orange below zero, blue above; use it with zmid=0
     [1, translucent(BLUE, 1)],
 ]
 
-_TEXT = "#737A87"  # legible on any page; app/style.css swaps it for the app's own text colour
+TEXT = "#737A87"  # legible on any page; app/style.css swaps it for the app's own text colour
 _COLOUR_BAR = {"thickness": 10, "outlinewidth": 0, "title": {"side": "right", "font": {"size": 14}}}
 _CLEAR = "rgba(0,0,0,0)"
 _AXIS = {
@@ -50,7 +50,7 @@ _AXIS = {
 }
 _TEMPLATE = go.layout.Template(
     layout={
-        "font": {"color": _TEXT, "family": FONT, "size": 14},
+        "font": {"color": TEXT, "family": FONT, "size": 14},
         "plot_bgcolor": _CLEAR,
         "paper_bgcolor": _CLEAR,
         "colorway": PALETTE,
