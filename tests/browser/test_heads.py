@@ -61,7 +61,7 @@ def test_clicking_a_head_says_whether_the_model_needs_it(visitor, survey):
 
 
 def test_clicking_a_block_opens_it_and_the_diagram_downloads(visitor, small_model):
-    page = visitor.open("architecture", model=small_model, text="a", target="a")
+    page = visitor.open("architecture", model=small_model, text="a", target="a", show="weights")
     names = page.locator(".st-key-figure-architecture .js-plotly-plot").evaluate("p => p.data[0].customdata")
     click_bar(visitor, "architecture", names.index("encoder.0.feed_forward"))
     page.get_by_text("1,072 parameters").wait_for()

@@ -9,14 +9,27 @@ from transformer_viz.core.limits import MAX_PARAMETERS
 )
 def test_blocks_open_for_a_small_model_with_one_word_and_an_edit(tiny_folder, block):
     app = run_page("architecture", model=tiny_folder, text="a", target="a", edits="cross.0.1", block=block)
-    assert app.selectbox(key="url-block").value == block.replace("9.self", "0.cross")
+    assert app.selectbox(key="url-block").value == block.replace("decoder.9.self", "encoder.embedding")
     assert len(app.get("plotly_chart")) == 2
 
 
 def test_a_block_shows_its_parameters_and_its_source(tiny_folder):
     app = run_page("architecture", model=tiny_folder, block="encoder.0.feed_forward", show="code")
-    assert any(f"**{16 * 32 + 32 + 32 * 16 + 16:,} parameters**" in text.value for text in app.markdown)
     assert app.code[0].value.startswith("class FeedForward")
+    app.query_params.update(show="weights")
+    assert any(f"**{16 * 32 + 32 + 32 * 16 + 16:,} parameters**" in text.value for text in app.run().markdown)
+
+
+@pytest.mark.parametrize(("family", "last"), [("llama", "decoder.softmax"), ("bert", "encoder.softmax")])
+def test_next_leads_from_the_embedding_through_one_layer_to_the_end(tiny_of, family, last):
+    app = run_page("architecture", model=tiny_of(family).name, text="the cat")
+    assert app.button(key="block-back").disabled
+    visited = [app.selectbox(key="url-block").value]
+    while not app.button(key="block-next").disabled:
+        assert len(app.button(key="block-next").click().run().get("plotly_chart")) == 2
+        visited.append(app.selectbox(key="url-block").value)
+    assert (visited[0].partition(".")[2], visited[-1], len(visited)) == ("embedding", last, 9)
+    assert app.button(key="block-back").click().run().selectbox(key="url-block").value == visited[-2]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +69,6 @@ def test_a_preset_resets_a_changed_setting(tiny_folder):
 
 
 def test_the_equations_have_the_biases_that_are_counted(tiny_folder):
-    app = run_page("architecture", model=tiny_folder, block="encoder.0.self", text="a", target="a")
+    app = run_page("architecture", model=tiny_folder, block="encoder.0.self", show="weights")
     assert any(f"**{4 * (16 * 16 + 16):,} parameters**" in text.value for text in app.markdown)
     assert app.latex[0].value.count("+ b") == 4

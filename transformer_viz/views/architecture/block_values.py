@@ -47,45 +47,63 @@ class Values:
 @torch.no_grad()
 def block_values(model: Model, trace: Trace, block: Block) -> dict[str, Values]:
     """By the names that the block's equations use, in the order computed."""
-    own = attention_map(trace, block.stack, rows="read").queries
+    info, stack = model.info, block.stack
+    own = attention_map(trace, stack, rows="read").queries
 
     def states(site: str) -> Values:
         return Values(trace.sites[site], own, "d_model")
 
-    if block.role == "embedding":
-        return {"e": states(f"{block.stack}.embeddings")}
-    if block.role == "positions" and model.info.positions == "relative":
-        return {"B": Values(model.position_bias(block.stack, len(own.labels)).cpu(), own, "key", own)}
-    if (
-        block.role == "positions"
-        and (table := model.position_table()) is not None
-        and model.info.positions == "rotary"
-    ):
-        return {"cos ωt": Values(table[: len(own.labels)].cos().cpu(), own, "pair")}
-    if block.role == "positions":
-        e, p = states(f"{block.stack}.embeddings"), states(f"{block.stack}.positions")
-        name = "PE" if model.info.positions == "sinusoidal" else "P"
-        return {"e": e, name: p, "x": replace(e, tensor=e.tensor + p.tensor)}
-    if block.role == "input_norm":
-        return {"output": states(f"{block.stack}.input")}
-
-    stream = _stream(block.stack, model.info)
+    if block.role in ("embedding", "positions", "input_norm"):
+        return _inputs(model, trace, block, states(f"{stack}.embeddings"))
+    stream = _stream(stack, info)
     if block.role == "final_norm":
-        return {"z": states(stream[-1]), "output": states(f"{block.stack}.output")}
+        return {"z": states(stream[-1]), "output": states(f"{stack}.output")}
     if block.role in ("linear", "softmax"):
-        logits, probabilities = _predictions(model, trace, trace.sites[stream[-1]])
+        logits, probabilities = _predictions(model, trace, own)
         if block.role == "softmax":
             return {"logits": logits, "p": probabilities}
-        return {"x": states(f"{block.stack}.output"), "logits": logits}
+        return {"x": states(f"{stack}.output"), "logits": logits}
 
     scope = block.name.removesuffix("_norm")
-    x = states(stream[stream.index(f"{scope}.residual") - 1])
+    x = read = states(stream[stream.index(f"{scope}.residual") - 1])
+    if info.norm == "pre":
+        read = replace(x, tensor=model.normalised(f"{scope}_norm", x.tensor).cpu())
     if block.role in ("add_norm", "pre_norm"):
-        return {"x": x, "Sublayer": states(f"{scope}.output"), "y": states(f"{scope}.residual")}
-    if model.info.norm == "pre":
-        x = replace(x, tensor=model.normalised(f"{block.name}_norm", x.tensor).cpu())
-    inner = {"hidden": Values(trace.sites[f"{scope}.hidden"], own, "d_ff")} if not block.kind else {}
-    return {"x": x} | (inner or _attention(trace, block)) | {"y": states(f"{scope}.output")}
+        before = {"x": x, info.normaliser: read} if info.norm == "pre" else {"x": x}
+        return before | {"Sublayer": states(f"{scope}.output"), "y": states(f"{scope}.residual")}
+    inner = _attention(trace, block) if block.kind else _feed_forward(model, trace, block, read)
+    return {"x": read} | inner | {"y": states(f"{scope}.output")}
+
+
+def _inputs(model: Model, trace: Trace, block: Block, e: Values) -> dict[str, Values]:
+    info, stack, length = model.info, block.stack, len(e.tensor)
+    if block.role == "embedding":
+        stored = model.parts[f"{stack}.embedding"].weight[trace.streams[stack].ids].cpu()
+        if info.segments and f"{stack}.embeddings" not in trace.edited_sites:
+            return {"E": replace(e, tensor=stored), "S": replace(e, tensor=e.tensor - stored), "e": e}
+        return {"e": e} if info.embedding_scale == 1 else {"E": replace(e, tensor=stored), "e": e}
+    if info.positions == "relative":
+        return {"B": Values(model.position_bias(stack, length).cpu(), e.rows, "key", e.rows)}
+    if info.positions == "rotary" and (table := model.position_table()) is not None:
+        angles = table[:length].cpu()
+        return {
+            "sin ωt": Values(angles.sin(), e.rows, "pair"),
+            "cos ωt": Values(angles.cos(), e.rows, "pair"),
+        }
+    p = replace(e, tensor=trace.sites[f"{stack}.positions"])
+    total = replace(e, tensor=e.tensor + p.tensor)
+    if block.role == "input_norm":
+        return {"z": total, "output": replace(e, tensor=trace.sites[f"{stack}.input"])}
+    return {"e": e, "PE" if info.positions == "sinusoidal" else "P": p, "x": total}
+
+
+def _feed_forward(model: Model, trace: Trace, block: Block, x: Values) -> dict[str, Values]:
+    hidden = Values(trace.sites[f"{block.name}.hidden"], x.rows, "d_ff")
+    if not model.info.gated:
+        return {"hidden": hidden}
+    gate, activation = (model.parts[f"{block.name}.{part}"] for part in ("gate", "activation"))
+    opened = activation(gate(x.tensor.to(model.backend.device))).cpu()
+    return {"gate": replace(hidden, tensor=opened), "hidden": hidden}
 
 
 def _attention(trace: Trace, block: Block) -> dict[str, Values]:
@@ -108,11 +126,12 @@ def _stream(stack: Stack, info: ModelSpec) -> list[str]:
     return [f"{stack}.input", *sums]
 
 
-def _predictions(model: Model, trace: Trace, residual: Tensor) -> tuple[Values, Values]:
+def _predictions(model: Model, trace: Trace, rows: Axis) -> tuple[Values, Values]:
     """Logits and probabilities, in the columns of the tokens that some row ranks highest."""
-    logits = model.read_out(residual).cpu()
+    logits = trace.logits
+    if logits is None:  # a trace saved by the first release
+        logits = model.project(trace.sites[f"{model.info.stacks[-1]}.output"]).cpu()
     kept = list(dict.fromkeys(logits.topk(_CANDIDATES).indices.flatten().tolist()))
     columns = Axis(model.vocabulary.tokens(kept), [False] * len(kept), "predicted", trace.target_language)
-    rows = attention_map(trace, model.info.stacks[-1], rows="read").queries
     scores = Values(logits[:, kept], rows, "vocabulary", columns, width=logits.size(1))
     return scores, replace(scores, tensor=logits.softmax(-1)[:, kept], probabilities=True)

@@ -1,18 +1,25 @@
 """A loaded model, drawn in the manner of the paper's Figure 1."""
 
+import math
 from dataclasses import dataclass, replace
 
 import plotly.graph_objects as go
 
-from transformer_viz.core.spec import STACKS, ModelSpec, Stack
+from transformer_viz.core.language import marked, tr, trn
+from transformer_viz.core.spec import ModelSpec, Stack
 from transformer_viz.data.languages import language_name
 from transformer_viz.views.architecture.sketch import Box, Sketch
-from transformer_viz.views.shared.blocks import Block, blocks
+from transformer_viz.views.shared.blocks import Block, blocks, title_in
 from transformer_viz.views.shared.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, SKY, escape
 
 _WIDTH, _BOX, _FRAME = 640, 176, 232  # in pixels, at the diagram's natural size
-_CENTRES = {"encoder": 172, "decoder": 468}
-_POSITIONS = {"sinusoidal": "Sinusoids", "learned": "Position table", "relative": "Position bias"}
+_CENTRES, _ALONE = {"encoder": 172, "decoder": 468}, 350
+_POSITIONS = {
+    "sinusoidal": marked("Sinusoids"),
+    "learned": marked("Position table"),
+    "relative": marked("Position bias"),
+    "rotary": marked("Rotate Q, K"),
+}
 _COLOURS = {
     "embedding": PINK,
     "positions": PINK,
@@ -28,28 +35,50 @@ _COLOURS = {
 def diagram(info: ModelSpec, chosen: Block) -> go.Figure:
     """One layer of each stack, with `chosen` marked. A box's `customdata` is the name of its block."""
     sketch = Sketch()
-    encoder, decoder = (_Column(sketch, info, stack, chosen) for stack in STACKS)
-    for column in (encoder, decoder):
+    columns = [_Column(sketch, info, stack, chosen) for stack in info.stacks]
+    for column in columns:
         column.draw_input()
         column.draw_layer()
-    decoder.draw_output()
+    first, last = columns[0], columns[-1]
+    last.draw_output()
+    if first is last:
+        sketch.text(112, last.y / 2, _summary(info))
+        return sketch.figure(_WIDTH, last.y + 26)
 
-    between, above = _WIDTH / 2, encoder.y + 22
+    between, above = _WIDTH / 2, first.y + 22
     for offset in (-44, 0):  # the encoder's output is the keys and the values of every cross-attention
-        entry = [(decoder.x + offset, decoder.cross_y - 17), (decoder.x + offset, decoder.cross_y)]
-        sketch.arrow(
-            (encoder.x, encoder.y), (encoder.x, above), (between, above), (between, entry[0][1]), *entry
-        )
-    sketch.text(encoder.x, (above + decoder.y) / 2 + 20, _summary(info))
-    return sketch.figure(_WIDTH, max(decoder.y, above) + 26)
+        entry = [(last.x + offset, last.cross_y - 17), (last.x + offset, last.cross_y)]
+        sketch.arrow((first.x, first.y), (first.x, above), (between, above), (between, entry[0][1]), *entry)
+    sketch.text(first.x, (above + last.y) / 2 + 20, _summary(info))
+    return sketch.figure(_WIDTH, max(last.y, above) + 26)
+
+
+def tour(info: ModelSpec, chosen: Block) -> list[Block]:
+    """The blocks that the diagram shows while `chosen` is marked, in the order computed."""
+    return [
+        block
+        for block in blocks(info).values()
+        if block.layer in (None, min(chosen.layer or 0, info.layers(block.stack) - 1))
+    ]
 
 
 def _summary(info: ModelSpec) -> str:
-    return (
-        f"<b>{info.encoder_layers} encoder + {info.decoder_layers} decoder layers</b><br>"
-        f"d_model {info.d_model}, d_ff {info.d_ff}<br>heads {info.heads}, d_k {info.d_k}, d_v {info.d_v}<br>"
-        f"{info.parameters:,} parameters"
-    )
+    encoder, decoder = info.encoder_layers, info.decoder_layers
+    layers = {
+        "encoder-decoder": tr(
+            "{encoder} encoder + {decoder} decoder layers", encoder=encoder, decoder=decoder
+        ),
+        "encoder": trn("{count} encoder layer", "{count} encoder layers", encoder),
+        "decoder": trn("{count} decoder layer", "{count} decoder layers", decoder),
+    }
+    heads = trn("{count} head", "{count} heads", info.heads)
+    lines = [
+        f"<b>{layers[info.shape]}</b>",
+        f"d_model {info.d_model}, d_ff {info.d_ff}",
+        f"{heads}, d_k {info.d_k}, d_v {info.d_v}",
+        tr("{count:,} parameters", count=info.parameters),
+    ]
+    return "<br>".join(lines)
 
 
 @dataclass
@@ -64,21 +93,26 @@ class _Column:
     cross_y: float = 0
 
     def __post_init__(self) -> None:
-        self.x = _CENTRES[self.stack]
-        self.outwards = -1 if self.stack == "encoder" else 1
-        self.layer = min(self.chosen.layer or 0, self.info.layers(self.stack) - 1)
+        self.alone = len(self.info.stacks) == 1
+        self.x = _ALONE if self.alone else _CENTRES[self.stack]
+        self.outwards = 1 if self.alone or self.stack == "decoder" else -1
         self.blocks = {
-            block.part: block
-            for block in blocks(self.info).values()
-            if block.stack == self.stack and block.layer in (None, self.layer)
+            block.part: block for block in tour(self.info, self.chosen) if block.stack == self.stack
         }
+        self.layer = self.blocks["self"].layer
 
     def draw_input(self) -> None:
         info = self.info
-        source = f"{language_name(info.source_language, 'Source')} tokens"
-        target = f"{language_name(info.target_language, 'Target')} tokens so far"
-        self.sketch.text(self.x, 12, escape(source if self.stack == "encoder" else target))
+        if self.alone:
+            read = tr("The text's tokens")
+        elif self.stack == "encoder":
+            read = tr("{language} tokens", language=language_name(info.source_language, tr("Source")))
+        else:
+            read = tr("{language} tokens so far", language=language_name(info.target_language, tr("Target")))
+        self.sketch.text(self.x, 12, escape(read))
         self._box("embedding", gap=16)
+        if info.embedding_scale != 1:
+            self.sketch.text(self.x - self.outwards * 46, self.y + 10, "× √d_model", size=11)
         if "positions" in self.blocks:
             self._positions()
         if "input_norm" in self.blocks:
@@ -96,23 +130,40 @@ class _Column:
             self._box("final_norm", gap=14, height=24)
 
     def draw_output(self) -> None:
-        self._box("linear", gap=16, height=26)
-        self._box("softmax", gap=14, height=26)
+        classes = self.info.classes
+        if classes:
+            self._box("linear", gap=16, height=26)
+            self._box("softmax", gap=14, height=26)
         self._arrow(16)
-        self.sketch.text(self.x, self.y + 12, f"Next token: one of {self.info.classes:,}")
+        if not classes:
+            given = tr("A vector for each token")
+        elif self.stack == "encoder":
+            given = tr("Masked token: one of {count:,}", count=classes)
+        else:
+            given = tr("Next token: one of {count:,}", count=classes)
+        self.sketch.text(self.x, self.y + 12, given)
 
     def _positions(self) -> None:
-        x, middle = self.x + self.outwards * 98, self.y + 24
-        box = replace(self._shape(self.blocks["positions"], middle - 13, 26), x=x, width=112)
-        self.sketch.box(replace(box, label=_POSITIONS[self.info.positions]))
-        if self.info.positions == "relative":  # it joins the scores, not the embeddings
+        middle = self.y + 24
+
+        def beside(side: int, part: str, label: str) -> None:
+            box = self._shape(self.blocks[part], middle - 13, 26)
+            self.sketch.box(replace(box, x=self.x + side * 102, width=120, label=label))
+
+        beside(self.outwards, "positions", tr(_POSITIONS[self.info.positions]))
+        if self.info.positions in ("relative", "rotary"):  # they act inside attention, not on the embeddings
             self._wire(32)
-            outside, attention = self.x + self.outwards * (_BOX / 2 + 22), self.y + 92
+            outside, attention = self.x + self.outwards * (_BOX / 2 + 22), self.y + 100
             edge = self.x + self.outwards * _BOX / 2
             self.sketch.arrow((outside, middle + 13), (outside, attention), (edge, attention), dashed=True)
-        else:
-            self.sketch.arrow((x - self.outwards * 56, middle), (self.x + self.outwards * 9, middle))
-            self._sum(gap=15)
+            return
+        sides = [self.outwards]
+        if self.info.segments:
+            sides.append(-self.outwards)
+            beside(-self.outwards, "embedding", tr("Segment table"))
+        for side in sides:
+            self.sketch.arrow((self.x + side * 42, middle), (self.x + side * 9, middle))
+        self._sum(gap=15)
 
     def _sublayer(self, part: str) -> None:
         fork, post_norm = self.y + 9, self.info.norm == "post"
@@ -120,10 +171,12 @@ class _Column:
             self._wire(9)
         else:
             self._box(f"{part}_norm", gap=22, height=22)
-        if part == "feed_forward":
-            self._box(part, gap=16, height=32)
-        else:
+        if part != "feed_forward":
             self._attention(part)
+        elif self.info.gated:
+            self._fan(part, {-30: tr("gate"), 30: ""}, gap=26)
+        else:
+            self._box(part, gap=16, height=32)
         if post_norm:
             self._box(f"{part}_norm", gap=12, height=24)
         else:
@@ -135,27 +188,36 @@ class _Column:
         )
 
     def _attention(self, part: str) -> None:
-        split, top = self.y + 10, self.y + (38 if part == "cross" else 28)
-        for name, offset in (("V", -44), ("K", 0), ("Q", 44)):
+        info = self.info
+        keys, queries = (f"×{info.key_heads}", f"×{info.heads}") if info.key_heads < info.heads else ("", "")
+        self._fan(
+            part, {-44: f"V{keys}", 0: f"K{keys}", 44: f"Q{queries}"}, gap=38 if part == "cross" else 28
+        )
+        self.cross_y = self.y - 32
+
+    def _fan(self, part: str, entries: dict[int, str], gap: float) -> None:
+        """A box with several named ways in. Cross-attention's keys and values come from elsewhere."""
+        split, top = self.y + 10, self.y + gap
+        for offset, name in entries.items():
             x = self.x + offset
-            if part == "self" or name == "Q":
+            if part != "cross" or offset > 0:
                 self.sketch.arrow((self.x, self.y), (self.x, split), (x, split), (x, top))
-            self.sketch.text(x + 11, top - 8, name, size=10)
+            self.sketch.text(x + 9 + 2.5 * len(name), top - 8, name, size=10)
         self.sketch.box(self._shape(self.blocks[part], top, 32))
-        self.cross_y, self.y = top, top + 32
+        self.y = top + 32
 
     def _layer_buttons(self, bottom: float) -> None:
-        layers, x = self.info.layers(self.stack), self.x + self.outwards * (_FRAME / 2 + 24)
-        pitch = min(28, (self.y - bottom - 20) / layers)
-        part = (
-            self.chosen.part if self.chosen.layer is not None and self.chosen.part in self.blocks else "self"
-        )
+        layers, left = self.info.layers(self.stack), self.x + self.outwards * (_FRAME / 2 + 24)
+        columns = min(math.ceil(layers / 12), 4 if self.alone else 1)
+        rows = math.ceil(layers / columns)
+        pitch = min(28, (self.y - bottom - 20) / rows)
+        in_a_layer = self.chosen.layer is not None and self.chosen.part in self.blocks
         for layer in range(layers):
-            block = replace(self.blocks[part], layer=layer)
-            label = str(layer) if pitch > 14 else ""
-            box = Box(x, bottom + layer * pitch, 28, pitch * 0.86, label, GREY, block.name, block.place)
+            block = replace(self.blocks[self.chosen.part if in_a_layer else "self"], layer=layer)
+            x, y = left + 32 * (layer // rows), bottom + layer % rows * pitch
+            box = Box(x, y, 28, pitch * 0.86, str(layer) if pitch > 14 else "", GREY, block.name, block.place)
             self.sketch.box(replace(box, colour=BLUE, marked=True) if layer == self.layer else box)
-        self.sketch.text(x, bottom + layers * pitch + 8, "layer", size=12)
+        self.sketch.text(left + 16 * (columns - 1), bottom + rows * pitch + 8, tr("layer"), size=12)
 
     def _box(self, part: str, gap: float, height: float = 28) -> None:
         self._arrow(gap)
@@ -163,10 +225,9 @@ class _Column:
         self.y += height
 
     def _shape(self, block: Block, y: float, height: float) -> Box:
-        colour, hover = _COLOURS.get(block.role, GOLD), f"{block.place}: {escape(block.title)}"
-        return Box(
-            self.x, y, _BOX, height, escape(block.title), colour, block.name, hover, block == self.chosen
-        )
+        title = escape(title_in(block, self.info))
+        colour, hover = _COLOURS.get(block.role, GOLD), f"{block.place}: {title}"
+        return Box(self.x, y, _BOX, height, title, colour, block.name, hover, block == self.chosen)
 
     def _sum(self, gap: float) -> None:
         self._arrow(gap)

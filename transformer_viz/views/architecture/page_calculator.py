@@ -7,6 +7,7 @@ import streamlit as st
 
 from transformer_viz.app import url, widgets
 from transformer_viz.app.downloads import show_figure, show_table
+from transformer_viz.core.language import marked, tr, tr_labels
 from transformer_viz.core.limits import MAX_LAYERS, MAX_POSITIONS
 from transformer_viz.core.settings import BASE, BIG, ModelConfig
 from transformer_viz.core.spec import ModelSpec
@@ -18,20 +19,26 @@ from transformer_viz.views.architecture.calculator import (
     costs,
     training_flops,
 )
-from transformer_viz.views.architecture.charts import cost_bars
+from transformer_viz.views.architecture.figures import costs_of
 
 _SIZES = {  # setting: label, least, most, step
-    "encoder_layers": ("Encoder layers", 1, MAX_LAYERS, 1),
-    "decoder_layers": ("Decoder layers", 1, MAX_LAYERS, 1),
+    "encoder_layers": (marked("Encoder layers"), 0, MAX_LAYERS, 1),
+    "decoder_layers": (marked("Decoder layers"), 0, MAX_LAYERS, 1),
     "d_model": ("d_model", 2, 65_536, 64),
     "d_ff": ("d_ff", 2, 65_536, 256),
     "d_k": ("d_k", 1, 4096, 8),
     "d_v": ("d_v", 1, 4096, 8),
-    "heads": ("Heads", 1, 4096, 1),
-    "vocab_size": ("Vocabulary", 3, 10_000_000, 1000),
+    "heads": (marked("Heads"), 1, 4096, 1),
+    "vocab_size": (marked("Vocabulary"), 3, 10_000_000, 1000),
 }
-_CHOICES = {"norm": ("post", "pre"), "positions": ("sinusoidal", "learned", "none")}
-_PRESETS = {"base": "Paper's base", "big": "Paper's big", "loaded": "This model"}
+_CHOICES = {  # setting: label, options
+    "norm": (marked("Norm"), {"post": marked("after the sum"), "pre": marked("before the sub-layer")}),
+    "positions": (
+        marked("Positions"),
+        {"sinusoidal": marked("sinusoidal"), "learned": marked("learned"), "none": marked("none")},
+    ),
+}
+_PRESETS = {"base": marked("Paper's base"), "big": marked("Paper's big"), "loaded": marked("This model")}
 
 
 def choose_setting(info: ModelSpec) -> tuple[ModelConfig, int, int]:
@@ -39,20 +46,24 @@ def choose_setting(info: ModelSpec) -> tuple[ModelConfig, int, int]:
     preset = _pick_preset()
     start = config_of(info) if preset == "loaded" else BIG if preset == "big" else BASE
     if preset == "loaded" and info.parameters != start.parameters:
-        st.caption(f"Our architecture at this model's sizes. Its own count is {info.parameters:,}.")
+        st.caption(
+            tr("The paper's blocks at this model's sizes. Its own count is {count:,}.", count=info.parameters)
+        )
     cells = (cell for _ in range(6) for cell in st.columns(2))
     changes: dict[str, Any] = {}
     for name, (label, least, most, step) in _SIZES.items():
         with next(cells):
-            changes[name] = widgets.number_input(label, name, least, most, getattr(start, name), step=step)
-    for name, options in _CHOICES.items():
+            changes[name] = widgets.number_input(
+                tr(label), name, least, most, getattr(start, name), step=step
+            )
+    for name, (label, options) in _CHOICES.items():
         with next(cells):
-            changes[name] = widgets.select(name.capitalize(), name, options, getattr(start, name))
+            changes[name] = widgets.select(tr(label), name, tr_labels(options), getattr(start, name))
     with next(cells):
-        length = widgets.number_input("Tokens a sentence", "length", 1, MAX_POSITIONS, 30, step=10)
+        length = widgets.number_input(tr("Tokens a sentence"), "length", 1, MAX_POSITIONS, 30, step=10)
     with next(cells):
         usual = 300_000 if preset == "big" else 100_000
-        steps = widgets.number_input("Training steps", "steps", 1, 100_000_000, usual, step=10_000)
+        steps = widgets.number_input(tr("Training steps"), "steps", 1, 100_000_000, usual, step=10_000)
     return CountedConfig(**asdict(start) | changes), length, steps
 
 
@@ -61,9 +72,9 @@ def _pick_preset() -> str:
     preset, settings = url.choice("preset", _PRESETS), (*_SIZES, *_CHOICES, "steps")
     st.session_state["preset"] = None if any(map(url.text, settings)) else preset
     st.segmented_control(
-        "Start from",
+        tr("Start from"),
         list(_PRESETS),
-        format_func=_PRESETS.__getitem__,
+        format_func=tr_labels(_PRESETS).__getitem__,
         key="preset",
         on_change=lambda: url.write(**dict.fromkeys(settings), preset=st.session_state["preset"] or preset),
     )
@@ -74,34 +85,39 @@ def show_costs(config: ModelConfig, length: int, steps: int) -> None:
     parts = costs(config, length)
     forward = parts.loc[parts["measure"] == "FLOPs", "count"].sum()
     first, second, third = st.columns(3)
-    first.metric("Parameters", f"{config.parameters:,}")
+    first.metric(tr("Parameters"), f"{config.parameters:,}")
     second.metric(
-        "FLOPs of one pair", _scientific(forward), help="Matrix products only. A multiply-add is two."
+        tr("FLOPs of one pass"), _scientific(forward), help=tr("Matrix products only. A multiply-add is two.")
     )
     third.metric(
-        "FLOPs of training",
+        tr("FLOPs of training"),
         _scientific(training_flops(config, length, steps)),
-        help=f"With {BATCH_TOKENS:,} tokens a side in each batch. A backward pass costs two forward ones.",
+        help=tr(
+            "With {count:,} tokens a side in each batch. A backward pass costs two forward ones.",
+            count=BATCH_TOKENS,
+        ),
     )
-    show_figure(cost_bars(parts), "costs", parts)
+    show_figure(costs_of(config, length), "costs", parts, models=[])
 
 
 def show_paper(length: int) -> None:
     number = st.column_config.NumberColumn
     columns = {
-        "model": "The paper's Tables 2 and 3",
-        "parameters_printed": number("Parameters, printed", format="compact"),
-        "parameters_computed": number("computed", format="localized"),
-        "flops_printed": st.column_config.TextColumn("Training FLOPs, printed", alignment="right"),
-        "flops_computed": st.column_config.TextColumn("computed", alignment="right"),
+        "model": tr("The paper's Tables 2 and 3"),
+        "parameters_printed": number(tr("Parameters, printed"), format="compact"),
+        "parameters_computed": number(tr("computed"), format="localized"),
+        "flops_printed": st.column_config.TextColumn(tr("Training FLOPs, printed"), alignment="right"),
+        "flops_computed": st.column_config.TextColumn(tr("computed"), alignment="right"),
     }
     table, flops = beside_the_paper(length), ["flops_printed", "flops_computed"]
     table[flops] = table[flops].map(lambda count: f"{count:.1e}", na_action="ignore")
     show_table(table, "paper", column_config=columns, placeholder="", height=220, row_height=30)
     st.caption(
-        "Our counts include a bias in each attention projection, which the paper's equations leave out, and "
-        "it gives its vocabulary only as about 37,000. Its FLOPs are training time multiplied by the GPUs' "
-        "sustained rate; ours count the matrix products themselves."
+        tr(
+            "Our counts include a bias in each attention projection, which the paper's equations leave out, "
+            "and it gives its vocabulary only as about 37,000. Its FLOPs are training time multiplied by the "
+            "GPUs' sustained rate; ours count the matrix products themselves."
+        )
     )
 
 

@@ -3,29 +3,37 @@
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.app import url, widgets
+from transformer_viz.app import jobs, url, widgets
 from transformer_viz.app.downloads import show_figure, show_table
 from transformer_viz.app.view import View
+from transformer_viz.core.language import marked, tr
+from transformer_viz.core.spec import ModelSpec
 from transformer_viz.core.wording import percent
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
+from transformer_viz.views.architecture import figures
 from transformer_viz.views.architecture.block_code import sources, weights
-from transformer_viz.views.architecture.block_values import block_values
-from transformer_viz.views.architecture.charts import values_heatmap
-from transformer_viz.views.architecture.diagram import diagram
-from transformer_viz.views.shared.blocks import Block, blocks, equations
+from transformer_viz.views.architecture.block_values import Values, block_values
+from transformer_viz.views.architecture.charts import AXES
+from transformer_viz.views.architecture.diagram import tour
+from transformer_viz.views.shared.blocks import Block, blocks, equations, particulars, title_in
 
-_FIRST_BLOCK = "decoder.0.cross"
+_TENSORS = {  # the others are the equations' symbols
+    "gate": marked("gate"),
+    "hidden": marked("hidden"),
+    "heads": marked("heads"),
+    "output": marked("output"),
+}
 
 
-def chosen_block(model: Translator) -> Block:
+def chosen_block(model: Model) -> Block:
     every = blocks(model.info)
-    return every[url.choice("block", every, _FIRST_BLOCK)]
+    return every[url.choice("block", every)]
 
 
-def show_diagram(model: Translator, chosen: Block) -> None:
+def show_diagram(model: Model, chosen: Block) -> None:
     def choose() -> None:
         for point in st.session_state["chart-architecture"].selection.points:
-            url.write(block=point["customdata"])
+            _open(point["customdata"])
 
     def table() -> pd.DataFrame:
         learned = {name: weights(model, block) for name, block in blocks(model.info).items()}
@@ -34,26 +42,29 @@ def show_diagram(model: Translator, chosen: Block) -> None:
             for name, own in learned.items()
         )
 
-    show_figure(diagram(model.info, chosen), "architecture", table, on_select=choose, selection_mode="points")
+    figure = figures.architecture(model, chosen.name)
+    show_figure(figure, "architecture", table, on_select=choose, selection_mode="points")
 
 
 def show_block(view: View, block: Block) -> None:
-    """The equation, then this sentence's values, the block's weights or its source code."""
-    model, learned = view.model, weights(view.model, block)
-    names = {name: f"{one.place}: {one.title}" + _beside(one) for name, one in blocks(model.info).items()}
-    widgets.select("Block", "block", names, _FIRST_BLOCK, label_visibility="collapsed")
-    section = f" (§{block.section})" if block.section else ""
-    st.markdown(f"{block.purpose}{section}  \n{_count(learned, model)}")
-    st.latex(r"\begin{gathered}" + r" \\ ".join(equations(block, model.info)) + r"\end{gathered}")
+    """What it does and its equation, then this sentence's values, its weights or its source code."""
+    model, info = view.model, view.model.info
+    steps = tour(info, block)
+    _show_steps(info, block, steps)
+    section = [f":gray[§{block.section}]"] if block.section else []
+    st.markdown(" ".join([block.purpose, *particulars(block, info), *section]))
+    if block == [step for step in steps if step.stack == block.stack and step.layer is not None][-1]:
+        st.caption(
+            tr("That is one layer. The others repeat it with weights of their own: click their numbers.")
+        )
+    st.latex(r"\begin{gathered}" + r" \\ ".join(equations(block, info)) + r"\end{gathered}")
 
-    match widgets.tabs({"values": "This sentence", "weights": "Weights", "code": "Source code"}, "show"):
+    views = {"values": tr("This sentence"), "weights": tr("Weights"), "code": tr("Source code")}
+    match widgets.tabs(views, "show"):
         case "values":
             _show_values(view, block)
-        case "weights" if learned.empty:
-            st.caption("This block learns nothing.")
         case "weights":
-            formats = {"parameters": st.column_config.NumberColumn(format="localized")}
-            show_table(learned, "weights", column_config=formats)
+            _show_weights(model, block)
         case "code":
             with st.container(height=430, border=False):
                 for source in sources(model, block):
@@ -61,34 +72,72 @@ def show_block(view: View, block: Block) -> None:
                     st.code(source.code, "python", wrap_lines=True)
 
 
+def _show_steps(info: ModelSpec, block: Block, steps: list[Block]) -> None:
+    at = steps.index(block)
+
+    def button(label: str, key: str, to: int, primary: bool) -> None:
+        beyond = to not in range(len(steps))
+        name = block.name if beyond else steps[to].name
+        look = "primary" if primary else "secondary"
+        st.button(label, key=key, type=look, disabled=beyond, on_click=_open, args=(name,))
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        button(tr("Back"), "block-back", at - 1, primary=False)
+        button(tr("Next"), "block-next", at + 1, primary=True)
+        names = {name: _name(one, info) for name, one in blocks(info).items()}
+        widgets.select(tr("Block"), "block", names, resets=("tensor",), label_visibility="collapsed")
+        st.caption(f"{at + 1} / {len(steps)}", width=48)
+
+
 def _show_values(view: View, block: Block) -> None:
-    tensors = block_values(view.model, view.trace(), block)
-    shapes = {name: f"**{name}** {'×'.join(map(str, one.shape))}" for name, one in tensors.items()}
-    default = "softmax" if block.kind else list(tensors)[-1]
-    values = tensors[
-        widgets.segmented("Tensor", "tensor", shapes, default, label_visibility="collapsed", wrap=True)
-    ]
+    model, trace = view.model, view.trace()
+    with jobs.turn():
+        tensors = block_values(model, trace, block)
+    labels = {name: tr(_TENSORS.get(name, name)) for name in tensors}
+    telling = ("softmax", "hidden", "PE", "P", model.info.normaliser, list(tensors)[-1])
+    default, head = next(name for name in telling if name in tensors), 0
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            " × ".join(f"{axis} ({size:,})" for size, axis in zip(values.shape, values.axes, strict=True))
-        )
+        name = widgets.segmented(tr("Tensor"), "tensor", labels, default, label_visibility="collapsed")
+        values = tensors[name]
         if values.tensor.dim() == 3:
-            heads = {head: f"head {head}" for head in range(len(values.tensor))}
-            values = values.of_head(
-                widgets.select("Head", "head", heads, label_visibility="collapsed", width=120)
-            )
-    show_figure(values_heatmap(values), "values", values.frame)
+            heads = {head: tr("Head {head}", head=head) for head in range(len(values.tensor))}
+            head = widgets.select(tr("Head"), "head", heads, label_visibility="collapsed", width=112)
+    st.caption(
+        _shape(values), help=tr("The largest few values may lie beyond the colour bar; hover for them.")
+    )
+    with jobs.turn():
+        figure = figures.activations(model, trace, block.name, name, head)
+    shown = values.of_head(head) if values.tensor.dim() == 3 else values
+    show_figure(figure, "values", shown.frame, title=f"{_name(block, model.info)} · {labels[name]}")
 
 
-def _count(learned: pd.DataFrame, model: Translator) -> str:
-    if learned.empty:
-        return "**No parameters.**"
+def _show_weights(model: Model, block: Block) -> None:
+    if (learned := weights(model, block)).empty:
+        st.caption(tr("This block learns nothing."))
+        return
     count = learned["parameters"].sum()
-    shared = ", shared with other blocks" if learned["shared"].any() else ""
-    return f"**{count:,} parameters**, {percent(count / model.info.parameters, 2)} of the model{shared}."
+    share = percent(count / model.info.parameters, 2)
+    st.markdown(tr("**{count:,} parameters**, {share} of the model.", count=count, share=share))
+    columns = {
+        "name": tr("Name"),
+        "shape": tr("Shape"),
+        "parameters": st.column_config.NumberColumn(tr("Parameters"), format="localized"),
+        "shared": tr("Shared with other blocks"),
+    }
+    show_table(learned, "weights", column_config=columns)
 
 
-def _beside(block: Block) -> str:
-    """Tells a layer's norms apart."""
-    sublayer = block.part.removesuffix("_norm").replace("_", "-")
-    return f" ({sublayer})" if block.role in ("add_norm", "pre_norm") else ""
+def _open(name: str) -> None:
+    url.write(block=name, tensor=None)
+
+
+def _shape(values: Values) -> str:
+    sizes = zip(values.axes, values.shape, strict=True)
+    return " × ".join(f"{tr(AXES.get(axis, axis))} ({size:,})" for axis, size in sizes)
+
+
+def _name(block: Block, info: ModelSpec) -> str:
+    name = tr("{place}: {title}", place=block.place, title=title_in(block, info))
+    if block.role not in ("add_norm", "pre_norm"):
+        return name
+    return f"{name} {info.sublayers(block.stack).index(block.part.removesuffix('_norm')) + 1}"

@@ -3,25 +3,72 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import ATTENTION, Kind, ModelSpec, Stack
 
 _ABOUT = {  # role: title, the paper's section, what it does
-    "embedding": ("Embedding", "3.4", "Looks up one learned vector for each token."),
-    "positions": ("Positions", "3.5", "Adds each token's place, since attention by itself ignores order."),
-    "encoder": ("Self-attention", "3.2", "Every token gathers from every token of its text."),
-    "decoder": ("Masked self-attention", "3.2.3", "Every token gathers from itself and those before."),
-    "cross": ("Cross-attention", "3.2.3", "Keys and values come from m, the encoder's output."),
-    "feed_forward": ("Feed-forward", "3.3", "The same two-layer network, applied to each token alone."),
-    "add_norm": (
-        "Add & Norm",
-        "3.1",
-        "Adds the sub-layer's output to its input, then normalises each token.",
+    "embedding": (marked("Embedding"), "3.4", marked("Looks up one learned vector for each token.")),
+    "positions": (
+        marked("Positions"),
+        "3.5",
+        marked("Tells the model each token's place, since attention by itself ignores order."),
     ),
-    "pre_norm": ("Norm", "3.1", "Normalises what the sub-layer reads. The paper normalises after the sum."),
-    "input_norm": ("Input norm", "", "Normalises each token before the first layer."),
-    "final_norm": ("Final norm", "", "A pre-norm stack would otherwise end on a sum never normalised."),
-    "linear": ("Linear", "3.4", "Scores every token of the vocabulary as the one to predict."),
-    "softmax": ("Softmax", "3.4", "Turns the scores into the probability of each token."),
+    "encoder": (marked("Self-attention"), "3.2", marked("Every token gathers from every token of its text.")),
+    "decoder": (
+        marked("Masked self-attention"),
+        "3.2.3",
+        marked("Every token gathers from itself and those before. The mask hides what comes later."),
+    ),
+    "cross": (
+        marked("Cross-attention"),
+        "3.2.3",
+        marked("The translation looks at the source: keys and values come from m, the encoder's output."),
+    ),
+    "feed_forward": (
+        marked("Feed-forward"),
+        "3.3",
+        marked("The same two-layer network, applied to each token alone."),
+    ),
+    "add_norm": (
+        marked("Add & Norm"),
+        "3.1",
+        marked(
+            "Adds the sub-layer's output to its input, then brings each token's vector to a standard size."
+        ),
+    ),
+    "pre_norm": (
+        marked("Norm"),
+        "3.1",
+        marked(
+            "Brings each token's vector to a standard size before the sub-layer. The paper does it after."
+        ),
+    ),
+    "input_norm": (marked("Input norm"), "", marked("Normalises each token before the first layer.")),
+    "final_norm": (
+        marked("Final norm"),
+        "",
+        marked("The layers only added to each token's vector, so it is normalised once more at the end."),
+    ),
+    "linear": (
+        marked("Linear"),
+        "3.4",
+        marked("Scores every token of the vocabulary as the one to predict. These scores are the logits."),
+    ),
+    "softmax": (
+        marked("Softmax"),
+        "3.4",
+        marked("Turns the logits, one score for each token of the vocabulary, into probabilities."),
+    ),
+}
+_STACKS = {"encoder": marked("Encoder"), "decoder": marked("Decoder")}
+_LAYERS = {"encoder": marked("Encoder layer {layer}"), "decoder": marked("Decoder layer {layer}")}
+_HOW_POSITIONS_ACT = {
+    "sinusoidal": marked("A fixed pattern of waves is added to each embedding."),
+    "learned": marked("This model adds a learned vector for each place, where the paper has fixed waves."),
+    "relative": marked(
+        "This model adds nothing here: each head adds a learned bias by distance to its scores."
+    ),
+    "rotary": marked("This model adds nothing here: every layer turns its queries and keys by their place."),
 }
 
 
@@ -45,7 +92,7 @@ class Block:
 
     @property
     def title(self) -> str:
-        return _ABOUT[self.role][0]
+        return tr(_ABOUT[self.role][0])
 
     @property
     def section(self) -> str:
@@ -53,11 +100,11 @@ class Block:
 
     @property
     def purpose(self) -> str:
-        return _ABOUT[self.role][2]
+        return tr(_ABOUT[self.role][2])
 
     @property
     def place(self) -> str:
-        return self.stack.capitalize() + ("" if self.layer is None else f" layer {self.layer}")
+        return tr(_STACKS[self.stack]) if self.layer is None else tr(_LAYERS[self.stack], layer=self.layer)
 
 
 def blocks(info: ModelSpec) -> dict[str, Block]:
@@ -81,6 +128,32 @@ def blocks(info: ModelSpec) -> dict[str, Block]:
     if info.classes:
         found += [Block(info.stacks[-1], part, part) for part in ("linear", "softmax")]
     return {block.name: block for block in found}
+
+
+def title_in(block: Block, info: ModelSpec) -> str:
+    """The block's title, where this model has its own kind of it."""
+    if block.role in ("pre_norm", "input_norm", "final_norm"):
+        return tr("LayerNorm") if info.normaliser == "LayerNorm" else info.normaliser
+    return tr("Gated feed-forward") if block.role == "feed_forward" and info.gated else block.title
+
+
+def particulars(block: Block, info: ModelSpec) -> list[str]:
+    """Sentences on what this model does in `block`, beyond its purpose."""
+    found = []
+    if block.role == "embedding" and info.embedding_scale != 1:
+        found.append(tr("It is then multiplied by √d_model, here {scale:.1f}.", scale=info.embedding_scale))
+    if block.role == "embedding" and info.segments:
+        found.append(tr("A second vector, S, says which sentence of a pair the token is in."))
+    if block.role == "positions":
+        found.append(tr(_HOW_POSITIONS_ACT[info.positions]))
+    if block.kind and info.key_heads < info.heads:
+        sizes = {"heads": info.heads, "sets": info.key_heads}
+        found.append(tr("To save memory, its {heads} heads share {sets} sets of keys and values.", **sizes))
+    if block.role == "feed_forward" and info.gated:
+        found.append(tr("A gate, computed from the same token, decides how much of each hidden unit passes."))
+    if block.role.endswith("norm") and info.normaliser == "RMSNorm":
+        found.append(tr("RMSNorm only rescales; unlike LayerNorm, it subtracts no mean."))
+    return found
 
 
 def equations(block: Block, info: ModelSpec) -> list[str]:
@@ -128,9 +201,11 @@ def _attention(kind: Kind, info: ModelSpec) -> list[str]:
         )
 
     heads = rf"\mathrm{{Concat}}(\mathrm{{head}}_0, \ldots, \mathrm{{head}}_{{{info.heads - 1}}}) \,"
+    sharing = info.heads // info.key_heads
+    own, group = ("_i", "") if sharing == 1 else ("_g", rf", \quad g = \lfloor i / {sharing} \rfloor")
     return [
-        rf"Q_i = {projected('x', '_i^Q')}",
-        rf"K_i = {projected(context, '_i^K')}, \quad V_i = {projected(context, '_i^V')}",
+        rf"Q_i = {projected('x', '_i^Q')}{group}",
+        rf"K_i = {projected(context, f'{own}^K')}, \quad V_i = {projected(context, f'{own}^V')}",
         rf"\mathrm{{head}}_i = \mathrm{{softmax}}({scores}) \, V_i",
         f"y = {projected(heads, '^O')}",
     ]
@@ -140,9 +215,8 @@ def _feed_forward(info: ModelSpec) -> str:
     def projected(states: str, index: int) -> str:
         return f"{states} W_{index} + b_{index}" if "feed_forward" in info.biases else f"{states} W_{index}"
 
-    name = (
-        "".join(takewhile(str.isalpha, info.activation)).upper().replace("SILU", "SiLU")
-    )  # gelu_new is a GELU
+    name = "".join(takewhile(str.isalpha, info.activation)).upper()  # gelu_new is a GELU
+    name = "SiLU" if name in ("SILU", "SWISH") else name
     opening = r"\max(0,\ " if name == "RELU" else rf"\mathrm{{{name}}}("
     if info.gated:
         return "y = " + projected(rf"({opening}{projected('x', 0)}) \odot ({projected('x', 1)})) \,", 2)
