@@ -108,7 +108,7 @@ def test_the_formula_inside_a_head_is_the_models_own(models, model, scores):
 
 
 def test_barts_input_norm_is_not_denied(models):
-    assert "BART normalises" in words(run_page("positions", tab="norms", model=models["bart"], text="cat"))
+    assert "only once its position is added" in words(run_page("positions", tab="norms", model=models["bart"], text="cat"))
 
 
 @pytest.mark.parametrize(("page", "tab"), [("scaling", "trained"), ("positions", "shuffle")])

@@ -7,11 +7,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.trace import Trace
+from transformer_viz.generate.model import Model
 from transformer_viz.model.embeddings import sinusoids
 from transformer_viz.store.checkpoint import load_tensors
 from transformer_viz.store.runs import POSITIONS_FILE
 from transformer_viz.views.shared.cells import cells
+from transformer_viz.views.shared.choices import one_of
 from transformer_viz.views.shared.twin_results import Twins
 
 
@@ -54,16 +58,64 @@ def learned_table(twins: Twins) -> Tensor:
     return load_tensors(twins.folders("learned-positions")[0] / POSITIONS_FILE)["positions"].float()
 
 
+def own_table(model: Model) -> Tensor:
+    """`[position, dimension]`: the vectors that it adds or, where it rotates, each pair's cosine."""
+    table = model.position_table()
+    if table is None or model.info.positions == "relative":
+        raise InputError(tr("{model} adds no position vectors to its embeddings.", model=model.name))
+    return table.detach().cpu().cos() if model.info.positions == "rotary" else table.detach().cpu()
+
+
+def own_vectors(model: Model) -> Tensor:
+    """The same but, where it rotates, what becomes of a vector whose pairs all start as (1, 0)."""
+    if model.info.positions != "rotary" or (angles := model.position_table()) is None:
+        return own_table(model)
+    return torch.cat([angles.cos(), angles.sin()], dim=-1).cpu()
+
+
+def own_bias(model: Model) -> Tensor | None:
+    """`[head, offset]`, if its positions are relative."""
+    table = model.position_table()
+    return table.detach().cpu() if table is not None and model.info.positions == "relative" else None
+
+
+def speeds(d_model: int, model: Model | None = None) -> Tensor:
+    """The radians a position of each pair: a rotary model's own, or else the paper's at `d_model`."""
+    angles = model.position_table() if model and model.info.positions == "rotary" else None
+    return frequencies(d_model) if angles is None else angles[1].double().cpu()
+
+
+def own_similarity(model: Model, position: int | None = None) -> pd.DataFrame:
+    """`similarity_by_offset` at three of the model's positions, of which `position` is the first."""
+    table = own_vectors(model)[:256]
+    step = min(len(table), 128) // 4
+    first = step if position is None else one_of(range(len(table)), position, "position")
+    at = [each for each in (first, first + step, first + 2 * step) if each < len(table)]
+    return similarity_by_offset(table, sorted(set(at)), reach=30)
+
+
 def input_terms(trace: Trace) -> dict[str, Tensor]:
-    """The two terms that the encoder adds up, and their sum, each `[token, d_model]`."""
-    embeddings, positions = trace.sites["encoder.embeddings"], trace.sites["encoder.positions"]
+    """The two terms that the first stack adds up, and their sum, each `[token, d_model]`."""
+    stack = next(iter(trace.streams))
+    embeddings, positions = trace.sites[f"{stack}.embeddings"], trace.sites[f"{stack}.positions"]
     return {"embedding": embeddings, "position": positions, "sum": embeddings + positions}
+
+
+@torch.no_grad()
+def turned_queries(model: Model, trace: Trace, head: int) -> dict[str, Tensor]:
+    """One first-layer head's queries before and after their rotation, each `[token, d_k]`."""
+    stack = model.info.stacks[0]
+    read = model.normalised(f"{stack}.0.self_norm", trace.sites[f"{stack}.input"])
+    queries = model.parts[f"{stack}.0.self.query"](read).unflatten(-1, (model.info.heads, -1))[:, head].cpu()
+    turned = trace.sites[f"{stack}.0.self.q"][head]
+    return {"query": queries, "turned": turned, "change": turned - queries}
 
 
 def input_norms(trace: Trace, embedding_scale: float) -> pd.DataFrame:
     """The length of each source token's `stored` embedding, of its `scaled` one and of its `position`."""
-    scaled = trace.sites["encoder.embeddings"].norm(dim=-1)
-    positions = trace.sites.get("encoder.positions", torch.zeros(len(scaled), 1))  # T5 adds none
+    stack = next(iter(trace.streams))
+    scaled = trace.sites[f"{stack}.embeddings"].norm(dim=-1)
+    positions = trace.sites.get(f"{stack}.positions", torch.zeros(len(scaled), 1))  # T5 and Llama add none
     norms = {"stored": scaled / embedding_scale, "scaled": scaled, "position": positions.norm(dim=-1)}
     return pd.DataFrame({"token": trace.source_tokens} | {name: x.numpy() for name, x in norms.items()})
 

@@ -8,7 +8,9 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 from torch import Tensor
 
+from transformer_viz.core.language import tr
 from transformer_viz.views.positions.encoding import frequencies
+from transformer_viz.views.shared.outliers import colour_limit
 from transformer_viz.views.shared.theme import (
     BLUE,
     DIVERGING_SCALE,
@@ -21,25 +23,37 @@ from transformer_viz.views.shared.theme import (
 )
 
 _PLAIN = {"showgrid": False, "zeroline": False}
+_HEIGHT = 350
 
 
 def signed_scale(title: str) -> dict[str, object]:
     return {"colorscale": DIVERGING_SCALE, "cmid": 0, "colorbar": {"title": {"text": title}}}
 
 
-def table_chart(table: Tensor) -> go.Figure:
-    """A `[position, d_model]` table, with positions running to the right as they do in a sentence."""
-    hover = "Position %{x}, dimension %{y}: %{z:.3f}<extra></extra>"
+def cell_hover(across: str, down: str, digits: int = 3) -> str:
+    return f"{across} %{{x}}<br>{down} %{{y}}<br><b>%{{z:.{digits}f}}</b><extra></extra>"
+
+
+def table_chart(table: Tensor, rotary: bool = False) -> go.Figure:
+    """A `[position, dimension]` table, with positions running to the right as they do in a sentence."""
+    down, value = (
+        (tr("Pair of dimensions"), tr("Cosine of its angle")) if rotary else (tr("Dimension"), tr("Value"))
+    )
+    cells = go.Heatmap(
+        z=table.T.numpy(), coloraxis="coloraxis", hovertemplate=cell_hover(tr("Position"), down)
+    )
+    top = colour_limit(table)
     return styled(
-        go.Figure(go.Heatmap(z=table.T.numpy(), coloraxis="coloraxis", hovertemplate=hover)),
-        height=440,
-        coloraxis=signed_scale("Value"),
-        xaxis={"title": "Position"} | _PLAIN,
-        yaxis={"title": "Dimension", "autorange": "reversed"} | _PLAIN,
+        go.Figure(cells),
+        height=_HEIGHT,
+        margin_t=8,
+        coloraxis=signed_scale(value) | {"cmin": -top, "cmax": top},
+        xaxis={"title": tr("Position")} | _PLAIN,
+        yaxis={"title": down, "autorange": "reversed"} | _PLAIN,
     )
 
 
-def waves_chart(table: Tensor, dimensions: Sequence[int]) -> go.Figure:
+def waves_chart(table: Tensor, dimensions: Sequence[int], rotary: bool = False) -> go.Figure:
     """Single dimensions of the table along the positions, one above the other."""
     figure = make_subplots(rows=len(dimensions), shared_xaxes=True, vertical_spacing=0.04)
     reach = 1.15 * table[:, list(dimensions)].abs().max().item()
@@ -49,17 +63,18 @@ def waves_chart(table: Tensor, dimensions: Sequence[int]) -> go.Figure:
             mode="lines+markers",
             line={"color": BLUE, "shape": "spline", "width": 1.5},
             marker_size=4,
-            hovertemplate=f"Position %{{x}}, dimension {dimension}: %{{y:.3f}}<extra></extra>",
+            hovertemplate=tr("Position") + " %{x}: <b>%{y:.3f}</b><extra></extra>",
             row=row,
             col=1,
         )
-        figure.update_yaxes(title=f"Dim. {dimension}", range=[-reach, reach], nticks=3, row=row)
+        title = tr("Pair {index}", index=dimension) if rotary else tr("Dim. {index}", index=dimension)
+        figure.update_yaxes(title=title, range=[-reach, reach], nticks=3, row=row)
     figure.update_xaxes(range=[-0.5, len(table) - 0.5], zeroline=False)
-    figure.update_xaxes(title="Position", row=len(dimensions))
-    return styled(figure, height=440, showlegend=False)
+    figure.update_xaxes(title=tr("Position"), row=len(dimensions))
+    return styled(figure, height=_HEIGHT, margin_t=8, showlegend=False)
 
 
-def offset_chart(similarity: pd.DataFrame, offset: int) -> go.Figure:
+def offset_chart(similarity: pd.DataFrame, offset: int, rotary: bool = False) -> go.Figure:
     """`similarity_by_offset`. Each position gets its own mark, so lines that coincide still show."""
     marks = [
         {"mode": "lines", "line": {"color": BLUE, "width": 2}},
@@ -75,22 +90,37 @@ def offset_chart(similarity: pd.DataFrame, offset: int) -> go.Figure:
             x=rows["offset"], y=rows["dot_product"], name=f"p = {position}", hovertemplate="%{y:.3f}", **mark
         )
     figure.add_vline(offset, line={"color": GREY, "dash": "dot", "width": 1})
+    title = tr("Dot product of one vector, turned for p and p + k") if rotary else "PE(p) · PE(p + k)"
     return styled(
-        figure, height=400, hovermode="x unified", xaxis_title="Offset k", yaxis_title="PE(p) · PE(p + k)"
+        figure, height=_HEIGHT, hovermode="x unified", xaxis_title=tr("Offset k"), yaxis_title=title
     )
 
 
-def rotation_chart(d_model: int, pairs: Sequence[int], position: int, offset: int) -> go.Figure:
-    """Up to four pairs of a sine and a cosine as clock hands, at `position` and `offset` positions later."""
-    speeds = np.degrees(frequencies(d_model)[list(pairs)].numpy())
+def rotation_chart(
+    d_model: int, pairs: Sequence[int], position: int, offset: int, rotary: Tensor | None = None
+) -> go.Figure:
+    """Up to four pairs of a sine and a cosine as clock hands, at `position` and `offset` positions later.
+
+    `rotary` holds the speeds of a model that turns its queries and keys, in place of the paper's.
+    """
+    speeds = np.degrees((frequencies(d_model) if rotary is None else rotary)[list(pairs)].numpy())
+    members = [(2 * pair, 2 * pair + 1) if rotary is None else (pair, pair + len(rotary)) for pair in pairs]
     titles = [
-        f"Dimensions {2 * pair} and {2 * pair + 1} turn <b>{offset * speed:.1f}°</b>"
-        for pair, speed in zip(pairs, speeds, strict=True)
+        tr(
+            "Dimensions {one} and {other} turn <b>{angle:.1f}°</b>",
+            one=one,
+            other=other,
+            angle=offset * speed,
+        )
+        for (one, other), speed in zip(members, speeds, strict=True)
     ]
     figure = make_subplots(
         2, 2, specs=[[{"type": "polar"}] * 2] * 2, subplot_titles=titles, vertical_spacing=0.12
     )
-    hands = {f"PE({position})": (position, BLUE), f"PE({position + offset})": (position + offset, ORANGE)}
+    hands = {
+        f"PE({at})" if rotary is None else tr("Position {index}", index=at): (at, colour)
+        for at, colour in ((position, BLUE), (position + offset, ORANGE))
+    }
     for index, speed in enumerate(speeds):
         place = {"row": index // 2 + 1, "col": index % 2 + 1}
         arc = position * speed + np.linspace(0, offset * speed % 360, 60)
@@ -112,21 +142,20 @@ def rotation_chart(d_model: int, pairs: Sequence[int], position: int, offset: in
                 name=name,
                 line={"color": colour, "width": 3},
                 marker={"size": [0, 11], "opacity": 1, "line_width": 0},
-                hovertemplate=f"sine {np.sin(angle):.3f}, cosine {np.cos(angle):.3f}",
+                hovertemplate=f"sin {np.sin(angle):.3f}, cos {np.cos(angle):.3f}",
                 showlegend=index == 0,
                 **place,
             )
     figure.update_polars(
         bgcolor=translucent(GREY, 0.08),
         radialaxis={"visible": False, "range": [0, 1.08]},
-        angularaxis={
-            "visible": False,
-            "rotation": 90,
-            "direction": "clockwise",
-        },  # the sine runs to the right
+        # So that the sine runs to the right.
+        angularaxis={"visible": False, "rotation": 90, "direction": "clockwise"},
     )
     figure.update_annotations(font_size=14)
-    return styled(figure, height=400, legend={"y": -0.02, "yanchor": "top", "x": 0.5, "xanchor": "center"})
+    return styled(
+        figure, height=_HEIGHT, legend={"y": -0.02, "yanchor": "top", "x": 0.5, "xanchor": "center"}
+    )
 
 
 def similarity_maps(similarities: Mapping[str, Tensor]) -> go.Figure:
@@ -135,22 +164,24 @@ def similarity_maps(similarities: Mapping[str, Tensor]) -> go.Figure:
         cols=len(similarities), subplot_titles=list(map(escape, similarities)), shared_yaxes=True
     )
     for column, values in enumerate(similarities.values(), start=1):
-        hover = "Positions %{y} and %{x}: %{z:.3f}<extra></extra>"
+        hover = cell_hover(tr("Position"), tr("Position"))
         figure.add_heatmap(z=values.numpy(), coloraxis="coloraxis", hovertemplate=hover, row=1, col=column)
-    figure.update_xaxes(title="Position", **_PLAIN).update_yaxes(autorange="reversed", **_PLAIN)
-    return styled(figure, height=400, yaxis_title="Position", coloraxis=signed_scale("Cosine similarity"))
+    figure.update_xaxes(title=tr("Position"), **_PLAIN).update_yaxes(autorange="reversed", **_PLAIN)
+    return styled(
+        figure, height=_HEIGHT, yaxis_title=tr("Position"), coloraxis=signed_scale(tr("Cosine similarity"))
+    )
 
 
 def bias_chart(bias: pd.DataFrame) -> go.Figure:
     """`bias_by_offset`, a row for each head."""
-    hover = "Head %{y}, offset %{x}: %{z:.2f}<extra></extra>"
+    hover = cell_hover(tr("Offset"), tr("Head"), digits=2)
     cells = go.Heatmap(
         x=bias["offset"], y=bias["head"], z=bias["bias"], coloraxis="coloraxis", ygap=3, hovertemplate=hover
     )
     return styled(
         go.Figure(cells),
-        height=400,
-        coloraxis=signed_scale("Added to the score"),
-        xaxis={"title": "Offset: the key's position less the query's"} | _PLAIN,
-        yaxis={"title": "Head", "autorange": "reversed", "dtick": 1} | _PLAIN,
+        height=_HEIGHT,
+        coloraxis=signed_scale(tr("Added to the score")),
+        xaxis={"title": tr("Offset: the key's position less the query's")} | _PLAIN,
+        yaxis={"title": tr("Head"), "autorange": "reversed", "dtick": 1} | _PLAIN,
     )

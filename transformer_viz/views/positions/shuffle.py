@@ -1,4 +1,4 @@
-"""Does a model notice word order? Shuffle a sentence and follow each token through the encoder."""
+"""Does a model notice word order? Shuffle a sentence and follow each token through the first stack."""
 
 import random
 from collections.abc import Sequence
@@ -8,8 +8,9 @@ from torch import Tensor
 
 from transformer_viz.core.edits import Hook
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.trace import Trace
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,10 @@ class Shuffle:
     translation: str
     shuffled_translation: str
     tokens: list[str]  # in their first order
-    change: list[float]  # how far each token's encoder output moved, as a share of its length
+    change: list[float]  # how far each token's output moved, as a share of its length
 
 
-def shuffle_experiment(model: Translator, text: str, seed: int) -> Shuffle:
+def shuffle_experiment(model: Model, text: str, seed: int) -> Shuffle:
     plain = model.trace(text)
     order = shuffled_order(plain.source_tokens, plain.source_special, seed)
 
@@ -29,7 +30,7 @@ def shuffle_experiment(model: Translator, text: str, seed: int) -> Shuffle:
         """The same as typing the shuffled words, except that the pieces are sure to stay as they are."""
         return embeddings[:, order]
 
-    shuffled = model.trace(text, edits=[Hook("encoder.embeddings", reorder)])
+    shuffled = model.trace(text, edits=[Hook(f"{model.info.stacks[0]}.embeddings", reorder)])
     return Shuffle(
         shuffled_text=model.vocabulary.decode([plain.source_ids[i] for i in order]),
         translation=plain.text,
@@ -47,7 +48,7 @@ def shuffled_order(tokens: Sequence[str], special: Sequence[bool], seed: int) ->
     openings = [i for i in range(start, end) if i == start or tokens[i].startswith("▁")]
     words = [range(first, last) for first, last in zip(openings, [*openings[1:], end], strict=True)]
     if len({tuple(tokens[i] for i in word) for word in words}) < 2:
-        raise InputError("Shuffling needs at least two different words. Type a longer sentence.")
+        raise InputError(tr("Shuffling needs at least two different words. Type a longer sentence."))
 
     generator = random.Random(seed)
     while True:
@@ -58,7 +59,8 @@ def shuffled_order(tokens: Sequence[str], special: Sequence[bool], seed: int) ->
 
 
 def _change(plain: Trace, shuffled: Trace, order: list[int]) -> Tensor:
-    before = plain.sites["encoder.output"]
+    site = f"{next(iter(plain.streams))}.output"
+    before = plain.sites[site]
     after = before.clone()
-    after[order] = shuffled.sites["encoder.output"]  # back into the first order
+    after[order] = shuffled.sites[site]  # back into the first order
     return (after - before).norm(dim=-1) / before.norm(dim=-1)
