@@ -19,11 +19,19 @@ def test_a_busy_port_is_one_message(capsys):
         (["--checkpoints", "nowhere"], "nowhere is not a folder"),
         (["--allow-model", "nothing"], "nothing is neither a folder"),
         (["--port", "70000"], "65535"),
+        (["--servers", "0"], "from 1 to 64"),
     ],
 )
 def test_a_bad_argument_is_one_message(capsys, arguments, cause):
     assert main(arguments) == 1
     assert cause in capsys.readouterr().err
+
+
+def test_several_servers_need_caddy(capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("transformer_viz.cli.app._check_free", lambda address, port: None)
+    assert main(["--servers", "2"]) == 1
+    assert "apt install caddy" in capsys.readouterr().err
 
 
 def test_by_default_it_serves_loopback_and_tells_nobody(monkeypatch):

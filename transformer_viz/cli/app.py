@@ -4,8 +4,10 @@ import argparse
 import socket
 from pathlib import Path
 
+from transformer_viz.cli.proxy import serve_behind_caddy
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import APP_ROOT
+from transformer_viz.core.limits import MAX_SERVERS
 from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, find_checkpoint
 
 _WILDCARDS = ("0.0.0.0", "::")
@@ -37,6 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-training", action="store_true", help="let visitors from other machines start small runs"
     )
+    parser.add_argument(
+        "--servers", type=int, metavar="N", help="for a class: N servers, one a core, behind the proxy Caddy"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -46,8 +51,26 @@ def run(arguments: argparse.Namespace) -> None:
     for model in arguments.allow_model:
         if not model.startswith(HUGGING_FACE_PREFIX):
             find_checkpoint(model)
+    if arguments.servers is not None and not 1 <= arguments.servers <= MAX_SERVERS:
+        raise InputError(f"--servers must be from 1 to {MAX_SERVERS}, not {arguments.servers}.")
     _check_free(arguments.address, arguments.port)
+    host = socket.gethostname() if arguments.address in _WILDCARDS else arguments.address
+    if arguments.servers:
+        url = f"http://[{host}]:{arguments.port}" if ":" in host else f"http://{host}:{arguments.port}"
+        serve_behind_caddy(arguments.servers, arguments.address, arguments.port, url, _passed_on(arguments))
+    else:
+        _serve(arguments, host)
 
+
+def _passed_on(arguments: argparse.Namespace) -> list[str]:
+    return [
+        *(f"--checkpoints={folder}" for folder in arguments.checkpoints),
+        *(f"--allow-model={model}" for model in arguments.allow_model),
+        *(["--allow-training"] if arguments.allow_training else []),
+    ]
+
+
+def _serve(arguments: argparse.Namespace, host: str) -> None:
     from streamlit.web import cli  # slow to import, and --help needs none of it
 
     from transformer_viz.app import serving
@@ -57,9 +80,7 @@ def run(arguments: argparse.Namespace) -> None:
         "server.address": arguments.address,
         "server.port": arguments.port,
         "server.showEmailPrompt": False,
-        "browser.serverAddress": socket.gethostname()
-        if arguments.address in _WILDCARDS
-        else arguments.address,
+        "browser.serverAddress": host,
         "browser.gatherUsageStats": False,
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
