@@ -61,6 +61,8 @@ class Decoding:
     def __init__(self, backend: Backend, streams: Streams, probe: Probe) -> None:
         self.backend, self.streams, self.probe = backend, dict(streams), probe
         self.memory, self.visible = _encoded(backend, streams, replace(probe.reading(streams), pausing=True))
+        if self.visible is not None and self.visible.all():
+            self.visible = None  # a mask that hides nothing still costs time at every step
         self.cache = DecoderCache(backend.spec.decoder_layers)
         self.sentences = streams["decoder"].sentences
 

@@ -1,7 +1,7 @@
 """Faster ways to the same numbers. A reader of the paper can skip this file."""
 
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from transformer_viz.core.probe import Probe
 
@@ -21,4 +21,11 @@ def fusing_pays(q: Tensor, k: Tensor, probe: Probe) -> bool:
 
 def times_transposed(x: Tensor, matrix: Tensor) -> Tensor:
     """x Mᵀ. For the few rows of one sentence's beam, (M xᵀ)ᵀ runs up to twice as fast."""
-    return (matrix @ x.T).T if x.dim() == 2 and len(x) <= 16 else F.linear(x, matrix)
+    return (matrix @ x.T).T if x.dim() == 2 and len(x) <= 8 else F.linear(x, matrix)
+
+
+def store_by_columns(model: nn.Module) -> None:
+    """The same weights in another order in memory, which a CPU multiplies by a few rows a quarter faster."""
+    for module in model.modules():
+        if isinstance(module, nn.Linear):
+            module.weight.data = module.weight.data.T.contiguous().T

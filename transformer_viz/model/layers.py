@@ -52,7 +52,7 @@ class DecoderLayer(nn.Module):
         x: Tensor,
         memory: Tensor,
         target_visible: Tensor | None,
-        source_visible: Tensor,
+        source_visible: Tensor | None,
         probe: Probe = NO_PROBE,
         own_cache: KeysAndValues | None = None,
         cross_cache: KeysAndValues | None = None,

@@ -46,7 +46,7 @@ class Transformer(nn.Module):
         self,
         tokens: Tensor,
         memory: Tensor,
-        source_visible: Tensor,
+        source_visible: Tensor | None,
         probe: Probe = NO_PROBE,
         cache: DecoderCache | None = None,
     ) -> Tensor:
