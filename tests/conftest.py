@@ -14,6 +14,7 @@ from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.data.synthetic import generate
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
+from transformer_viz.model.building import build_model
 from transformer_viz.store.checkpoint import Checkpoint
 
 settings.register_profile(
@@ -62,7 +63,7 @@ def make_checkpoint(tokenizer, tmp_path_factory):
             "d_v": 8,
         }
         torch.manual_seed(0)
-        model = Transformer(ModelConfig(vocab_size=tokenizer.vocab_size, **shape | changes))
+        model = build_model(ModelConfig(vocab_size=tokenizer.vocab_size, **shape | changes))
         folder = tmp_path_factory.mktemp("tiny")
         Checkpoint(model, tokenizer, About("en", "de", "An untrained model.")).save(folder)
         return folder

@@ -102,6 +102,8 @@ def test_what_it_cannot_do_is_one_plain_message(capsys, monkeypatch, make_checkp
         return message
 
     assert "d_k and d_v differ" in refusal(make_checkpoint(d_v=4))
+    assert "BatchNorm" in refusal(make_checkpoint(batch_norm=True))
+    assert "no self-attention" in refusal(make_checkpoint(recurrent=True))
     assert "does not translate" in refusal(tiny_of("gpt2").name)
     assert "runs on the CPU" in refusal(tiny.name, "--device", "mps")
     with pytest.raises(tv.InputError, match="no edits"):

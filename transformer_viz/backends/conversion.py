@@ -17,7 +17,7 @@ from torch import Tensor
 
 from transformer_viz.backends.protocol import Backend, Vocabulary
 from transformer_viz.core.files import cache_folder
-from transformer_viz.core.spec import ModelSpec, Stack
+from transformer_viz.core.spec import Stack
 from transformer_viz.data.cache import built_once
 
 _FORMAT = 1  # raise it when the same weights would now convert differently
@@ -25,8 +25,13 @@ _NEVER = -1e9  # a logit with no chance
 _ACTIVATIONS = {"relu": "RELU", "swish": "SWISH", "silu": "SWISH", "gelu": "GELU", "gelu_new": "GELUTanh"}
 
 
-def obstacle(spec: ModelSpec) -> str:
-    """What CTranslate2 lacks for this model, or ""."""
+def obstacle(backend: Backend) -> str:
+    """What this model has and CTranslate2 lacks, or ""."""
+    spec = backend.spec
+    if "encoder.0.self.query" not in backend.parts:
+        return "no self-attention"
+    if hasattr(backend.parts["encoder.0.self_norm"], "running_mean"):
+        return "BatchNorm"
     if spec.activation not in _ACTIVATIONS:
         return f"the activation {spec.activation}"
     return "heads whose d_k and d_v differ" if spec.d_k != spec.d_v else ""

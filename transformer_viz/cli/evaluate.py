@@ -49,15 +49,14 @@ def run(arguments: Namespace) -> None:
     place = f"{arguments.data}, pair" if arguments.data else f"{arguments.source}, line"
     translator = NumberedTranslator(arguments, place)
     sources, references = zip(*_test_pairs(arguments, translator.model.info), strict=True)
-    for number, source in enumerate(sources, 1):
-        translator.check(source, number)
+    readings = [translator.read(source, number) for number, source in enumerate(sources, 1)]
 
     translations: list[str] = []
     with tqdm(
         desc="Translating", total=len(sources), leave=False, unit=" sentences", disable=None
     ) as progress:
         for start in range(0, len(sources), _PROGRESS_STEP):
-            translations += translator.translate(sources[start : start + _PROGRESS_STEP])
+            translations += translator.translate(readings[start : start + _PROGRESS_STEP])
             progress.update(len(translations) - start)
 
     scores = score_corpus(translations, references, translator.model)

@@ -12,6 +12,7 @@ from typing import IO
 
 from transformer_viz.cli.translating import NumberedTranslator, add_model_arguments
 from transformer_viz.core.errors import InputError
+from transformer_viz.data.reading import Sentence
 from transformer_viz.data.text import open_unpacked, read_arrivals
 
 
@@ -44,11 +45,10 @@ def _input(arguments: Namespace) -> tuple[str, AbstractContextManager[IO[bytes]]
 
 def _answer(lines: Iterator[str], numbers: Iterator[int], translator: NumberedTranslator) -> None:
     """The lines before a refused one still get their translations, however the input was cut into groups."""
-    accepted: list[str] = []
+    accepted: list[list[Sentence]] = []
     try:
         for line, number in zip(lines, numbers, strict=False):
-            translator.check(line, number)
-            accepted.append(line)
+            accepted.append(translator.read(line, number))
     except InputError:
         _write(translator.translate(accepted))
         raise

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.data.reading import Sentence
 from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
 from transformer_viz.generate.engine import EngineTranslator
 from transformer_viz.generate.loading import DEFAULT_MODEL, load_translator
-from transformer_viz.generate.text_translation import TextWarning, read_text, translate_texts
+from transformer_viz.generate.text_translation import TextWarning, read_text, translate_readings
 from transformer_viz.generate.translator import Translator
 
 _WARNINGS_OF_A_KIND = 5
@@ -53,16 +54,18 @@ class NumberedTranslator:
         self._warnings: Counter[str] = Counter()
         self.translate([])  # refuses a bad beam before any input is waited for
 
-    def check(self, sentence: str, number: int) -> None:
+    def read(self, line: str, number: int) -> list[Sentence]:
+        """Raises for a line that `translate` would refuse."""
         try:
-            for part in read_text(self.model, sentence):
+            for part in (reading := read_text(self.model, line)):
                 self.model.source_ids(part.read)
         except InputError as error:
             raise InputError(f"{self._place} {number}: {error}") from error
+        return reading
 
-    def translate(self, sentences: Sequence[str]) -> list[str]:
+    def translate(self, readings: Sequence[list[Sentence]]) -> list[str]:
         """One line for each, however many sentences it holds."""
-        translations = translate_texts(self.model, sentences, self._beam, (), self._length_penalty)
+        translations = translate_readings(self.model, readings, self._beam, (), self._length_penalty)
         for translation in translations:
             self._done += 1
             for kind, message in dict.fromkeys((one.kind, _message(one)) for one in translation.warnings):

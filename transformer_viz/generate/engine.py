@@ -25,15 +25,13 @@ class EngineTranslator(Translator):
             ) from error
         from transformer_viz.backends.conversion import converted, obstacle
 
-        if lacking := obstacle(model.info):
+        if lacking := obstacle(model.backend):
             raise InputError(f"CTranslate2 cannot run {model.name}, which has {lacking}. Use --engine torch.")
         super().__init__(model.name, model.backend, model.vocabulary)
         self.info, self._workers = model.info, torch.get_num_threads()
         self.batch_tokens *= self._workers
         folder = converted(model.backend, model.vocabulary, quantization)
-        self._engine = ctranslate2.Translator(
-            str(folder), compute_type="default", inter_threads=self._workers, intra_threads=1
-        )
+        self._engine = ctranslate2.Translator(str(folder), inter_threads=self._workers, intra_threads=1)
 
     def _search(
         self, sources: list[list[int]], batch: list[int], probe: Probe, search: Search, on_step: OnStep = None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sacrebleu.metrics import BLEU, CHRF
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.generate.translator import Translator
 
 # Scripts that put no spaces between words.
@@ -29,7 +30,7 @@ class Scores:
 def score_corpus(translations: Sequence[str], references: Sequence[str], model: Translator) -> Scores:
     """Case counts, unless the model's tokenizer lowercases everything."""
     if not references:
-        raise InputError("There are no sentences to score.")
+        raise InputError(tr("There are no sentences to score."))
     lowercase = model.source_ids("A") == model.source_ids("a")
     bleu = BLEU(lowercase=lowercase, tokenize=_tokenizer_for(references), force=True)
     chrf = CHRF(lowercase=lowercase)

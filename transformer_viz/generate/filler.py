@@ -9,6 +9,7 @@ from torch import Tensor
 from transformer_viz.backends.passes import Example
 from transformer_viz.core.edits import Edit, listed_edits
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.generate.model import Model, OnStep, Target
 from transformer_viz.generate.search import Output, Search
 
@@ -43,14 +44,20 @@ class Filler(Model):
             return Example({"encoder": source}, [], [])
         if len(target) != len(masks := self._masks(source)) or not self.info.classes:
             raise InputError(
-                f"The target needs one token for each of the text's {len(masks)} masks, and a model that "
-                f"predicts words. It reads as: {' '.join(self.vocabulary.tokens(target))}"
+                tr(
+                    "The target needs one token for each of the text's {count} masks, and a model that "
+                    "predicts words. It reads as: {tokens}",
+                    count=len(masks),
+                    tokens=" ".join(self.vocabulary.tokens(target)),
+                )
             )
         return Example({"encoder": source}, target, masks)
 
     def asking(self, source: list[int], lead: list[int]) -> Example:
         if len(masks := self._masks(source)) != 1:
-            raise InputError(f"Put one [MASK] where the answer belongs. This text has {len(masks)}.")
+            raise InputError(
+                tr("Put one [MASK] where the answer belongs. This text has {count}.", count=len(masks))
+            )
         return self.lay_out([*source[: masks[0]], *lead, *source[masks[0] :]], [source[masks[0]]])
 
     def target_ids(self, target: str | Output) -> list[int]:

@@ -9,10 +9,12 @@ import torch
 from transformer_viz.backends.native import NativeBackend, NativeVocabulary
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS
+from transformer_viz.core.language import tr
 from transformer_viz.generate.filler import Filler
 from transformer_viz.generate.generator import Generator
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.translator import Translator
+from transformer_viz.model.fast import store_by_columns
 from transformer_viz.store.checkpoint import Checkpoint, is_checkpoint
 
 DEFAULT_MODEL = "en-de"
@@ -41,7 +43,7 @@ def load(
         opened = _BY_SHAPE[backend.spec.shape](name, backend, vocabulary)
     else:
         checkpoint = Checkpoint.open(folder := find_checkpoint(model))
-        checkpoint.model.to(find_device(device))
+        store_by_columns(checkpoint.model.to(find_device(device)))
         opened = translator_of(checkpoint, name, folder)
     return opened if target_language is None else opened.into(target_language)
 
@@ -72,7 +74,10 @@ def find_checkpoint(model: str | PathLike[str]) -> Path:
         return SHIPPED_CHECKPOINTS / model
     if (folder := Path(model).expanduser()).is_dir():
         return folder
-    raise InputError(f"{model} is neither a folder nor a shipped model ({', '.join(shipped_models())}).")
+    shipped = ", ".join(shipped_models())
+    raise InputError(
+        tr("{model} is neither a folder nor a shipped model ({shipped}).", model=model, shipped=shipped)
+    )
 
 
 def find_device(name: str) -> torch.device:

@@ -14,6 +14,7 @@ from transformer_viz.backends.passes import Example, Streams, batches, forward, 
 from transformer_viz.backends.protocol import Backend, Side, Vocabulary
 from transformer_viz.core.edits import Edit, Hook, ScaleScores, listed_edits, treat_rows_alike
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.limits import MAX_LINE_BYTES, MAX_TOKENS
 from transformer_viz.core.probe import Probe
 from transformer_viz.core.spec import Kind, Stack, attention_site, site_stacks
@@ -70,7 +71,9 @@ class Model(ABC):
         """What `trace` gives each text, in batches."""
         edits = listed_edits(edits)
         if isinstance(texts, str) or not all(map(self.source_ids, texts)):
-            raise InputError("There is no sentence to trace. trace_many takes a list of texts, none blank.")
+            raise InputError(
+                tr("There is no sentence to trace. trace_many takes a list of texts, none blank.")
+            )
         targets = self._default_targets(texts, beam, edits) if targets is None else targets
         spelt = [target.text if isinstance(target, Output) else target or "" for target in targets]
         return self.trace_examples(texts, spelt, self._examples(texts, targets), edits)
@@ -174,7 +177,7 @@ class Model(ABC):
     def project(self, states: Tensor) -> Tensor:
         """Logits from the last stack's output."""
         if not self.info.classes:
-            raise InputError(f"{self.name} was saved without the head that predicts words.")
+            raise InputError(tr("{name} was saved without the head that predicts words.", name=self.name))
         return self.backend.project(states.to(self.backend.device)).float()
 
     def read_out(self, residual: Tensor) -> Tensor:
@@ -220,7 +223,7 @@ class Model(ABC):
             raise InputError("Give a list of texts and a list with one target for each.")
         sources = [self.source_ids(text) for text in texts]
         if not all(sources):
-            raise InputError("A blank text cannot be scored.")
+            raise InputError(tr("A blank text cannot be scored."))
         target_ids = [None if target is None else self.target_ids(target) for target in targets]
         return list(map(self.lay_out, sources, target_ids))
 
@@ -252,20 +255,30 @@ class Model(ABC):
             raise InputError(
                 f"Give text, not a {type(text).__name__}. For a list, use translate_many or trace_many."
             )
-        try:
-            size = len(text.encode())
-        except UnicodeEncodeError as error:
-            raise InputError("The text is not valid UTF-8.") from error
-        if size > MAX_LINE_BYTES:
-            raise InputError(f"The text takes {size:,} bytes; the limit is {MAX_LINE_BYTES:,}.")
+        check_bytes(text)
         return self._within_limit(self.vocabulary.encode(text, side))
 
     def _within_limit(self, ids: list[int]) -> list[int]:
         if len(ids) > (limit := min(MAX_TOKENS, self.info.max_positions)):
             raise InputError(
-                f"The text has {len(ids):,} tokens; the limit is {limit}. Split it into sentences."
+                tr(
+                    "The text has {count:,} tokens; the limit is {limit}. Split it into sentences.",
+                    count=len(ids),
+                    limit=limit,
+                )
             )
         return ids
+
+
+def check_bytes(text: str) -> None:
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError as error:
+        raise InputError(tr("The text is not valid UTF-8.")) from error
+    if size > MAX_LINE_BYTES:
+        raise InputError(
+            tr("The text takes {size:,} bytes; the limit is {limit:,}.", size=size, limit=MAX_LINE_BYTES)
+        )
 
 
 def log_probs_of(logits: Tensor, ids: list[int]) -> Tensor:

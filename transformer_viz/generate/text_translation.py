@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 from transformer_viz.core.edits import Edit
 from transformer_viz.core.errors import InputError
-from transformer_viz.core.limits import MAX_LINE_BYTES
 from transformer_viz.data.numbers import lost_numbers
 from transformer_viz.data.reading import Reader, Sentence
+from transformer_viz.generate.model import check_bytes
 
 if TYPE_CHECKING:
     from transformer_viz.generate.translator import Translation, Translator
@@ -38,12 +38,7 @@ class TextTranslation:
 def read_text(model: "Translator", text: str) -> list[Sentence]:
     if not isinstance(text, str):
         raise InputError(f"Give text, not a {type(text).__name__}.")
-    try:
-        size = len(text.encode())
-    except UnicodeEncodeError as error:
-        raise InputError("The text is not valid UTF-8.") from error
-    if size > MAX_LINE_BYTES:
-        raise InputError(f"The text takes {size:,} bytes; the limit is {MAX_LINE_BYTES:,}.")
+    check_bytes(text)
     vocabulary = model.vocabulary
 
     def pieces(text: str) -> int:
@@ -55,8 +50,17 @@ def read_text(model: "Translator", text: str) -> list[Sentence]:
 def translate_texts(
     model: "Translator", texts: Sequence[str], beam: int, edits: Sequence[Edit], length_penalty: float
 ) -> list[TextTranslation]:
-    """The sentences of all the texts share their batches."""
-    readings = [read_text(model, text) for text in texts]
+    return translate_readings(model, [read_text(model, text) for text in texts], beam, edits, length_penalty)
+
+
+def translate_readings(
+    model: "Translator",
+    readings: Sequence[list[Sentence]],
+    beam: int,
+    edits: Sequence[Edit],
+    length_penalty: float,
+) -> list[TextTranslation]:
+    """The sentences of all the readings share their batches."""
     sources = [sentence.read for sentences in readings for sentence in sentences]
     translations = iter(model.translate_many(sources, beam, edits, length_penalty=length_penalty))
     return [assemble(model, sentences, [next(translations) for _ in sentences]) for sentences in readings]

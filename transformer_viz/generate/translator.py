@@ -7,6 +7,7 @@ import torch
 from transformer_viz.backends.passes import Example, batches
 from transformer_viz.core.edits import Edit, listed_edits, treat_rows_alike
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.probe import Probe
 from transformer_viz.core.spec import Stack
 from transformer_viz.core.trace import Stream
@@ -73,7 +74,7 @@ class Translator(Writer):
 
     def lay_out(self, source: list[int], target: list[int] | None) -> Example:
         if not target:
-            raise InputError("A translator needs a target for each text.")
+            raise InputError(tr("A translator needs a target for each text."))
         shifted_right = [self.vocabulary.start_id, *target[:-1]]
         return Example({"encoder": source, "decoder": shifted_right}, target, list(range(len(target))))
 

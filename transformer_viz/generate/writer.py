@@ -9,6 +9,7 @@ import torch
 from transformer_viz.backends.passes import Decoding, Example
 from transformer_viz.core.edits import Edit
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.probe import Probe
 from transformer_viz.generate.beam_search import Hypothesis, beam_search
 from transformer_viz.generate.model import Model, OnStep
@@ -29,7 +30,7 @@ class Writer(Model):
     ) -> Output:
         search = search or self.default_search
         if not all(map(self.can_predict, search.prefix)):
-            raise InputError("The prefix holds ids that this model cannot predict.")
+            raise InputError(tr("The prefix holds ids that this model cannot predict."))
         probe, source = Probe.with_edits(edits, self.info.sites), self.source_ids(text)
         if not source:
             return blank()
@@ -55,7 +56,9 @@ class Writer(Model):
             beam, alpha = search.beam, search.length_penalty
             found = beam_search(decoder, limits, vocabulary.eos_id, beam, alpha, beam, search.prefix, on_step)
         if not all(found):
-            raise InputError("The model's output is not a finite number. Check its weights and any hooks.")
+            raise InputError(
+                tr("The model's output is not a finite number. Check its weights and any hooks.")
+            )
         return found
 
     def _output(self, source: list[int], hypothesis: Hypothesis) -> Output:
