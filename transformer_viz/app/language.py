@@ -1,10 +1,12 @@
 """The visitor's language, which is that of `?lang=` or else their browser's, and the model it starts on."""
 
+from contextlib import AbstractContextManager
+
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from transformer_viz.app import url
-from transformer_viz.core.language import LANGUAGES, ask_reader_with, tr
+from transformer_viz.core.language import LANGUAGES, ask_reader_with, speaking, tr
 from transformer_viz.data.languages import script_language
 from transformer_viz.generate.loading import DEFAULT_MODEL
 
@@ -12,10 +14,12 @@ _CHINESE_MODEL = "zh-en"
 _HTML_TAGS = {"en": "en", "zh": "zh-CN"}  # screen readers go by it, and so do the shapes of the characters
 
 
-def speak_to_visitors() -> None:
-    """Call it first in every run."""
+def speaking_to_visitor() -> AbstractContextManager[None]:
+    """For a whole run. Callbacks and fragments lie outside it, and look the language up for each message."""
     ask_reader_with(visitor_language)
-    url.imply(**_start_in_chinese() if visitor_language() == "zh" else {})
+    language = visitor_language()
+    url.imply(**_start_in_chinese() if language == "zh" else {})
+    return speaking(language)
 
 
 def visitor_language() -> str:

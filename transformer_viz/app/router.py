@@ -50,7 +50,22 @@ _routed = ContextVar("routed", default=False)
 
 def route() -> None:
     st.set_page_config(page_icon=_HERE / "logo.svg", layout="wide", initial_sidebar_state=210)
-    language.speak_to_visitors()
+    with language.speaking_to_visitor():
+        _run_course()
+
+
+def ensure_routed() -> None:
+    """When a deep link is the server's first request, Streamlit runs that page without `app.py`."""
+    if not _routed.get():
+        route()
+        st.stop()
+
+
+def page_file(name: str) -> Path:
+    return APP_ROOT / "pages" / f"{name}.py"
+
+
+def _run_course() -> None:
     pages = [
         st.Page(page_file(name), title=tr(lesson.title), url_path=name)
         for part in COURSE.values()
@@ -69,17 +84,6 @@ def route() -> None:
         st.error(literal(error), icon=":material/error:")
     finally:
         _routed.reset(token)
-
-
-def ensure_routed() -> None:
-    """When a deep link is the server's first request, Streamlit runs that page without `app.py`."""
-    if not _routed.get():
-        route()
-        st.stop()
-
-
-def page_file(name: str) -> Path:
-    return APP_ROOT / "pages" / f"{name}.py"
 
 
 def _go_to_first_page() -> None:

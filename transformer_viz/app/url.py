@@ -16,7 +16,8 @@ SHARED = ("lang", "model", "to", "text", "sentence", "edits", "beam", "alpha", "
 
 
 def text(name: str, default: str = "") -> str:
-    return st.query_params.get(name, _implied().get(name, default))
+    given = st.query_params.get(name)
+    return _implied().get(name, default) if given is None else given
 
 
 def choice(name: str, options: Collection[T], default: T | None = None) -> T:

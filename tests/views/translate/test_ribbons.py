@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -18,3 +20,8 @@ def test_a_planted_weight_joins_exactly_its_two_words():
     assert np.mean(outline.x[outline.y == 1]) == pytest.approx(above.tickvals[3])
     assert above.ticktext == ("a", "b", "a", "&lt;s&gt;")
     assert "English" in above.title.text and "German" in below.title.text
+
+
+def test_the_pages_unchecked_figure_is_the_checked_one():
+    words = AttentionMap.from_tokens(torch.eye(2), "cross", ["a", "b"], ["x", "y"], "en", "de")
+    assert json.loads(ribbons(words, checked=False).to_json()) == json.loads(ribbons(words).to_json())

@@ -45,7 +45,7 @@ def distribution_bars(table: pd.DataFrame) -> go.Figure:
             offset=-0.4 + place * thickness,
             marker={"color": colours, "line": {"width": 0}},
             unselected={"marker": {"opacity": 1}},
-            text=[escape(percent(share, 1)) for share in table[column]],
+            text=[escape(percent(share, 1)) if share else "" for share in table[column]],
             textposition="outside",
             textfont={"size": 12},
             constraintext="none",
@@ -55,8 +55,10 @@ def distribution_bars(table: pd.DataFrame) -> go.Figure:
         figure,
         barmode="overlay",
         xaxis={"title": tr("Probability"), "range": [0, reach], "tickformat": ".0%", "fixedrange": True},
-        yaxis=token_axis(labels, tr("Token"), range=[len(table) - 0.5, -0.5], fixedrange=True),
-        showlegend=True,
+        yaxis=token_axis(
+            labels, tr("Token"), range=[len(table) - 0.5, -0.5], fixedrange=True, ticklabelstandoff=6
+        ),
+        showlegend=len(series) > 1,
         legend={"itemclick": False, "itemdoubleclick": False},
         hovermode="closest",
         height=85 + 28 * len(table),
@@ -84,7 +86,9 @@ def probability_bars(tables: Mapping[str, pd.DataFrame], trace: Trace) -> go.Fig
             col=column,
         )
         labels = [token_label(token) for token in table.token]
-        axis = token_axis(labels, title, range=[steps - 0.5, -0.5], tickfont={"size": 14})
+        axis = token_axis(
+            labels, title, range=[steps - 0.5, -0.5], tickfont={"size": 14}, ticklabelstandoff=6
+        )
         figure.update_yaxes(axis, row=1, col=column)
     measure = tr("Probability, given the tokens above") if "decoder" in trace.streams else tr("Probability")
     figure.update_xaxes(title=measure, range=[0, 1.12], tickformat=".0%")

@@ -52,7 +52,7 @@ def verdict_row() -> tuple[DeltaGenerator, DeltaGenerator]:
 
 
 def explain_bars(view: View) -> None:
-    legend = tr("Bars show each token's probability, orange below a half.")
+    legend = tr("Bars: each token's probability, orange under half.")
     st.caption(f"{legend} {literal(summary_of(view.model.info))}")
 
 

@@ -71,15 +71,9 @@ def search_tree(view: View) -> None:
 def layer_by_layer(view: View) -> None:
     trace = view.trace()
     table = _logit_lens(trace, view.model)
-    right = table.groupby("layer").taken.sum()
+    idea = tr("What the model would say if it stopped after each layer.")
     look_at(
-        tr(
-            "What the model would say if it stopped after each layer. "
-            "The first layer has {first} of the {count} taken, and the last has {last}.",
-            count=len(trace.target_ids),
-            first=right.iloc[0],
-            last=right.iloc[-1],
-        ),
+        f"{idea} {_how_early(table, trace)}",
         details=tr(
             "This is the *logit lens*. Logits are the scores that the last softmax turns into probabilities. "
             "Here each layer's output is read out as logits, as only the last layer's normally is."
@@ -116,6 +110,21 @@ def own_target(view: View) -> None:
     titles = {"model": tr("The model's"), "yours": tr("Yours")}
     figure = probability_bars({titles[whose]: table for whose, table in tables.items()}, trace)
     show_figure(figure, "token-probabilities", pd.concat(tables, names=["translation"]).droplevel(1))
+
+
+def _how_early(lens: pd.DataFrame, trace: Trace) -> str:
+    right = lens.groupby("layer").taken.sum()
+    if len(trace.target_ids) > 1:
+        return tr(
+            "The first layer has {first} of the {count} tokens taken, and the last has {last}.",
+            count=len(trace.target_ids),
+            first=right.iloc[0],
+            last=right.iloc[-1],
+        )
+    token = literal(token_label(trace.target_tokens[0]))
+    if right.any():
+        return tr("“{token}” first leads after layer {layer}.", token=token, layer=right.idxmax())
+    return tr("“{token}” leads after none of them.", token=token)
 
 
 @cached(megabytes=8)

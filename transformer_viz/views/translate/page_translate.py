@@ -97,7 +97,7 @@ def _alignment(view: View) -> None:
             faintest=FAINTEST,
         ),
     )
-    show_figure(ribbons(words), "word-alignment", words.frame)
+    show_figure(ribbons(words, checked=False), "word-alignment", words.frame)
 
 
 def _alternatives(view: View) -> None:
@@ -112,6 +112,6 @@ def _alternatives(view: View) -> None:
         "score": st.column_config.NumberColumn(
             tr("Score"), alignment="right", format="%.2f", help=about_score
         ),
-        "probability": st.column_config.NumberColumn(tr("Probability"), alignment="right", format="percent"),
+        "probability": st.column_config.NumberColumn(tr("Probability"), alignment="right", format="%.3g"),
     }
     show_table(table, "alternatives", column_config=columns)

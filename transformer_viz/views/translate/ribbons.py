@@ -1,5 +1,8 @@
 """A word alignment as ribbons from the sentence down to its translation."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -14,8 +17,11 @@ _HEIGHTS = np.linspace(0, 1, 19, dtype=np.float32)
 _EASED = (1 - np.cos(np.pi * _HEIGHTS)) / 2
 
 
-def ribbons(words: AttentionMap) -> go.Figure:
-    """Each ribbon is as wide as its weight. Both sentences are spread over the whole width."""
+def ribbons(words: AttentionMap, checked: bool = True) -> go.Figure:
+    """Each ribbon is as wide as its weight. Both sentences are spread over the whole width.
+
+    plotly's checks take longer than the model's trace. Only a figure that nobody will change can do without.
+    """
     weights = words.weights.numpy(force=True)
     sources, targets = words.keys.labels, words.queries.labels
     source_at, target_at = ((np.arange(len(side)) + 0.5) / len(side) for side in (sources, targets))
@@ -24,6 +30,7 @@ def ribbons(words: AttentionMap) -> go.Figure:
     half_widths = weights[rows, columns, None] * 0.16 / max(len(sources), len(targets), 8)
     gaps = np.full((len(rows), 1), np.nan)
     outlines = {
+        "type": "scatter",
         "x": np.hstack([middles - half_widths, (middles + half_widths)[:, ::-1], gaps]).ravel().astype("f4"),
         "y": np.tile(np.r_[_HEIGHTS, _HEIGHTS[::-1], np.float32("nan")], len(rows)),
         "mode": "lines",
@@ -33,6 +40,7 @@ def ribbons(words: AttentionMap) -> go.Figure:
         "hoverinfo": "skip",
     }
     hover_points = {
+        "type": "scatter",
         "x": middles[:, 12],
         "y": np.full(len(rows), _HEIGHTS[12]),
         "xaxis": "x2",
@@ -55,5 +63,11 @@ def ribbons(words: AttentionMap) -> go.Figure:
         "showlegend": False,
         "hoverdistance": 80,
         "height": 270 if size == 18 else 360,
+        "template": _template(),
     }
-    return styled(go.Figure([outlines, hover_points], layout))
+    return go.Figure({"data": [outlines, hover_points], "layout": layout}, _validate=checked)
+
+
+@cache
+def _template() -> dict[str, Any]:
+    return styled(go.Figure()).layout.template.to_plotly_json()
