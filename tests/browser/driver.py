@@ -108,6 +108,14 @@ class Visitor:
         tab = self.page.get_by_role("tab", name=label, exact=True)
         return self.wait() if tab.get_attribute("aria-selected") == "true" else self.click(tab)
 
+    def follow(self, name: str) -> Page:
+        """Go to another page, such as "attention", by its link in the sidebar."""
+        link = self.page.locator(f'.st-key-course a[href^="{name}"]')
+        title = link.locator("p").evaluate("label => label.firstChild.textContent.trim()")
+        link.click()
+        self.page.get_by_role("heading", level=1, name=title).wait_for()
+        return self.wait()
+
     @property
     def parameters(self) -> dict[str, str]:
         """Those in the address bar."""

@@ -20,9 +20,7 @@ MARKUP = "<img src=x onerror=document.title=7> **b** $x$ :smile: :red[r] [l](/l)
 def walk(visitor):
     """Follow the sidebar through the course, as a student does."""
     for name in PAGES:
-        visitor.page.get_by_test_id("stSidebar").get_by_role("link", name=name.title()).click()
-        visitor.page.get_by_role("heading", level=1, name=name.title()).wait_for()
-        yield name, visitor.wait().get_by_test_id("stMain")
+        yield name, visitor.follow(name).get_by_test_id("stMain")
 
 
 def test_every_page_draws_with_the_default_model(visitor):

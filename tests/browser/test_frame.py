@@ -60,6 +60,27 @@ def test_back_undoes_one_action_at_a_time_and_then_leaves(visitor, small_model):
     assert page.url == "about:blank"
 
 
+def test_the_language_survives_links_back_and_reload_and_keeps_the_view(visitor, small_model):
+    page = visitor.open("translate", model=small_model, text="a cat", beam=1, tab="candidates")
+    view = {"model": small_model, "text": "a cat", "beam": "1"}
+    visitor.click(page.get_by_test_id("stSidebar").get_by_text("中文"))
+    expect(page.get_by_role("tab", selected=True)).to_have_text("候选词元")
+    assert visitor.parameters == view | {"tab": "candidates", "lang": "zh"}
+
+    visitor.follow("schedule")
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
+    assert (page.title(), visitor.parameters) == ("学习率 · transformer-viz", view | {"lang": "zh"})
+    assert page.locator(".st-key-course").evaluate("course => course.getBoundingClientRect().bottom") < 768
+
+    for title in ("翻译", "Translate"):
+        page.go_back()
+        expect(page.locator("h1")).to_have_text(title)
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+    expect(sentence_box(visitor.wait())).to_have_value("a cat")
+    assert visitor.parameters == view | {"tab": "candidates"}
+
+
 def test_the_logo_keeps_the_view(visitor, small_model):
     page = visitor.open("schedule", model=small_model, text="a cat", edits="cross.0.0")
     page.get_by_test_id("stLogoLink").click()

@@ -21,8 +21,8 @@ def test_typing_translates_and_the_sentence_follows_to_other_pages(visitor, en_d
     expect(page.locator(".translation")).to_have_text(en_de.translate("A dog runs.").text)
     assert "Hund" in page.locator(".translation").inner_text()
 
-    visitor.wait().get_by_test_id("stSidebar").get_by_role("link", name="Attention").click()
-    expect(page.get_by_role("heading", name="Attention", exact=True)).to_be_visible()
+    visitor.wait()
+    visitor.follow("attention")
     expect(box).to_have_value("A dog runs.")
     assert visitor.parameters == {"text": "A dog runs."}
 
@@ -49,7 +49,7 @@ def test_a_figure_downloads_with_its_labels(visitor, small_model):
     def download(kind):
         with page.expect_download() as started:
             page.locator(".st-key-figure-word-alignment").get_by_role("button", name=kind).click()
-        assert started.value.suggested_filename == f"word-alignment.{kind.lower()}"
+        assert started.value.suggested_filename == f"small_word-alignment.{kind.lower()}"
         return started.value.path()
 
     assert {"Größe", "注意力", "Katze"} <= set(ElementTree.parse(download("SVG")).getroot().itertext())
@@ -78,3 +78,15 @@ def test_clicking_a_node_of_the_beam_forces_it(visitor):
     page.mouse.click(node["x"] + node["width"] / 2, node["y"] + node["height"] / 2, delay=50)
     expect(page.get_by_text("forced start")).to_be_visible()
     assert visitor.parameters["prefix"].isdigit()
+
+
+def test_clicking_a_decoders_bar_goes_on_from_it_and_the_tabs_stay(visitor, tiny_of):
+    model, text = tiny_of("gpt2"), "the cat saw"
+    page = visitor.open("translate", model=model.name, text=text, length=1)
+    tabs = page.get_by_role("tablist").bounding_box()
+    page = visitor.open("translate", model=model.name, text=text, length=40)
+    row = page.locator(".barlayer .point").nth(2).bounding_box()
+    page.mouse.click(row["x"] + 0.9 * row["width"], row["y"] + row["height"] / 2, delay=50)
+    expect(page.get_by_text("forced start")).to_be_visible()
+    assert int(visitor.parameters["prefix"]) == model.trace(text).logits[-1].topk(3).indices[2]
+    assert visitor.wait().get_by_role("tablist").bounding_box() == tabs
