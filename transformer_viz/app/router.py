@@ -22,6 +22,7 @@ class Lesson(NamedTuple):
 COURSE = {  # by each page's URL
     marked("Use it"): {
         "translate": Lesson(marked("Translate"), "translate"),
+        "walkthrough": Lesson(marked("Walkthrough"), "route", marked("How does it work?")),
     },
     marked("Look inside"): {
         "attention": Lesson(marked("Attention"), "grid_on"),

@@ -17,6 +17,7 @@ COMMANDS = {
     "train": "train a model",
     "twins": "train a baseline and variants that differ from it in one setting",
     "export": "write a model as a Hugging Face Marian folder",
+    "report": "save the walkthrough and every head of a sentence as one HTML file",
 }
 
 

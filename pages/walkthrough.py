@@ -1,0 +1,3 @@
+from transformer_viz.views.walkthrough.page import show
+
+show()

@@ -1,0 +1,1 @@
+"""One sentence through the whole model, as a page and as a file that needs no server."""
