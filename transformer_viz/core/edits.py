@@ -9,6 +9,7 @@ from typing import Protocol, runtime_checkable
 from torch import Tensor
 
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import KINDS, Kind, attention_site
 
 
@@ -38,7 +39,13 @@ class AblateHead:
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
-            raise InputError(f"The kind of attention is one of {', '.join(KINDS)}, not {self.kind!r}.")
+            raise InputError(
+                tr(
+                    "The kind of attention is one of {kinds}, not {kind}.",
+                    kinds=", ".join(KINDS),
+                    kind=repr(self.kind),
+                )
+            )
 
     def matches(self, site: str) -> bool:
         return site == attention_site(self.kind, self.layer, "heads")
@@ -59,7 +66,9 @@ class ScaleScores:
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.factor) and abs(self.factor) <= 1e6):
-            raise InputError(f"The factor must be a number within ±1,000,000, not {self.factor}.")
+            raise InputError(
+                tr("The factor must be a number within ±1,000,000, not {factor}.", factor=self.factor)
+            )
 
     def matches(self, site: str) -> bool:
         return site.endswith(".scores")
@@ -109,4 +118,4 @@ def treat_rows_alike(edits: Iterable[Edit]) -> bool:
 
 
 def matches_nothing(edit: Edit) -> InputError:
-    return InputError(f"{edit} matches nothing in this model. Layers and heads count from 0.")
+    return InputError(tr("{edit} matches nothing in this model. Layers and heads count from 0.", edit=edit))

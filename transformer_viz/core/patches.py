@@ -1,7 +1,7 @@
 """Edits that take their values from other passes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 import torch
@@ -21,10 +21,16 @@ class Patch:
     Positions past the trace's end stay as they are, so it serves while decoding too.
     """
 
-    trace: Trace
+    trace: Trace = field(repr=False)
     site: str
     heads: Sequence[int] | None = None
     positions: Sequence[int] | Mapping[int, int] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.trace, Trace) or not isinstance(self.site, str):
+            raise InputError('Patch takes a trace and a site, as in Patch(trace, "decoder.0.cross.heads").')
+        if not all(each is None or isinstance(each, Collection) for each in (self.heads, self.positions)):
+            raise InputError("A patch's heads and positions are lists, as in heads=[3].")
 
     def matches(self, site: str) -> bool:
         return fnmatchcase(site, self.site) and site in self.trace.sites
@@ -42,7 +48,8 @@ class Patch:
         value = value.clone()
         if self.heads is None:
             value[..., here, :] = donor[..., there, :]
-        for head in self.heads or ():
+            return value
+        for head in self.heads:
             if donor.dim() < 3 or head not in range(len(donor)):
                 raise InputError(f"{site} has no head {head!r}. Heads count from 0.")
             value[:, head, here] = donor[head, there]
@@ -67,7 +74,7 @@ class MeanHead:
     kind: Kind
     layer: int
     head: int
-    traces: Sequence[Trace]
+    traces: Sequence[Trace] = field(repr=False)
 
     def matches(self, site: str) -> bool:
         return AblateHead(self.kind, self.layer, self.head).matches(site)

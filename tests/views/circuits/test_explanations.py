@@ -14,8 +14,8 @@ TEXT, ANSWERS = "the cat saw the dog", ("cat", "dog")
 
 
 def difference(model, text, answers, prefix="", edits=()):
-    with torch.no_grad():
-        return ask(model, text, answers, prefix).differences(1, edits).item()
+    question = ask(model, text, answers, prefix)
+    return question.difference(question.trace(edits).logits[question.position]).item()
 
 
 def test_the_measure_is_taken_after_the_prefix_where_the_answers_first_differ(copier):
@@ -27,7 +27,13 @@ def test_the_measure_is_taken_after_the_prefix_where_the_answers_first_differ(co
     )
     expected = first.log_probs[at] - second.log_probs[at]
     assert difference(copier, TEXT, ("der", "die"), "a") == pytest.approx(expected.item(), abs=1e-4)
-    assert next(iter(likeliest(copier, TEXT))) == copier.translate(TEXT, beam=1).ids[0]
+
+
+def test_the_candidates_are_words_with_the_models_own_probabilities(copier):
+    candidates = likeliest(copier, TEXT, "a", count=3)
+    assert len(candidates) == 3
+    for word, chance in candidates.items():
+        assert copier.trace(TEXT, f"a {word}").log_probs[-2].exp().item() == pytest.approx(chance, abs=1e-4)
 
 
 def test_the_contributions_add_up_through_every_norm(case):

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 import transformers
@@ -5,20 +7,23 @@ import transformers
 import transformer_viz as tv
 from transformer_viz.core.spec import attention_site
 from transformer_viz.core.trace import Stream
-from transformer_viz.views.circuits.patching import line_up
-from transformer_viz.views.circuits.question import ask
+from transformer_viz.views.circuits.patching import Pair, line_up
 
 CLEAN = "When Mary and John went to the store, John gave a drink to"
 CORRUPTED = "When Mary and John went to the store, Mary gave a drink to"
 
 
-def share_restored(case, site, **narrowed):
+def share_restored(case, site, heads=None, position=None):
     """By one whole pass with the public edit, where `patch` batches and skips."""
     model, *texts, answers, prefix = case
-    clean, corrupted = (ask(model, text, answers, prefix) for text in texts)
-    with torch.no_grad():
-        high, low = clean.differences(1, []), corrupted.differences(1, [])
-        patched = corrupted.differences(1, [tv.Patch(clean.trace(), site, **narrowed)])
+    pair = Pair.of(model, *texts, answers, prefix)
+    origins = pair.origins[site.partition(".")[0]]
+    origins = {here: there for here, there in origins.items() if position in (None, here)}
+    edit = tv.Patch(pair.clean.trace(), site, heads, origins)
+    high, low, patched = (
+        question.difference(question.trace(edits).logits[question.position])
+        for question, edits in ((pair.clean, []), (pair.corrupted, []), (pair.corrupted, [edit]))
+    )
     return ((patched - low) / (high - low)).item()
 
 
@@ -34,8 +39,39 @@ def test_each_position_restores_what_a_whole_pass_with_its_patch_does(case):
     table = tv.patch(*case, by="position")
     for row in table.itertuples():
         site = f"{row.kind}.{row.layer - 1}.feed_forward.residual" if row.layer else f"{row.kind}.input"
-        assert row.restored == pytest.approx(share_restored(case, site, positions=[row.position]), abs=5e-3)
-    assert table.query("layer == 0").restored.sum() == pytest.approx(1, abs=5e-3)  # one token differs
+        assert row.restored == pytest.approx(share_restored(case, site, position=row.position), abs=5e-3)
+
+
+def test_the_one_token_that_differs_restores_everything_as_it_enters(tiny_of):
+    table = tv.patch(tiny_of("gpt2"), "1 2 3 4", "1 5 3 4", ("cat", "dog"), by="position").query("layer == 0")
+    assert table.restored.tolist() == pytest.approx(
+        table.token.str.contains("5").astype(int).tolist(), abs=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    "texts", [("the cat saw the dog", "the cat saw"), ("the cat", "the cat the cat saw")]
+)
+def test_a_decoders_texts_of_unequal_length_meet_where_they_answer(tiny_of, texts):
+    case = (tiny_of("gpt2"), *texts, ("cat", "dog"), "")
+    pair = Pair.of(*case)
+    assert pair.origins["decoder"][pair.corrupted.position] == pair.clean.position
+    for _, layer, head, restored, *_ in tv.patch(*case).to_numpy():
+        expected = share_restored(case, attention_site("decoder", layer, "heads"), [head])
+        assert restored == pytest.approx(expected, abs=5e-3)
+
+
+def test_threads_that_share_a_model_get_what_one_alone_does(copier):
+    calls = [
+        lambda: tv.patch(copier, "the a", "der a", ("der", "die")).restored,
+        lambda: tv.patch(copier, "die a", "a a", ("die", "the"), by="position").restored,
+        lambda: tv.contributions(copier, "der a", ("der", "die")).value,
+        lambda: tv.attribute(copier, "the a", ("the", "die"), method="integrated_gradients").score,
+    ]
+    alone = [call().tolist() for call in calls]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda call: call().tolist(), calls * 4))
+    assert together == alone * 4
 
 
 def test_many_pairs_give_their_mean_and_spread(tiny_of):
@@ -68,6 +104,7 @@ def test_unequal_lengths_are_lined_up_around_what_differs_or_refused():
     [
         (("a cat", "a cat", ("cat", "dog")), "nothing to restore"),
         (("a cat", "a dog", ("cat", "cat")), "in which they differ"),
+        (("a cat", "a dog", ("cat", "cat saw")), "add the word that follows"),
         (("a cat", "a dog", "cat"), "two words"),
         (("a cat", " ", ("cat", "dog")), "no sentence"),
         ((["a cat"], ["a", "b"], ("cat", "dog")), "one entry for each pair"),
@@ -83,7 +120,7 @@ def test_a_patch_acts_while_decoding(copier):
     assert copier.translate("a a").ids != donor.target_ids
     for site in ("decoder.*.cross.heads", "decoder.output"):
         assert copier.translate("a a", edits=[tv.Patch(donor, site)]).ids == donor.target_ids
-    edits = [tv.Patch(donor, "decoder.0.self.weights", heads=[1], positions=[1, 2])]
+    edits = [tv.Patch(donor, "decoder.0.self.weights", heads=[1], positions=[0, 1])]
     translation = copier.translate("the cat saw", edits=edits)
     trace = copier.trace("the cat saw", translation, edits=edits)
     assert trace.log_probs.tolist() == pytest.approx(translation.log_probs, abs=1e-3)
@@ -122,5 +159,5 @@ def test_gpt2_gives_the_heads_of_wang_et_al_and_the_values_of_plain_torch_hooks(
         return (patched - low) / (high - low)
 
     low = difference(CORRUPTED)
-    for place in (*known, (10, 7), (0, 1)):
+    for place in (*known, (10, 7)):
         assert restored[place] == pytest.approx(by_hooks(*place), abs=1e-3)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from transformer_viz.core.edits import Hook, Site
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.spec import Kind
 from transformer_viz.generate.model import Model
 from transformer_viz.views.circuits.question import Answers, Question, ask
 
@@ -22,19 +23,29 @@ def attribute(
 ) -> pd.DataFrame:
     """A score in logits for each token read. A positive one speaks for the first answer.
 
-    `side` is "source" for the text, and "target" for what a translator's decoder has read.
+    `side` is "source" for the text, and "target" for what a translator's decoder has read. `attention` is
+    the weight that the answering position gives the token, as a mean over all heads and layers.
     """
     if method not in METHODS:
         raise InputError(f"The method is one of {', '.join(METHODS)}, not {method!r}.")
     question = ask(model, text, answers, prefix)
-    rows = [
-        (side, position, token)
-        for side, stream in zip(("source", "target"), question.trace().streams.values(), strict=False)
-        for position, token in enumerate(stream.tokens)
-    ]
     with torch.inference_mode(False):
         scores = METHODS[method](question).cpu().numpy()
-    return pd.DataFrame(rows, columns=["side", "position", "token"]).assign(score=scores)
+    return tokens_read(question).assign(score=scores)
+
+
+def tokens_read(question: Question) -> pd.DataFrame:
+    """`attribute`'s table without its scores."""
+    trace, sides = question.trace(), []
+    for side, (stack, stream) in zip(("source", "target"), trace.streams.items(), strict=False):
+        kind: Kind = stack if stack == question.stack else "cross"
+        attention = trace.attention[kind][:, :, question.position].mean((0, 1)).numpy()
+        hidden = [id_ == question.model.vocabulary.mask_id for id_ in stream.ids]
+        columns = {"side": side, "position": range(len(stream.ids)), "token": stream.tokens}
+        sides.append(
+            pd.DataFrame(columns).assign(special=np.logical_or(stream.special, hidden), attention=attention)
+        )
+    return pd.concat(sides, ignore_index=True)
 
 
 @torch.no_grad()

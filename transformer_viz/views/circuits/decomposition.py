@@ -68,12 +68,9 @@ class _Walk:
 
     def _read_out(self) -> Tensor:
         parts, states, linear = self.model.parts, self._at(f"{self.stack}.output"), f"{self.stack}.linear"
-        if f"{linear}.transform" not in parts:  # linear, so its slope and its value at zero say everything
-            with torch.enable_grad():
-                zero = torch.zeros_like(states, requires_grad=True)
-                offset = self.question.difference(self.model.project(zero))
-                self.biases += offset.item()
-                return torch.autograd.grad(offset, zero)[0]
+        if self.question.direction is not None:
+            slope, self.biases = self.question.direction
+            return slope
         # BERT's head has a hidden layer. Each unit's gain is held still, as a norm's divisor is.
         self.direction = self.question.difference(parts[linear].weight.T)
         self.biases += self.question.difference(parts[linear].bias).item()

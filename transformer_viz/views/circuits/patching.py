@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import Any, Literal
 
 import pandas as pd
@@ -12,8 +13,10 @@ from torch import Tensor
 from transformer_viz.backends.passes import forward
 from transformer_viz.core.edits import Hook, Site
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
+from transformer_viz.core.patches import Patch
 from transformer_viz.core.probe import Probe
-from transformer_viz.core.spec import ATTENTION, Stack, attention_site
+from transformer_viz.core.spec import ATTENTION, Kind, Stack, attention_site
 from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.model.cache import DecoderCache
@@ -65,6 +68,26 @@ class Pair:
         before_clean, before_corrupted = (prefix, prefix) if isinstance(prefix, str) else prefix
         return cls(ask(model, clean, answers, before_clean), ask(model, corrupted, answers, before_corrupted))
 
+    @cached_property
+    def traces(self) -> tuple[Trace, Trace]:
+        texts, examples = [self.clean.text, self.corrupted.text], [self.clean.example, self.corrupted.example]
+        clean, corrupted = self.clean.model.trace_examples(texts, ["", ""], examples, ())
+        return clean, corrupted
+
+    @cached_property
+    def origins(self) -> dict[Stack, dict[int, int]]:
+        """`line_up` of each stack. Where lengths differ, the positions that answer always meet."""
+        clean, corrupted = (trace.streams for trace in self.traces)
+        origins = {stack: line_up(clean[stack], corrupted[stack]) for stack in corrupted}
+        if len(clean[last := self.clean.stack].ids) != len(corrupted[last].ids):
+            origins[last][self.corrupted.position] = self.clean.position
+        return origins
+
+    def head_patch(self, kind: Kind, layer: int, head: int) -> Patch:
+        """The edit whose effect on the corrupted sentence `patch` reports."""
+        site = attention_site(kind, layer, "heads")
+        return Patch(self.traces[0], site, [head], self.origins[ATTENTION[kind].queries])
+
 
 def line_up(clean: Stream, corrupted: Stream) -> dict[int, int]:
     """For each corrupted position, the clean one that it is patched from.
@@ -76,8 +99,12 @@ def line_up(clean: Stream, corrupted: Stream) -> dict[int, int]:
     runs = SequenceMatcher(None, corrupted.ids, clean.ids, autojunk=False).get_opcodes()
     if sum(tag != "equal" for tag, *_ in runs) > 3:
         raise InputError(
-            "The two sentences differ in length, and in too many places to be lined up. They read as "
-            + " and ".join(f"{' '.join(each.tokens)} ({len(each.ids)})" for each in (clean, corrupted))
+            tr(
+                "The two sentences differ in length, and in too many places to be lined up. "
+                "They read as {clean} and {corrupted}",
+                clean=f"{' '.join(clean.tokens)} ({len(clean.ids)})",
+                corrupted=f"{' '.join(corrupted.tokens)} ({len(corrupted.ids)})",
+            )
         )
     return {
         position: max(first, last - (end - position))
@@ -92,22 +119,22 @@ class _Runs:
 
     def __init__(self, pair: Pair) -> None:
         self.question, self.model = pair.corrupted, pair.corrupted.model
-        self.clean, self.corrupted = pair.clean.trace(), pair.corrupted.trace()
+        self.clean, self.corrupted = pair.traces
         self.floor = _difference(pair.corrupted, self.corrupted)
         self.gap = _difference(pair.clean, self.clean) - self.floor
         if abs(self.gap) < _LEAST_GAP:
             raise InputError(
-                "The model weighs the answers alike in both sentences, so there is nothing to restore."
+                tr("The model weighs the answers alike in both sentences, so there is nothing to restore.")
             )
-        self.origins = {
-            stack: line_up(self.clean.streams[stack], stream)
-            for stack, stream in self.corrupted.streams.items()
-        }
+        self.origins = pair.origins
         # Where a causal model's two texts open alike, no patch can change anything.
         self.start = 0
         if self.model.info.shape == "decoder":
             ids = zip(self.clean.read.ids, self.corrupted.read.ids[:-1], strict=False)
-            self.start = next((at for at, (one, other) in enumerate(ids) if one != other), 0)
+            for position, (one, other) in enumerate(ids):
+                if one != other or self.origins["decoder"].get(position) != position:
+                    break
+                self.start += 1
 
     def by_head(self) -> Iterator[pd.DataFrame]:
         info = self.model.info
@@ -173,7 +200,7 @@ class _Runs:
                 own.extend(*(known(attention_site("decoder", layer, name), slice(start)) for name in "kv"))
         probe = replace(Probe.with_edits([edit], info.sites), shortcuts=shortcuts)
         states = forward(model.backend, streams, probe, cache)[:, self.question.position - start]
-        return self.question.difference(model.project(states)).cpu()
+        return self.question.read_out(states).cpu()
 
 
 def _entering(stack: Stack, layer: int) -> str:

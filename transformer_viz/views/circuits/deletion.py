@@ -1,0 +1,80 @@
+"""The deletion test: if a method has found the tokens that a choice rests on, it falls fastest without them.
+
+Tokens are taken out of the text. Zeroing their embeddings would hand occlusion its own definition.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+import numpy as np
+import pandas as pd
+import torch
+
+from transformer_viz.generate.model import Model
+from transformer_viz.views.circuits.attribution import METHODS, tokens_read
+from transformer_viz.views.circuits.contrast import suggested
+from transformer_viz.views.circuits.examples import deletion_pairs
+from transformer_viz.views.circuits.patching import Pair
+from transformer_viz.views.circuits.question import Question
+
+MOST_DELETED = 3
+_RANDOM_ORDERS = 5
+
+
+def deletion_test(
+    model: Model, on_progress: Callable[[int, int], None] = lambda done, total: None
+) -> pd.DataFrame:
+    """By `method` and tokens `deleted`, means over built-in sentences, each one word away from a partner.
+
+    `difference` is the logit difference that is left, and `found` the share of sentences that have lost
+    that word. Attention and a random order are ranked beside the methods.
+    """
+    pairs, rows = deletion_pairs(model), []
+    for done, texts in enumerate(pairs, start=1):
+        rows += _one_sentence(suggested(model, texts).pair(model), np.random.default_rng(done))
+        on_progress(done, len(pairs))
+    table = pd.DataFrame(rows, columns=["method", "deleted", "difference", "found"])
+    return table.groupby(["method", "deleted"], sort=False).mean().reset_index().assign(sentences=len(pairs))
+
+
+def _one_sentence(pair: Pair, chance: np.random.Generator) -> list[tuple[str, int, float, bool]]:
+    question = pair.clean
+    tokens = tokens_read(question)
+    with torch.inference_mode(False):
+        scores = {name: method(question).cpu().numpy() for name, method in METHODS.items()}
+    tokens = tokens.assign(**scores).query("side == 'source' and not special")
+    if question.model.info.shape == "decoder":  # without its last token, a text asks for something else
+        tokens = tokens.iloc[:-1]
+    orders = [(name, tokens.sort_values(name, ascending=False).position) for name in (*METHODS, "attention")]
+    orders += [("random", tokens.position.sample(frac=1, random_state=chance)) for _ in range(_RANDOM_ORDERS)]
+    deletions = [
+        (name, count, frozenset(order.iloc[:count]))
+        for name, order in orders
+        for count in range(MOST_DELETED + 1)
+    ]
+    distinct = list(dict.fromkeys(gone for *_, gone in deletions))
+    left, cause = dict(zip(distinct, _without(question, distinct), strict=True)), _differing(pair)
+    return [(name, count, left[gone], bool(gone & cause)) for name, count, gone in deletions]
+
+
+@torch.inference_mode()
+def _without(question: Question, deletions: Sequence[frozenset[int]]) -> list[float]:
+    """The logit difference with each set of the text's positions taken out."""
+    example, first = question.example, question.model.info.stacks[0]
+    examples, answering = [], []
+    for gone in deletions:
+        kept = [id_ for position, id_ in enumerate(example.ids[first]) if position not in gone]
+        examples.append(replace(example, ids=example.ids | {first: kept}))
+        moved = sum(position < question.position for position in gone) if first == question.stack else 0
+        answering.append(question.position - moved)
+    states = question.model.forward(question.model.batch(examples))
+    return question.read_out(states[range(len(examples)), answering]).tolist()
+
+
+def _differing(pair: Pair) -> set[int]:
+    """The positions of the clean text that the corrupted one lacks."""
+    first = pair.clean.model.info.stacks[0]
+    clean, corrupted = pair.clean.example.ids[first], pair.corrupted.example.ids[first]
+    runs = SequenceMatcher(None, clean, corrupted, autojunk=False).get_opcodes()
+    return {position for tag, start, end, *_ in runs if tag != "equal" for position in range(start, end)}
