@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from transformer_viz import figures as figures
     from transformer_viz.views.circuits.attribution import attribute
     from transformer_viz.views.circuits.decomposition import contributions
+    from transformer_viz.views.circuits.link_scores import alignment_error
     from transformer_viz.views.circuits.patching import patch
+    from transformer_viz.views.circuits.word_links import align
 
 __all__ = [
     "AblateHead",
@@ -37,12 +39,16 @@ __all__ = [
     "Trace",
     "Translation",
     "Translator",
+    "align",
+    "alignment_error",
     "attribute",
     "contributions",
     "load",
     "patch",
 ]
 _ON_FIRST_USE = {  # these bring pandas with them
+    "align": "views.circuits.word_links",
+    "alignment_error": "views.circuits.link_scores",
     "attribute": "views.circuits.attribution",
     "contributions": "views.circuits.decomposition",
     "patch": "views.circuits.patching",

@@ -14,6 +14,7 @@ from transformer_viz.core.version import __version__
 COMMANDS = {
     "translate": "translate text, a file or standard input, line by line",
     "evaluate": "score a model's translations with sacreBLEU and chrF",
+    "align": "link the words of sentence pairs, and score the links against gold ones",
     "train": "train a model",
     "twins": "train a baseline and variants that differ from it in one setting",
     "export": "write a model as a Hugging Face Marian folder",

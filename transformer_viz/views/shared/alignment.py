@@ -47,19 +47,19 @@ def agreement_by_token(trace: Trace) -> dict[Rows, Tensor]:
     """
     weights = trace.attention["cross"]
     votes = (weights - weights.mean(-2, keepdim=True)).clamp(min=0) * ~torch.tensor(trace.source_special)
-    votes = votes + _READ_VOTE * _by_token(votes, "read")
+    votes = votes + _READ_VOTE * by_token(votes, "read")
     others = votes.sum((0, 1)) - votes
     # A verb or a noun draws votes from its whole phrase, so each row counts only by its share of them.
     support, choice = (others * F.normalize(others, p=1, dim=-2)).max(-1, keepdim=True)
     special = torch.tensor(trace.target_special)
-    chosen = {rows: _by_token(weights, rows).gather(-1, choice) * (support > _QUORUM) for rows in ROWS}
+    chosen = {rows: by_token(weights, rows).gather(-1, choice) * (support > _QUORUM) for rows in ROWS}
     return {rows: weight[..., 0].masked_fill(special, torch.nan) for rows, weight in chosen.items()}
 
 
 def align(trace: Trace, heads: int = 3) -> Alignment:
     """Average the maps of the cross heads that agree best, each labelled the way that suits it."""
-    by_token = agreement_by_token(trace)
-    agreement, labelling = torch.stack([by_token[rows].nanmean(-1).nan_to_num() for rows in ROWS]).max(0)
+    agreed = agreement_by_token(trace)
+    agreement, labelling = torch.stack([agreed[rows].nanmean(-1).nan_to_num() for rows in ROWS]).max(0)
     ranked = [
         Aligner(layer, head, ROWS[labelling[layer, head]], agreement[layer, head].item())
         for layer in range(agreement.size(0))
@@ -67,11 +67,11 @@ def align(trace: Trace, heads: int = 3) -> Alignment:
     ]
     best = sorted(ranked, key=lambda aligner: -aligner.agreement)[:heads]
     cross = trace.attention["cross"]
-    weights = torch.stack([_by_token(cross[one.layer, one.head], one.rows) for one in best]).sum(0)
+    weights = torch.stack([by_token(cross[one.layer, one.head], one.rows) for one in best]).sum(0)
     words = ~torch.tensor(trace.target_special)[:, None] & ~torch.tensor(trace.source_special)
     return Alignment(F.normalize(weights * words, p=1, dim=-1), tuple(best))
 
 
-def _by_token(weights: Tensor, rows: Rows) -> Tensor:
+def by_token(weights: Tensor, rows: Rows) -> Tensor:
     """Row `i` belongs to target token `i`. Nothing reads the last token, so its row is zero."""
     return weights if rows == "predicted" else F.pad(weights[..., 1:, :], (0, 0, 0, 1))

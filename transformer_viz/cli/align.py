@@ -1,0 +1,130 @@
+"""`transformer-viz align`: one line of word links for each pair, and their scores against gold links."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.settings import DataConfig
+from transformer_viz.core.trace import Trace
+from transformer_viz.data.corpora import Pair, describe_tables, read_pairs
+from transformer_viz.data.formats import table_format
+from transformer_viz.data.text import file_lines
+from transformer_viz.generate.loading import DEFAULT_MODEL, load_translator
+from transformer_viz.generate.translator import Translator
+from transformer_viz.views.circuits.link_scores import Gold, Tally
+from transformer_viz.views.circuits.word_links import Links, align
+
+_SEPARATOR = "|||"
+_PAIRS_AT_ONCE = 16  # a trace holds every site and every logit
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--input", required=True, metavar="FILE", help="`source ||| target` lines, or a table of pairs"
+    )
+    parser.add_argument(
+        "--columns", metavar="A,B", help="the table's source and target column, by name or number"
+    )
+    parser.add_argument(
+        "--gold",
+        type=Path,
+        metavar="FILE",
+        help="a line of links such as `0-0 1p2` a pair; scores go to standard error",
+    )
+    parser.add_argument("--one-based", action="store_true", help="the gold links count words from 1")
+    parser.add_argument(
+        "--model",
+        default=DEFAULT_MODEL,
+        metavar="M",
+        help="a shipped name, a checkpoint folder or hf:ID_OR_FOLDER (default: %(default)s)",
+    )
+    parser.add_argument("--target-language", metavar="CODE", help="such as fr, for a model that has several")
+    parser.add_argument("--device", default="cpu", metavar="D", help="cpu, cuda, mps or auto (default: cpu)")
+
+
+def run(arguments: Namespace) -> None:
+    model = load_translator(
+        arguments.model, target_language=arguments.target_language, device=arguments.device
+    )
+    pairs = _pairs(arguments, model)
+    for number, (source, target) in enumerate(pairs, 1):
+        with _at(f"{arguments.input}, pair {number}"):
+            model.source_ids(source)
+            model.target_ids(target)
+    gold = _gold(arguments.gold, pairs, arguments.one_based) if arguments.gold else None
+
+    tally = Tally()
+    for index, trace in enumerate(_traces(model, pairs)):
+        links = align(trace) if trace else Links()
+        print(links, flush=True)
+        if gold and trace:
+            tally.add(gold[index], links, trace)
+    if arguments.gold:
+        print(_report(tally.table()), file=sys.stderr)
+
+
+def _pairs(arguments: Namespace, model: Translator) -> list[Pair]:
+    path = Path(arguments.input).expanduser()
+    if path.is_file() and table_format(path) in ("tsv", "csv"):
+        first = next((line for line in file_lines(path) if line.strip()), "")
+        if _SEPARATOR in first:
+            return [_split(line, f"{path}, line {number}") for number, line in enumerate(file_lines(path), 1)]
+    config = DataConfig(
+        source_language=model.info.source_language,
+        target_language=model.info.target_language,
+        columns=tuple(arguments.columns.split(",")) if arguments.columns else (),
+    )
+    pairs = list(read_pairs(arguments.input, config))
+    for line in describe_tables([arguments.input], config):
+        print(line, file=sys.stderr)
+    return pairs
+
+
+def _split(line: str, place: str) -> Pair:
+    if line.strip() and line.count(_SEPARATOR) != 1:
+        raise InputError(f"{place}: a pair needs one {_SEPARATOR} between its source and its target.")
+    source, _, target = line.partition(_SEPARATOR)
+    return source.strip(), target.strip()
+
+
+def _gold(path: Path, pairs: list[Pair], one_based: bool) -> list[Gold]:
+    lines = list(file_lines(path))
+    while len(lines) > len(pairs) and not lines[-1].strip():
+        lines.pop()
+    if len(lines) != len(pairs):
+        raise InputError(f"{path} needs a line for each pair: it has {len(lines):,} for {len(pairs):,}.")
+    gold = []
+    for number, (line, pair) in enumerate(zip(lines, pairs, strict=True), 1):
+        with _at(f"{path}, line {number}"):
+            gold.append(Gold(line, *pair, one_based))
+    return gold
+
+
+def _traces(model: Translator, pairs: list[Pair]) -> Iterator[Trace | None]:
+    """None for a pair with a blank side."""
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        group = pairs[start : start + _PAIRS_AT_ONCE]
+        whole = [pair for pair in group if model.source_ids(pair[0]) and pair[1].strip()]
+        traces = model.trace_many([source for source, _ in whole], [target for _, target in whole])
+        yield from map(dict(zip(whole, traces, strict=True)).get, group)
+
+
+def _report(table: pd.DataFrame) -> str:
+    lines = [f"{'':<28}{'precision':>10}{'recall':>8}{'AER':>8}"]
+    for index, row in enumerate(table.to_dict("records")):
+        name = f"layer {row['layer']} head {row['head']}, {row['rows']}" if index else "aligner"
+        lines.append(f"{name:<28}{row['precision']:>10.1%}{row['recall']:>8.1%}{row['aer']:>8.1%}")
+    return "\n".join(lines)
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
