@@ -5,6 +5,7 @@ if (!window.savesFigures) {
   const FONT = 'Arial, "Liberation Sans", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "Noto Sans SC", sans-serif';
   const WIDER = 1.12; // those fonts, against the page's
   const [INK, GREY, WHITE] = ["#1E232D", "#5A6270", "#FFFFFF"];
+  const THEME_TEXT = "rgb(115, 122, 135)"; // see views/shared/theme.py
   const [MARGIN, HEADING, LEAST_WIDTH] = [24, 88, 960];
 
   const svgElement = (tag, attributes, text = "") => {
@@ -25,7 +26,7 @@ if (!window.savesFigures) {
     const layout = { ...plot.layout, font, paper_bgcolor: WHITE, plot_bgcolor: WHITE, updatemenus: [] };
     const data = plot.data.map(({ selectedpoints, ...trace }) => trace); // a click dims the other points
     const address = await window.Plotly.toImage({ data, layout }, { format: "svg", width, height });
-    const markup = decodeURIComponent(address.slice(address.indexOf(",") + 1));
+    const markup = decodeURIComponent(address.slice(address.indexOf(",") + 1)).replaceAll(THEME_TEXT, INK);
     return new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
   };
 

@@ -36,6 +36,8 @@ def test_structure_is_neither_a_neighbour_nor_a_sink_nor_across_a_comma(planted)
     weights = planted.weights.clone()
     weights[1, 0, 4] = torch.eye(10)[2]
     assert Link(replace(planted, weights=weights)).ranked()[0] == (1, 0)
+    weights[0, 2] = torch.eye(10)[4]  # every word looks at "bridge"
+    assert Link(replace(planted, weights=weights)).strengths[0, 2] == 0
 
 
 def test_a_line_joins_the_two_words_and_its_weight_stands_under_the_key(planted):

@@ -3,7 +3,8 @@
 const MOST_PIXELS = 56; // along a tile's side; a longer sentence shows the strongest weight of each block
 const KEY_DELAY_MS = 150; // arrow keys tell Python only where they come to rest
 const DIMMED = 0.25;
-const MOST_NAMED = 9; // columns with room for "head 8", or for a head's place beside its number
+const MOST_IN_VIEW = 8; // layers; below more, the legend would be out of sight
+const MOST_NAMED = 9; // columns with room for "head 8"
 
 /** The heads in the order shown. A number stands under each where it decides the order or a click. */
 function listTiles({ values, order, heads, opens, wording }) {
@@ -17,9 +18,8 @@ function listTiles({ values, order, heads, opens, wording }) {
 function paint(canvas, maps, tile, { colour, opacities }, litQuery) {
   const down = Math.ceil(maps.queries / MOST_PIXELS);
   const across = Math.ceil(maps.keys / MOST_PIXELS);
-  const image = new ImageData(Math.ceil(maps.keys / across), Math.ceil(maps.queries / down));
-  const { data: pixels, width } = image;
-  new Uint32Array(pixels.buffer).fill(new Uint32Array(Uint8Array.of(...colour, 0).buffer)[0]);
+  const image = clearImage(Math.ceil(maps.keys / across), Math.ceil(maps.queries / down), colour);
+  const { data: pixels, width, height } = image;
   for (let query = 0; query < maps.queries; query++) {
     const row = maps.row(tile, query);
     const strength = litQuery === null || litQuery === query ? 1 : DIMMED;
@@ -29,8 +29,7 @@ function paint(canvas, maps, tile, { colour, opacities }, litQuery) {
       pixels[alpha] = Math.max(pixels[alpha], opacities[row[key]] * strength);
     }
   }
-  Object.assign(canvas, { width: image.width, height: image.height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
+  contextOf(canvas, width, height).putImageData(image, 0, 0);
 }
 
 /** One stop in the tab order, and the arrow keys within it. */
@@ -55,7 +54,7 @@ class Grid {
     Object.assign(this, { root, data, tiles: listTiles(data), maps: new Maps(data), litQuery: null, hovered: null });
     this.readout = element("span", "readout");
     root.style.setProperty("--accent", data.accent);
-    const everyHead = element("div", "every-head");
+    const everyHead = element("div", this.tiles.length > MOST_IN_VIEW * data.heads ? "every-head deep" : "every-head");
     everyHead.append(...this.buildSentences(), this.buildTiles(), this.buildLegend());
     root.replaceChildren(everyHead);
     this.openHead = data.large ? new OpenHead(data, this.maps) : null;
@@ -89,7 +88,7 @@ class Grid {
     const columns = ranked ? Math.min(tiles.length, Math.max(4, Math.min(heads, 7))) : heads;
     grid.style.gridTemplateColumns = `${ranked ? "" : "auto "}repeat(${columns}, minmax(0, 170px))`;
     grid.style.justifyContent = "start";
-    grid.style.setProperty("--tile-height", `${Math.max(30, Math.min(140, 300 / layers))}px`);
+    grid.style.setProperty("--tile-height", `${Math.max(30, Math.min(140, 252 / layers))}px`);
     this.layerButtons = [];
     if (!ranked) {
       const named = heads <= MOST_NAMED;
@@ -237,8 +236,8 @@ export default function ({ data: { marks, ...data }, parentElement, setTriggerVa
   root.send = (picked) => setTriggerValue("picked", picked);
   if (marks.answers === root.awaited) root.awaited = null;
   // Most reruns only move a mark. Keeping the tiles keeps the keyboard's place among them, and the zoom.
-  const content = JSON.stringify(data);
-  if (root.content !== content) {
+  const content = JSON.stringify({ ...data, weights: null });
+  if (root.content !== content || root.grid.data.weights !== data.weights) {
     const focused = parentElement.activeElement?.getAttribute("aria-label");
     clearTimeout(root.timer);
     Object.assign(root, { content, awaited: null, grid: new Grid(root, data, root.grid) });

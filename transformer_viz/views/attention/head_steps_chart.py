@@ -163,8 +163,9 @@ def _vectors(figure: go.Figure, panel: _Panel, top: float, bar_length: float) ->
 def _bars(figure: go.Figure, column: _Column, x: str, low: float, high: float) -> None:
     """A bar for each number, which is printed to the right of them all."""
     rows, weights = list(range(len(column.numbers))), column.step == "softmax"
-    printed = [decimal(number, 3 if weights else 2).replace("inf", "∞") for number in column.numbers.tolist()]
-    edge = high + 0.8 * (high - low)
+    digits = 3 if weights else 2 if max(high, -low) < 100 else 1
+    printed = [decimal(number, digits).replace("inf", "∞") for number in column.numbers.tolist()]
+    edge = high + 1.1 * (high - low)
     figure.add_bar(
         x=column.numbers.nan_to_num(neginf=0).numpy(),
         y=rows,

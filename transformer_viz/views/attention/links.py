@@ -14,7 +14,9 @@ from transformer_viz.views.shared.maps import AttentionMap, Axis, attention_map
 
 Head = tuple[int, int]  # its layer, and its number in the layer
 WEAK = 0.5  # below this, most of a word's attention goes elsewhere
+_FAINT = 0.1  # about what a head gives every word when it has no preference
 _FAR = 3  # words apart
+_RESTING = 2.5  # a key that gets more words' worth of attention is where a head rests, whoever asks
 
 
 def word_maps(trace: Trace, kind: Kind) -> AttentionMap:
@@ -45,7 +47,8 @@ class Link:
         weights = self.maps.weights
         if self.word is None:
             counted = _within_clauses(self.maps)
-            return (weights * counted).amax(-1).sum(-1) / counted.any(-1).sum().clamp(min=1)
+            elsewhere = weights.sum(-2, keepdim=True) <= _RESTING
+            return (weights * counted * elsewhere).amax(-1).sum(-1) / counted.any(-1).sum().clamp(min=1)
         return self._rows.amax(-1)
 
     @cached_property
@@ -68,10 +71,11 @@ class Link:
         if self.word is None:
             return self.ranked()[:2]
         if self.to is not None:
-            return self.ranked()[:3]
+            best, *others = self.ranked()[:3]
+            return [best, *(head for head in others if self.strengths[head] >= _FAINT)]
         by_key: dict[int, Head] = {}
         for head in self.ranked():
-            if self.strengths[head] > 0 or not by_key:
+            if self.strengths[head] >= _FAINT or not by_key:
                 by_key.setdefault(self.key_of(head), head)
         return list(by_key.values())[:3]
 

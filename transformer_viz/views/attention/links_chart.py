@@ -23,8 +23,8 @@ from transformer_viz.views.shared.theme import (
 MOST_HEADS = 6
 QUERY_ROW, KEY_ROW = 0, 1  # the traces whose bars are the words
 _STRENGTHS = 20  # lines are drawn in this many; any weaker than half a step is left out
-_UPRIGHT_LETTERS = 118  # a longer row, with its gaps, has its words turned as in the paper
-_GAP, _SWATCH = 190, 26  # pixels, which are also the y axis's units
+_UPRIGHT_LETTERS = 140  # a longer row, with its gaps, has its words turned as in the paper
+_GAP, _SWATCH = 170, 26  # pixels, which are also the y axis's units
 
 
 class _Row(NamedTuple):
@@ -53,7 +53,8 @@ def links_figure(link: Link, heads: list[Head]) -> go.Figure:
         if link.word is not None:
             weights = weights * (np.arange(len(weights)) == link.word)[:, None]
             traces.append(_swatches(weights[link.word], maps.keys, below, top, colour))
-        else:
+        else:  # the many links into special tokens would cover the others
+            weights = weights * ~np.logical_or.outer(maps.queries.special, maps.keys.special)
             traces.append(_line([0, 0.04], [top + _SWATCH / 2] * 2, colour, 1))
         ticks[top + _SWATCH / 2] = name
         aside = 0.007 * (row - (len(heads) - 1) / 2)  # so that heads that agree do not hide each other
@@ -111,7 +112,7 @@ def _words(axis: Axis, row: _Row, chosen: int | None, base: int, height: int, tu
             f"<b>{escape(word)}</b>" if at == chosen else escape(word) for at, word in enumerate(axis.labels)
         ],
         textangle=-90 if turned else 0,
-        textfont={"size": 16, "color": TEXT},
+        textfont={"size": 16 if _letters(axis).sum() < 105 else 14, "color": TEXT},
         marker={
             "color": [translucent(GREY, 0.04 if special else 0.14) for special in axis.special],
             "line": {"color": GREY, "width": [2.5 if at == chosen else 0 for at in places]},

@@ -17,6 +17,19 @@ function bytesOf(base64) {
   return bytes;
 }
 
+/** A picture in one colour. Its painter sets each pixel's opacity. */
+function clearImage(width, height, colour) {
+  const image = new ImageData(width, height);
+  new Uint32Array(image.data.buffer).fill(new Uint32Array(Uint8Array.of(...colour, 0).buffer)[0]);
+  return image;
+}
+
+/** Keeps the canvas in main memory: a GPU layer for each of many small ones costs more than painting them. */
+function contextOf(canvas, width, height) {
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  return canvas.getContext("2d", { willReadFrequently: true });
+}
+
 /** The weights, as bytes laid out [layer][head][query][key]. */
 class Maps {
   constructor({ weights, queries, keys, heads }) {

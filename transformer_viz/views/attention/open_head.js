@@ -1,6 +1,7 @@
 // One head, large. It is painted at once from its tile's bytes, and again when its exact weights arrive.
 
 const LABEL_PIXELS = 13; // labels are thinned until each has this much room
+const GAP_PIXELS = 8; // cells at least this large have a gap between them
 const NUMBER_PIXELS = 20; // cells at least this wide print their weight
 
 /** The tokens from one end to the other, in either order. */
@@ -51,7 +52,11 @@ class OpenHead {
     plot.onpointercancel = () => (this.dragStart = null);
     plot.onpointerleave = () => this.point(null);
     plot.ondblclick = () => this.zoom(this.whole);
-    new ResizeObserver(() => plot.clientWidth !== this.width && this.paintCells()).observe(plot);
+    // It first fires before the first frame is painted. Asking for the width sooner would lay the page out twice.
+    new ResizeObserver(([{ contentRect }]) => {
+      this.width = contentRect.width;
+      this.paintCells();
+    }).observe(plot);
   }
 
   /** The mean of `tiles`. `exact` is the same map in base64 float32, once Python has sent it. */
@@ -83,31 +88,58 @@ class OpenHead {
   }
 
   paintCells() {
-    const { data, canvas, height } = this;
-    const { rows, columns } = this.shown;
-    const width = (this.width = this.plot.clientWidth);
+    const { width, height, shown } = this;
     if (!width) return;
-    const [across, down] = [width / columns.count, height / rows.count];
-    const [pixel, gap] = [(at) => Math.round(at * devicePixelRatio), Math.min(across, down) >= 8 ? 1 : 0];
-    const context = Object.assign(canvas, { width: pixel(width), height: pixel(height) }).getContext("2d");
-    context.fillStyle = `rgb(${data.colour})`;
-    const numbers = [];
+    const [across, down] = [width / shown.columns.count, height / shown.rows.count];
+    if (Math.min(across, down) >= GAP_PIXELS) this.paintApart(across, down);
+    else this.paintAsPixels();
+    this.canvas.dataset.keys = shown.columns.count; // how the benchmark knows that it is painted
+    this.numbers.replaceChildren(...(across >= NUMBER_PIXELS && down >= LABEL_PIXELS ? this.printed(across, down) : []));
+    this.label(this.keyLabels, this.data.keys, shown.columns, width, "left");
+    this.point(this.pointed);
+  }
+
+  /** Calls `visit(row, column, strength, weight)` for each cell in view. A strength runs from 0 to 1. */
+  eachCell(visit) {
+    const { rows, columns } = this.shown;
     for (let row = 0; row < rows.count; row++) {
       for (let column = 0; column < columns.count; column++) {
         const weight = this.weightAt(rows.start + row, columns.start + column);
-        const [x, y, strength] = [pixel(column * across), pixel(row * down), Math.min(1, weight / data.top)];
-        context.globalAlpha = data.opacities[Math.round(255 * strength)] / 255;
-        context.fillRect(x, y, pixel((column + 1) * across) - x - gap, pixel((row + 1) * down) - y - gap);
-        if (strength < 0.05 || across < NUMBER_PIXELS || down < LABEL_PIXELS) continue;
-        const number = element("span", strength >= 0.5 ? "strong" : "", weight.toFixed(2).replace(/^0/, ""));
-        Object.assign(number.style, { left: `${(column + 0.5) * across}px`, top: `${(row + 0.5) * down}px` });
-        numbers.push(number);
+        visit(row, column, Math.min(1, weight / this.data.top), weight);
       }
     }
-    canvas.dataset.keys = columns.count; // how the benchmark knows that it is painted
-    this.numbers.replaceChildren(...numbers);
-    this.label(this.keyLabels, data.keys, columns, width, "left");
-    this.point(this.pointed);
+  }
+
+  paintApart(across, down) {
+    const pixel = (at) => Math.round(at * devicePixelRatio);
+    const context = contextOf(this.canvas, pixel(this.width), pixel(this.height));
+    context.clearRect(0, 0, this.canvas.width, this.canvas.height);
+    context.fillStyle = `rgb(${this.data.colour})`;
+    this.eachCell((row, column, strength) => {
+      const [x, y] = [pixel(column * across), pixel(row * down)];
+      context.globalAlpha = this.data.opacities[Math.round(255 * strength)] / 255;
+      context.fillRect(x, y, pixel((column + 1) * across) - x - 1, pixel((row + 1) * down) - y - 1);
+    });
+  }
+
+  /** One pixel a cell, which the browser enlarges. */
+  paintAsPixels() {
+    const image = clearImage(this.shown.columns.count, this.shown.rows.count, this.data.colour);
+    this.eachCell((row, column, strength) => {
+      image.data[4 * (row * image.width + column) + 3] = this.data.opacities[Math.round(255 * strength)];
+    });
+    contextOf(this.canvas, image.width, image.height).putImageData(image, 0, 0);
+  }
+
+  printed(across, down) {
+    const numbers = [];
+    this.eachCell((row, column, strength, weight) => {
+      if (strength < 0.05) return;
+      const number = element("span", strength >= 0.5 ? "strong" : "", weight.toFixed(2).replace(/^0/, ""));
+      Object.assign(number.style, { left: `${(column + 0.5) * across}px`, top: `${(row + 0.5) * down}px` });
+      numbers.push(number);
+    });
+    return numbers;
   }
 
   weightAt(query, key) {

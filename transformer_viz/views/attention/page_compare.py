@@ -40,10 +40,11 @@ def show_comparison(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         kind, drawing = pick_kind(view), pick_drawing()
         display = pick_display(view, kind)
+        st.markdown(tr("Sentence B"), width="content")
         typed = widgets.text_input(
             tr("Sentence B"),
             "text_b",
-            placeholder=tr("Type a second sentence for B, on the right"),
+            placeholder=tr("The same as A, or type another"),
             autocomplete="off",
             label_visibility="collapsed",
         ).strip()

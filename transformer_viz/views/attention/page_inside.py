@@ -77,7 +77,10 @@ def show_inside(view: View) -> None:
         look_at(_explain(step, real, token), _details(step, real, view.model.info))
         figure = steps_figure(real, step)
     show_figure(
-        figure, "inside-a-head", shown.frame, title=tr("Inside a head: the query of “{token}”", token=token)
+        figure,
+        "inside-a-head",
+        shown.frame,
+        title=tr("Inside a head, with “{token}” as the query", token=token),
     )
     if focus.is_off:
         st.caption(tr("This head is switched off: the model replaces this output with zeros."))

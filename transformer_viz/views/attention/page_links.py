@@ -218,7 +218,10 @@ def _method(link: Link, heads: int) -> str:
     )
     if link.word is not None or link.maps.kind == "cross":
         return caution
-    counted = tr("A link counts if it passes over at least one word, and over no punctuation.")
+    counted = tr(
+        "A link counts if it passes over at least one word and over no punctuation, "
+        "and does not end on a word where the head rests. Links of special tokens are not drawn."
+    )
     return f"{counted}\n\n{caution}"
 
 

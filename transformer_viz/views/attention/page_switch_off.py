@@ -41,17 +41,19 @@ def show_switch_off(view: View) -> None:
         return
     # Every place is made before any work: a spinner or a bar above the tiles would move them.
     controls, headline = st.container(), st.container()
-    everything, result = st.columns([6, 5], gap="medium")
+    everything, right = st.columns([6, 5], gap="medium")
+    with right, st.container(gap=None):
+        work, result = st.container(), st.container()
     with controls:
         kind, whole = pick_kind(view), replace(view, edits=())
-    with result, st.container():
+    with work:
         before, trace = whole.output(), whole.trace()
         changes = _single_head_changes(view.model, view.text, view.target or before, kind)
     with headline:
         _say_most_needed(changes)
     with everything:
         focus, stack = read_focus(view, kind, -changes), Display(read_rows(kind)).map(whole, kind)
-        hint = tr("Click a head or a layer. The lower the number under a head, the more it is missed.")
+        hint = tr("Click a head or a layer. A low number marks a head that is missed.")
         measure = tr("Change in log-probability")
         head_grid(
             focus, stack, partial(_switch, focus), hint=hint, values=changes, measure=measure, opens=False

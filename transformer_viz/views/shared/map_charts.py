@@ -107,7 +107,10 @@ def opacity(strength: float) -> float:
 def axis_labels(axis: Axis) -> list[str]:
     if axis.unit == "word":
         return axis.labels
-    return [token_label(token) for token in axis.labels]
+    labels = [token_label(token) for token in axis.labels]
+    if axis.role == "text" and len(labels[0]) > 1:  # GPT-2 puts no space before a text's first word
+        labels[0] = labels[0].removeprefix("·")
+    return labels
 
 
 def axis_title(axis: Axis, part: str) -> str:
