@@ -27,7 +27,7 @@ def test_heads_are_watched_at_once_removed_on_a_click_and_then_remembered(short)
     assert "importance" not in app.dataframe[0].value
     assert "2 uploaded lines. The model's own translations stand in" in texts(app)
     assert r"\*mine\*" in app.button_group(key="url-upload").options[1]
-    assert "ranks 1 of 3" in texts(remove_heads(app.selectbox(key="url-by").set_value("importance").run()))
+    assert "(rank 1)" in texts(remove_heads(app.selectbox(key="url-by").set_value("importance").run()))
     reloaded = run_page("heads", model=short, tab="pruning", upload=app.session_state["url-upload"])
     assert "2 uploaded lines" in texts(reloaded)
     assert "of 3** heads can go" in texts(reloaded)

@@ -17,7 +17,6 @@ def show() -> None:
             block = architecture.chosen_block(view.model)
             drawing, panel = st.columns(2, gap="medium")
             with drawing:
-                look_at(tr("Your text flows upwards. Follow it with **Next**, or click any block."))
                 architecture.show_diagram(view.model, block)
             with panel:
                 architecture.show_block(view, block)

@@ -50,6 +50,11 @@ def choose_setting(info: ModelSpec) -> tuple[ModelConfig, int, int]:
             tr("The paper's blocks at this model's sizes. Its own count is {count:,}.", count=info.parameters)
         )
     cells = (cell for _ in range(6) for cell in st.columns(2))
+    with next(cells):
+        length = widgets.number_input(tr("Tokens a sentence"), "length", 1, MAX_POSITIONS, 30, step=10)
+    with next(cells):
+        usual = 300_000 if preset == "big" else 100_000
+        steps = widgets.number_input(tr("Training steps"), "steps", 1, 100_000_000, usual, step=10_000)
     changes: dict[str, Any] = {}
     for name, (label, least, most, step) in _SIZES.items():
         with next(cells):
@@ -59,11 +64,6 @@ def choose_setting(info: ModelSpec) -> tuple[ModelConfig, int, int]:
     for name, (label, options) in _CHOICES.items():
         with next(cells):
             changes[name] = widgets.select(tr(label), name, tr_labels(options), getattr(start, name))
-    with next(cells):
-        length = widgets.number_input(tr("Tokens a sentence"), "length", 1, MAX_POSITIONS, 30, step=10)
-    with next(cells):
-        usual = 300_000 if preset == "big" else 100_000
-        steps = widgets.number_input(tr("Training steps"), "steps", 1, 100_000_000, usual, step=10_000)
     return CountedConfig(**asdict(start) | changes), length, steps
 
 

@@ -1,10 +1,13 @@
 """The Architecture page's diagram, and the panel that opens one of its blocks."""
 
+from typing import Literal
+
 import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import jobs, url, widgets
 from transformer_viz.app.downloads import show_figure, show_table
+from transformer_viz.app.frame import look_at
 from transformer_viz.app.view import View
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import ModelSpec
@@ -51,6 +54,8 @@ def show_block(view: View, block: Block) -> None:
     model, info = view.model, view.model.info
     steps = tour(info, block)
     _show_steps(info, block, steps)
+    if block == steps[0]:
+        look_at(tr("Your text flows upwards. Follow it with **Next**, or click any block."))
     section = [f":gray[§{block.section}]"] if block.section else []
     st.markdown(" ".join([block.purpose, *particulars(block, info), *section]))
     if block == [step for step in steps if step.stack == block.stack and step.layer is not None][-1]:
@@ -75,15 +80,14 @@ def show_block(view: View, block: Block) -> None:
 def _show_steps(info: ModelSpec, block: Block, steps: list[Block]) -> None:
     at = steps.index(block)
 
-    def button(label: str, key: str, to: int, primary: bool) -> None:
+    def button(label: str, key: str, to: int, look: Literal["primary", "secondary"]) -> None:
         beyond = to not in range(len(steps))
         name = block.name if beyond else steps[to].name
-        look = "primary" if primary else "secondary"
         st.button(label, key=key, type=look, disabled=beyond, on_click=_open, args=(name,))
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        button(tr("Back"), "block-back", at - 1, primary=False)
-        button(tr("Next"), "block-next", at + 1, primary=True)
+        button(tr("Back"), "block-back", at - 1, "secondary")
+        button(tr("Next"), "block-next", at + 1, "primary")
         names = {name: _name(one, info) for name, one in blocks(info).items()}
         widgets.select(tr("Block"), "block", names, resets=("tensor",), label_visibility="collapsed")
         st.caption(f"{at + 1} / {len(steps)}", width=48)
@@ -102,13 +106,13 @@ def _show_values(view: View, block: Block) -> None:
         if values.tensor.dim() == 3:
             heads = {head: tr("Head {head}", head=head) for head in range(len(values.tensor))}
             head = widgets.select(tr("Head"), "head", heads, label_visibility="collapsed", width=112)
-    st.caption(
-        _shape(values), help=tr("The largest few values may lie beyond the colour bar; hover for them.")
-    )
     with jobs.turn():
         figure = figures.activations(model, trace, block.name, name, head)
     shown = values.of_head(head) if values.tensor.dim() == 3 else values
     show_figure(figure, "values", shown.frame, title=f"{_name(block, model.info)} · {labels[name]}")
+    st.caption(
+        _shape(values), help=tr("The largest few values may lie beyond the colour bar; hover for them.")
+    )
 
 
 def _show_weights(model: Model, block: Block) -> None:

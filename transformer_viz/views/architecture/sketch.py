@@ -11,6 +11,7 @@ from transformer_viz.views.shared.theme import GREY, styled, translucent
 Point = tuple[float, float]  # y runs upwards
 
 _BEND, _TIP = 7, 4
+_TALLEST = 580  # pixels: a taller drawing is squeezed, so that a laptop shows where it starts
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Sketch:
             annotations=labels,
             xaxis={"visible": False, "range": [0, width], "fixedrange": True},
             yaxis={"visible": False, "range": [0, height], "fixedrange": True},
-            height=round(height),
+            height=round(min(height, _TALLEST)),
             margin={"l": 0, "r": 0, "t": 0, "b": 0},
             showlegend=False,
             barmode="overlay",

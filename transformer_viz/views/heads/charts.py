@@ -38,12 +38,14 @@ def head_map(heads: pd.DataFrame, column: str, chosen: pd.Series | None = None) 
     if column != ROLES:
         heads = heads.dropna(subset=column)
     kinds = dict(list(heads.groupby("kind", sort=False)))
-    titles = [tr(_KIND_TITLES[str(kind)]) for kind in kinds]
+    titles = [tr(_KIND_TITLES[str(kind)]) for kind in kinds] if len(kinds) > 1 else None
     figure = make_subplots(cols=len(kinds), subplot_titles=titles, horizontal_spacing=0.04)
     layers = heads["layer"].max() + 1
     numbers = column != ROLES and heads["head"].nunique() * len(kinds) <= 24
     for panel, table in enumerate(kinds.values(), start=1):
         figure.add_trace(_tiles(table, column, chosen), row=1, col=panel)
+        if column == ROLES and chosen is not None and chosen.name in table.index:
+            figure.add_trace(_dot(chosen), row=1, col=panel)
         if numbers:
             text = [_short(value) for value in table[column]]
             printed = go.Scatter(x=table["head"], y=table["layer"], text=text, mode="text", hoverinfo="skip")
@@ -52,19 +54,9 @@ def head_map(heads: pd.DataFrame, column: str, chosen: pd.Series | None = None) 
     figure.update_xaxes(plain, title=tr("Head"), range=[-0.5, heads["head"].max() + 0.5], tickangle=0)
     figure.update_yaxes(plain, range=[layers - 0.5, -0.5])
     height = int(min(max(100 + 24 * layers, 200), 600))
-    styled(figure, yaxis_title=tr("Layer"), height=height, barmode="overlay")
+    styled(figure, yaxis_title=tr("Layer"), height=height, margin_t=32 if titles else 8, barmode="overlay")
     if column == ROLES:
-        key = _role_key(heads)
-        below = {
-            "orientation": "v",
-            "yref": "container",
-            "y": 0,
-            "itemclick": False,
-            "itemdoubleclick": False,
-        }
-        return figure.add_traces(key).update_layout(
-            legend=below, showlegend=True, height=height + 22 * len(key)
-        )
+        return _with_role_key(figure, heads, beside=len(kinds) == 1)
     scale = _scale(heads[column]) | {"colorbar": {"title": COLUMNS[column].title}}
     return figure.update_layout(coloraxis=scale, showlegend=False)
 
@@ -136,20 +128,32 @@ def _tiles(table: pd.DataFrame, column: str, chosen: pd.Series | None) -> go.Bar
     )
 
 
-def _role_key(heads: pd.DataFrame) -> list[go.Scatter]:
-    """Traces without points, which only fill the legend."""
-    roles = {labels[0] for labels in heads["labels"] if labels}
-    return [
-        go.Scatter(
-            x=[None],
-            y=[None],
-            mode="markers",
-            marker={"color": _ROLE_COLOURS[role], "symbol": "square", "size": 13},
-            name=tr("<b>{role}</b>: {meaning}", role=tr(rule.title), meaning=tr(rule.meaning)),
+def _with_role_key(figure: go.Figure, heads: pd.DataFrame, beside: bool) -> go.Figure:
+    """A legend of the roles that occur, made of traces without points."""
+    roles = [role for role in RULES if any(labels[:1] == [role] for labels in heads["labels"])]
+    for role in roles:
+        title, meaning = tr(RULES[role].title), tr(RULES[role].meaning)
+        name = (
+            f"<b>{title}</b><br>{meaning}"
+            if beside
+            else tr("<b>{role}</b>: {meaning}", role=title, meaning=meaning)
         )
-        for role, rule in RULES.items()
-        if role in roles
-    ]
+        square = {"color": _ROLE_COLOURS[role], "symbol": "square", "size": 13}
+        figure.add_scatter(x=[None], y=[None], mode="markers", marker=square, name=name)
+    still = {"orientation": "v", "itemclick": False, "itemdoubleclick": False}
+    figure.update_layout(showlegend=True, legend=still)
+    if beside:
+        return figure.update_layout(legend={"x": 1.02, "y": 1, "yanchor": "top", "font": {"size": 12}})
+    return figure.update_layout(
+        legend={"yref": "container", "y": 0}, height=figure.layout.height + 22 * len(roles)
+    )
+
+
+def _dot(head: pd.Series) -> go.Scatter:
+    """Marks the chosen head among colours that its outline would not stand out from."""
+    marker = {"color": "white", "size": 8, "line": {"color": GREY, "width": 1}}
+    dot = go.Scatter(x=[head["head"]], y=[head["layer"]], mode="markers", marker=marker, hoverinfo="skip")
+    return dot.update(showlegend=False, unselected_marker_opacity=1)
 
 
 def _scale(values: pd.Series) -> dict[str, object]:

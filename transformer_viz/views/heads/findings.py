@@ -57,17 +57,11 @@ def leader(survey: Survey, column: str) -> str:
 def need(survey: Survey, head: pd.Series) -> str:
     """Whether the model needs `head`."""
     change = head["importance"]
-    facts = {
-        "change": signed(change, 3),
-        "rank": (survey.heads["importance"] > change).sum() + 1,
-        "total": len(survey.heads),
-    }
+    facts = {"change": signed(change, 3), "rank": (survey.heads["importance"] > change).sum() + 1}
     if change >= SMALL_LOSS:
-        return tr(
-            "**Needed**: removing it changes the loss by {change}, which ranks {rank} of {total}.", **facts
-        )
+        return tr("**Needed**: removing it changes the loss by {change} (rank {rank}).", **facts)
     return tr(
-        "**Not needed by itself**: removing it changes the loss by {change}, which ranks {rank} of {total}.",
+        "**Not needed alone**: removing it changes the loss by {change} (rank {rank}).",
         **facts,
     )
 

@@ -46,8 +46,8 @@ def show() -> None:
 def _survey(model: Model, sentences: Sentences) -> None:
     st.markdown(
         tr(
-            "Each layer attends several times side by side, and each of these *heads* is free to learn a job "
-            "of its own. Every tile is one head, watched over many sentences. Click one to see it at work."
+            "Each layer has several attention *heads*, and each is free to learn its own job. Every tile "
+            "below is one: click it to see it at work."
         )
     )
     with st.container():  # the place of a progress bar, so that what follows keeps its own

@@ -26,7 +26,7 @@ from transformer_viz.views.shared.map_charts import heatmap
 from transformer_viz.views.shared.maps import attention_map
 
 _SHOWN_RUN = 6  # tokens: few enough to read their labels
-_HEIGHT = 330
+_HEIGHT = 310
 
 
 def show_head(model: Model, survey: Survey, head: pd.Series, column: str) -> None:
@@ -44,7 +44,6 @@ def show_head(model: Model, survey: Survey, head: pd.Series, column: str) -> Non
 
 
 def _on_repeated_tokens(model: Model, place: AblateHead) -> None:
-    _show_links(place, tr("Open in Attention"), rows="read")
     st.caption(
         tr(
             "Random tokens, read twice. In the second half, an induction head's stripe lies on the token "
@@ -52,6 +51,7 @@ def _on_repeated_tokens(model: Model, place: AblateHead) -> None:
         )
     )
     _show_map(_repeated(model), place, "read", "repeated-tokens")
+    _show_links(place, tr("Open in Attention"), rows="read")
 
 
 def _on_a_sentence(model: Model, survey: Survey, head: pd.Series, place: AblateHead, statistic: str) -> None:
@@ -62,13 +62,7 @@ def _on_a_sentence(model: Model, survey: Survey, head: pd.Series, place: AblateH
     reads = place.kind == "decoder" or head.get("agreement_read", 0) > head.get("agreement", 0)
     rows: Rows = "read" if reads else "predicted"
 
-    # The link opens the pass that was surveyed: greedy, where there is no reference.
     translates = isinstance(model, Translator)
-    several = isinstance(model, Translator) and len(read_text(model, source)) > 1
-    linked = None if several else reference  # Attention reads one sentence, and this translates them all
-    label = tr("Open in Attention, by sentence") if several else tr("Open in Attention")
-    beam = 1 if translates and not linked else None
-    _show_links(place, label, source, rows=rows, target=linked, beam=beam)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.segmented(tr("Telling sentence"), "example", examples, label_visibility="collapsed")
@@ -78,6 +72,13 @@ def _on_a_sentence(model: Model, survey: Survey, head: pd.Series, place: AblateH
     st.markdown(f"“{literal(source)}”")
     target: Target = reference or (outputs.predict(model, source, Search(beam=1)) if translates else None)
     _show_map(outputs.trace(model, source, target), place, rows, "telling-sentence")
+
+    # The link opens the pass that was surveyed: greedy, where there is no reference.
+    several = isinstance(model, Translator) and len(read_text(model, source)) > 1
+    linked = None if several else reference  # Attention reads one sentence, and this translates them all
+    label = tr("Open in Attention, by sentence") if several else tr("Open in Attention")
+    beam = 1 if translates and not linked else None
+    _show_links(place, label, source, rows=rows, target=linked, beam=beam)
 
 
 def _show_map(trace: Trace, place: AblateHead, rows: Rows, name: str) -> None:
@@ -99,6 +100,6 @@ def _show_links(head: AblateHead, label: str, text: str | None = None, **opened:
 @cached(megabytes=48)
 def _repeated(model: Model) -> Trace:
     with jobs.turn():
-        found = repeated_trace(model, _SHOWN_RUN)
+        found = repeated_trace(model, _SHOWN_RUN, legible=True)
     assert found, "A head has no such score otherwise."
     return found[0]

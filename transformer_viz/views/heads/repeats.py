@@ -1,6 +1,7 @@
 """Random tokens, read twice. Only a head that goes by repetition can make anything of them."""
 
 import random
+import re
 
 import torch
 from torch import Tensor
@@ -38,11 +39,16 @@ def repeat_scores(model: Model) -> dict[Kind, dict[str, Tensor]]:
     }
 
 
-def repeated_trace(model: Model, length: int, seed: int = 0) -> tuple[Trace, list[int]] | None:
-    """A pass in which every stack reads one run of at most `length` different tokens twice, and that run."""
+def repeated_trace(
+    model: Model, length: int, seed: int = 0, legible: bool = False
+) -> tuple[Trace, list[int]] | None:
+    """A pass in which every stack reads one run of at most `length` different tokens twice, and that run.
+
+    A `legible` one prefers whole words in letters that every font has.
+    """
     opening, closing = _marks(model)
     room = (model.info.max_positions - len(opening) - len(closing) - 2) // 2
-    drawn = _random_words(model, seed)[: min(length, room) + 1]
+    drawn = _random_words(model, seed, legible)[: min(length, room) + 1]
     if len(drawn) < 3:
         return None
     lead, *run = drawn  # heads rest on a first token, which would pass for finding its copy
@@ -69,12 +75,14 @@ def _second_start(ids: list[int], run: list[int]) -> int:
     return max(position for position, id_ in enumerate(ids) if id_ == run[0])
 
 
-def _random_words(model: Model, seed: int) -> list[int]:
+def _random_words(model: Model, seed: int, legible: bool) -> list[int]:
     """Ids of letters and digits, so that none is a mark, a mask or a stray byte."""
     size = model.info.classes or model.info.vocab_size
     ids = random.Random(seed).sample(range(size), min(size, _DRAWN))
-    tokens = model.vocabulary.tokens(ids)
-    return [id_ for id_, token in zip(ids, tokens, strict=True) if token.removeprefix("▁").isalnum()]
+    tokens = dict(zip(ids, model.vocabulary.tokens(ids), strict=True))
+    if legible:
+        ids.sort(key=lambda id_: not re.fullmatch("▁[A-Za-z]{3,}", tokens[id_]))
+    return [id_ for id_ in ids if tokens[id_].removeprefix("▁").isalnum()]
 
 
 def _marks(model: Model) -> tuple[list[int], list[int]]:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from transformer_viz.backends.passes import Example, batches
+from transformer_viz.core.edits import Edit
 from transformer_viz.core.language import marked
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Trace
@@ -134,7 +135,7 @@ def targets_of(model: Model, sentences: Sentences) -> Sequence[str | Output]:
     return sentences.references or translate(model, sentences.sources)
 
 
-def translate(model: Translator, sources: Sequence[str], edits: Sequence[Any] = ()) -> list[Output]:
+def translate(model: Translator, sources: Sequence[str], edits: Sequence[Edit] = ()) -> list[Output]:
     longest = [len(model.source_ids(source)) + EXTRA_LENGTH for source in sources]
     return [
         translation

@@ -60,7 +60,7 @@ def waves_chart(table: Tensor, dimensions: Sequence[int], rotary: bool = False) 
     for row, dimension in enumerate(dimensions, start=1):
         figure.add_scatter(
             y=table[:, dimension].numpy(),
-            mode="lines+markers",
+            mode="lines+markers" if len(table) <= 100 else "lines",
             line={"color": BLUE, "shape": "spline", "width": 1.5},
             marker_size=4,
             hovertemplate=tr("Position") + " %{x}: <b>%{y:.3f}</b><extra></extra>",

@@ -88,7 +88,8 @@ def show_encoding(model: Model) -> None:
     look_at(tr(_TO_LOOK_AT[info.positions]))
     left, right = st.columns(2)
     with left:
-        length = widgets.slider(tr("Positions shown"), "positions", 2, len(table), min(64, len(table)))
+        shown = len(table) if info.positions == "learned" else min(64, len(table))  # learned waves are slow
+        length = widgets.slider(tr("Positions shown"), "positions", 2, len(table), shown)
     with right:
         usual = _liveliest(table) if info.positions == "learned" else _spread(table)
         chosen = widgets.multiselect(

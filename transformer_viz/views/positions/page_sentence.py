@@ -82,9 +82,9 @@ def show_norms(view: View) -> None:
     st.markdown(
         tr(
             "**So that the word is not drowned by its position**. The paper gives no reason, but the two "
-            "are added, and their sizes differ: at its width, an embedding from the usual random start is "
-            "{stored:.0f} long, and a position {position:.0f}. Multiplied by √{d_model}, the embedding is "
-            "{scaled:.1f} long, and both can be heard.",
+            "vectors are added, and their sizes differ: at the paper's width, an embedding from the usual "
+            "random start has length {stored:.0f}, and a position {position:.0f}. Times √{d_model}, the "
+            "embedding has length {scaled:.1f}, and both count.",
             d_model=BASE.d_model,
             **start,
         )
@@ -97,7 +97,7 @@ def show_norms(view: View) -> None:
         if lengths["position"]:
             look_at(
                 tr(
-                    "In this model, words enter **{embedding:.1f}** long and positions **{position:.1f}**.",
+                    "Here a word's mean length is **{embedding:.1f}**, and a position's **{position:.1f}**.",
                     **lengths,
                 )
             )
@@ -105,14 +105,14 @@ def show_norms(view: View) -> None:
             look_at(tr("This model adds no position vector, so its words have nothing to compete with."))
         show_figure(figures.embedding_norms(model, trace), "norms", norms)
         stored = tr(
-            "As stored, this sentence's embeddings are from {shortest:.2f} to {longest:.2f} long.",
+            "As stored, this sentence's embeddings have lengths from {shortest:.2f} to {longest:.2f}.",
             shortest=norms["stored"].min(),
             longest=norms["stored"].max(),
         )
         if info.input_norm:
             normalised = tr("This model normalises an embedding only once its position is added.")
         else:
-            normalised = tr("No step normalises an embedding before that.")
+            normalised = tr("They are not normalised on the way in.")
         st.caption(" ".join([stored, *_about_embeddings(info), normalised]))
     with right:
         look_at(tr("Does it matter? We trained with and without."))
