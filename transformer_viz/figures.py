@@ -21,6 +21,7 @@ from transformer_viz.views.positions.figures import (
     shuffle,
     similarity_by_offset,
 )
+from transformer_viz.views.questions.figures import idea
 from transformer_viz.views.scaling.figures import head_saturation, scale_sweep, score_histograms
 from transformer_viz.views.schedule.figures import schedule
 from transformer_viz.views.training.figures import curves, replay, run_saturation
@@ -48,6 +49,7 @@ __all__ = [
     "embedding_norms",
     "gradient_reach",
     "head_saturation",
+    "idea",
     "inputs",
     "inside_head",
     "layer_times",

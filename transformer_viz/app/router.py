@@ -30,6 +30,7 @@ COURSE = {  # by each page's URL
         "architecture": Lesson(marked("Architecture"), "account_tree"),
     },
     marked("Ask why"): {
+        "questions": Lesson(marked("Questions"), "help", marked("Why LayerNorm? Why not an RNN?")),
         "scaling": Lesson(marked("Scaling"), "tune", marked("Why divide by √d_k?")),
         "positions": Lesson(marked("Positions"), "waves", marked("Why multiply by √d_model?")),
         "schedule": Lesson(marked("Schedule"), "timeline", marked("Why warm up?")),

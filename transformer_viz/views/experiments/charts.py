@@ -6,8 +6,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from transformer_viz.core.language import tr
 from transformer_viz.core.words import token_label
-from transformer_viz.views.experiments.layer_types import ATTENTION, CONVOLUTIONAL, RECURRENT
+from transformer_viz.views.experiments.layer_types import ATTENTION, CONVOLUTIONAL, LAYER_NAMES, RECURRENT
 from transformer_viz.views.experiments.normalisation import NORMS, NormExperiment
 from transformer_viz.views.experiments.smoothing import best_confidence, smoothed_loss
 from transformer_viz.views.shared.theme import (
@@ -28,7 +29,10 @@ _MAX_POINTS = 1500  # in one scatter plot; more only overlap
 
 def norm_outputs_chart(experiment: NormExperiment) -> go.Figure:
     """Each normalised value of the sentence, alone against in the batch. Unmoved ones lie on the diagonal."""
-    titles = [f"{norm}: moves by up to {experiment.largest_change(norm):.2f}" for norm in NORMS]
+    titles = [
+        tr("{norm}: moves by up to {change:.2f}", norm=norm, change=experiment.largest_change(norm))
+        for norm in NORMS
+    ]
     figure = make_subplots(cols=2, shared_xaxes="all", shared_yaxes=True, subplot_titles=titles)
     for column, (norm, colour) in enumerate(zip(NORMS, (BLUE, ORANGE), strict=True), start=1):
         alone, in_batch = (values.flatten().numpy() for values in experiment.outputs(norm))
@@ -38,16 +42,18 @@ def norm_outputs_chart(experiment: NormExperiment) -> go.Figure:
             y=in_batch[::stride],
             mode="markers",
             marker={"color": translucent(colour, 0.45), "size": 5},
-            hovertemplate="alone %{x:.3f}<br>in the batch %{y:.3f}<extra></extra>",
+            hovertemplate=tr("{alone} alone, {batched} in the batch", alone="%{x:.3f}", batched="%{y:.3f}")
+            + "<extra></extra>",
         )
         figure.add_trace(points, row=1, col=column)
-    figure.update_xaxes(title="Output with the sentence alone")
-    return styled(figure, height=290, showlegend=False, yaxis_title="Output in the batch")
+    figure.update_xaxes(title=tr("Output with the sentence alone")).update_annotations(font_size=14)
+    return styled(figure, height=290, showlegend=False, yaxis_title=tr("Output in the batch"))
 
 
 def batch_chart(experiment: NormExperiment) -> go.Figure:
     """The batch's tokens, each coloured by the standard deviation that LayerNorm divides it by."""
-    rows = ["Your sentence", *(f"Batch-mate {number}" for number in range(1, len(experiment.tokens)))]
+    mates = [tr("Batch-mate {number}", number=number) for number in range(1, len(experiment.tokens))]
+    rows = [tr("Your sentence"), *mates]
     length = len(experiment.tokens[0])
     cells = go.Heatmap(
         z=experiment.divisors().numpy(),
@@ -64,7 +70,7 @@ def batch_chart(experiment: NormExperiment) -> go.Figure:
         go.Figure(cells),
         height=max(150, 70 + 32 * len(rows)),
         margin_t=8,
-        xaxis={"title": "Position", "showgrid": False, "zeroline": False},
+        xaxis={"title": tr("Position"), "showgrid": False, "zeroline": False},
         yaxis=token_axis(rows, autorange="reversed"),
     )
 
@@ -74,16 +80,18 @@ def smoothing_chart(
 ) -> go.Figure:
     """Draw `loss_by_confidence`, with a tick along the bottom for each of a sentence's tokens."""
     figure = go.Figure()
-    for column, name, colour in (("smoothed", f"ε = {smoothing:g}", BLUE), ("plain", "No smoothing", ORANGE)):
+    lines = {"smoothed": (f"ε = {smoothing:g}", BLUE), "plain": (tr("No smoothing"), ORANGE)}
+    for column, (name, colour) in lines.items():
         line = {"color": colour, "width": 2.2}
         figure.add_scatter(x=losses["confidence"], y=losses[column], name=name, mode="lines", line=line)
-    figure.update_traces(hovertemplate="confidence %{x:.3f}: loss %{y:.3f}<extra></extra>")
+    hover = tr("confidence {confidence}: loss {loss}", confidence="%{x:.3f}", loss="%{y:.3f}")
+    figure.update_traces(hovertemplate=f"{hover}<extra></extra>")
     if confidences:
         figure.add_scatter(
             x=[confidence for _, confidence in confidences],
             y=[0] * len(confidences),
             text=[escape(token_label(token)) for token, _ in confidences],
-            name="Your translation's tokens",
+            name=tr("Tokens predicted for your text"),
             mode="markers",
             marker={"symbol": "line-ns", "size": 14, "line": {"color": GREY, "width": 2}},
             hovertemplate="%{text}: %{x:.3f}<extra></extra>",
@@ -91,9 +99,11 @@ def smoothing_chart(
     if smoothing > 0:
         best = best_confidence(smoothing, classes)
         least = float(smoothed_loss(best, smoothing, classes))
-        figure.add_annotation(x=best, y=least, text=f"least at {best:.2f}", ax=-24, ay=-40, arrowcolor=BLUE)
-    x_axis = {"title": "Confidence in the right token", "range": [0, 1.01]}
-    return styled(figure, height=340, xaxis=x_axis, yaxis_title="Loss (nats)")
+        figure.add_annotation(
+            x=best, y=least, text=tr("least at {best:.2f}", best=best), ax=-24, ay=-40, arrowcolor=BLUE
+        )
+    x_axis = {"title": tr("Confidence in the right token"), "range": [0, 1.01]}
+    return styled(figure, height=340, xaxis=x_axis, yaxis_title=tr("Loss (nats)"))
 
 
 def timing_chart(milliseconds: pd.DataFrame, d: int) -> go.Figure:
@@ -102,16 +112,16 @@ def timing_chart(milliseconds: pd.DataFrame, d: int) -> go.Figure:
     lengths = list(milliseconds.index)
     labels = [f"{n} = d" if n == d else str(n) for n in lengths]
     return figure.update_layout(
-        xaxis={"title": "Length n", "type": "log", "tickvals": lengths, "ticktext": labels},
-        yaxis={"title": "Forward pass (ms)", "dtick": 1},
+        xaxis={"title": tr("Length n"), "type": "log", "tickvals": lengths, "ticktext": labels},
+        yaxis={"title": tr("Forward pass (ms)"), "dtick": 1},
     )
 
 
 def reach_chart(reach: pd.DataFrame) -> go.Figure:
     figure = _layer_lines(reach.where(reach > 0), "%{y:.2~g}")  # a log axis has no place for zero
     return figure.update_layout(
-        xaxis_title="Distance back from the last position",
-        yaxis={"title": "Gradient norm", "exponentformat": "e"},
+        xaxis_title=tr("Distance back from the last position"),
+        yaxis={"title": tr("Gradient norm"), "exponentformat": "e"},
     )
 
 
@@ -120,7 +130,7 @@ def _layer_lines(table: pd.DataFrame, hover: str) -> go.Figure:
         go.Scatter(
             x=table.index,
             y=table[name],
-            name=name,
+            name=tr(LAYER_NAMES[name]),
             mode="lines+markers",
             line={"color": colour, "width": 2.2},
             marker={"size": 5},

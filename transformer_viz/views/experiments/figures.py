@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from plotly.graph_objects import Figure
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.settings import BASE
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
 from transformer_viz.views.experiments import charts as experiments
 from transformer_viz.views.experiments import layer_types
 from transformer_viz.views.experiments.normalisation import norm_experiment
@@ -16,13 +17,13 @@ from transformer_viz.views.experiments.results_table import twin_table
 from transformer_viz.views.experiments.smoothing import loss_by_confidence
 from transformer_viz.views.shared import run_logs as runs
 from transformer_viz.views.shared.choices import at_least, listed, one_of
-from transformer_viz.views.shared.curve_charts import curve_chart
 from transformer_viz.views.shared.run_logs import Folder
+from transformer_viz.views.shared.twin_charts import Against, twin_chart, twin_points
 from transformer_viz.views.shared.twin_results import SHIPPED_TWINS, load_twins
 
 
 def normalisation(
-    model: Translator, text: str, others: Sequence[str], padding: int = 3, *, batch: bool = False
+    model: Model, text: str, others: Sequence[str], padding: int = 3, *, batch: bool = False
 ) -> Figure:
     """LayerNorm and BatchNorm of a sentence, alone against batched with `others`. `batch` shows the batch."""
     at_least(0, padding=padding)
@@ -57,8 +58,17 @@ def twins(metric: str | None = None, folder: Folder = SHIPPED_TWINS) -> Figure:
     return twins_chart(twin_table(found, metric), metric)
 
 
-def twin_curves(*variants: str, metric: str = "loss", folder: Folder = SHIPPED_TWINS) -> Figure:
-    """The curves of twins such as "baseline" and "unscaled", with their seeds' range as a band."""
+def twin_curves(
+    *variants: str, metric: str = "loss", folder: Folder = SHIPPED_TWINS, by: Against = "step"
+) -> Figure:
+    """The curves of twins such as "baseline" and "unscaled", with their seeds' range as a band.
+
+    `by` is "step", "seconds", or "length" for test BLEU on short and long sentences.
+    """
     found = load_twins(Path(folder))
     chosen = [one_of(found.variants, variant, "A variant") for variant in listed(variants, "variants")]
-    return curve_chart(found.curves(chosen, one_of(runs.METRICS, metric, "metric")), metric)
+    one_of(runs.METRICS, metric, "metric")
+    points = twin_points(found, list(dict.fromkeys(chosen)), metric, one_of(get_args(Against), by, "by"))
+    if by != "step" and points[by].isna().all():
+        raise InputError(f"These twins were not measured by {by}.")
+    return twin_chart(points, metric, by)

@@ -9,11 +9,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from transformer_viz.core.language import marked
+from transformer_viz.core.pauses import pause
 from transformer_viz.core.settings import ModelConfig
 from transformer_viz.model.attention import MultiHeadAttention
 
-ATTENTION, RECURRENT, CONVOLUTIONAL = "Self-attention", "Recurrent", "Convolutional"
-WINDOWED = "Self-attention in a window"
+ATTENTION, RECURRENT, CONVOLUTIONAL, WINDOWED = "attention", "recurrent", "convolutional", "windowed"
+LAYER_NAMES = {
+    ATTENTION: marked("Self-attention"),
+    RECURRENT: marked("Recurrent"),
+    CONVOLUTIONAL: marked("Convolutional"),
+    WINDOWED: marked("Self-attention in a window"),
+}
 TIMED_LENGTHS = (8, 16, 32, 64, 128, 256, 512, 1024, 2048)
 
 Layer = Callable[[Tensor], Tensor]  # [1, position, d] to the same
@@ -83,6 +90,7 @@ def _sequence(n: int, d: int) -> Tensor:
 
 @torch.inference_mode()
 def _milliseconds(layer: Layer, x: Tensor) -> float:
+    pause()
     start = time.perf_counter()
     layer(x)
     return 1000 * (time.perf_counter() - start)

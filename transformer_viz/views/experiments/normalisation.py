@@ -10,6 +10,7 @@ from torch import Tensor
 from transformer_viz.backends.passes import Example
 from transformer_viz.core.edits import Edit, Hook
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.generate.model import Model
 from transformer_viz.views.shared.cells import cells
 
@@ -78,10 +79,12 @@ def norm_experiment(
     """Batch `text` with its `mates`, and pad `padding` positions past the longest of them."""
     sentences = [model.source_ids(sentence) for sentence in (text, *mates)]
     if not all(sentences):
-        raise InputError("There is no sentence to normalise.")
+        raise InputError(tr("There is no sentence to normalise."))
     length = max(map(len, sentences)) + padding
     if length > model.info.max_positions:
-        raise InputError(f"This model holds {model.info.max_positions} positions; choose less padding.")
+        raise InputError(
+            tr("This model holds {limit} positions; choose less padding.", limit=model.info.max_positions)
+        )
     return NormExperiment(
         tokens=[model.vocabulary.tokens(ids) + [PAD_TOKEN] * (length - len(ids)) for ids in sentences],
         alone=_first_sum(model, sentences[:1], len(sentences[0]), edits),

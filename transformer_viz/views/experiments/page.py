@@ -2,30 +2,30 @@
 
 from transformer_viz.app import widgets
 from transformer_viz.app.frame import open_page
-from transformer_viz.views.experiments import page_questions as questions
-from transformer_viz.views.experiments.page_results import all_twins, one_twin, pick_twins
+from transformer_viz.core.language import marked, tr, tr_labels
+from transformer_viz.views.experiments.page_norm import layer_norm_or_batch_norm
+from transformer_viz.views.experiments.page_recurrence import attention_or_recurrence
+from transformer_viz.views.experiments.page_results import all_twins, chosen_twins
+from transformer_viz.views.experiments.page_smoothing import label_smoothing
 
 TABS = {
-    "twins": "All twins",
-    "norm": "LayerNorm or BatchNorm",
-    "smoothing": "Label smoothing",
-    "recurrence": "Attention or recurrence",
+    "twins": marked("All twins"),
+    "norm": marked("LayerNorm or BatchNorm"),
+    "smoothing": marked("Label smoothing"),
+    "recurrence": marked("Attention or recurrence"),
 }
 
 
 def show() -> None:
-    view = open_page(
-        "Experiments", "What each of the paper's choices is worth, settled by running it both ways."
-    )
+    lead = tr("What each of the paper's choices is worth, settled by running it both ways.")
+    view = open_page(tr("Experiments"), lead)
 
-    match widgets.tabs(TABS):
+    match widgets.tabs(tr_labels(TABS)):
         case "twins":
-            twins = pick_twins()
-            measure = all_twins(twins)
-            one_twin(twins, measure)
+            all_twins()
         case "norm":
-            questions.layer_norm_or_batch_norm(view)
+            layer_norm_or_batch_norm(view, chosen_twins())
         case "smoothing":
-            questions.label_smoothing(view)
+            label_smoothing(view, chosen_twins())
         case "recurrence":
-            questions.attention_or_recurrence()
+            attention_or_recurrence(chosen_twins())

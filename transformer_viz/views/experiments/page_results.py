@@ -10,15 +10,16 @@ import streamlit as st
 from transformer_viz.app import serving, url, widgets
 from transformer_viz.app.downloads import fitted_column, show_figure, show_table
 from transformer_viz.app.frame import look_at, page_link
-from transformer_viz.app.markdown import literal
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS
+from transformer_viz.core.language import tr
 from transformer_viz.core.wording import signed
 from transformer_viz.views.experiments.results_chart import twins_chart
 from transformer_viz.views.experiments.results_table import headline, twin_table
 from transformer_viz.views.shared.page_runs import saved_runs
+from transformer_viz.views.shared.page_twins import shipped_twins, show_budget
 from transformer_viz.views.shared.run_charts import curve_grid
 from transformer_viz.views.shared.run_logs import METRICS, curves
-from transformer_viz.views.shared.twin_results import Twins, find_twins, load_twins
+from transformer_viz.views.shared.twin_results import SHIPPED_TWINS, Twins, find_twins, load_twins
 
 _CURVES = ("valid_nll", "valid_bleu", "top_weight")
 
@@ -28,55 +29,59 @@ def twins_on_offer() -> dict[str, Path]:
     return find_twins([SHIPPED_CHECKPOINTS, *serving.checkpoint_folders()])
 
 
-def pick_twins() -> Twins:
+def chosen_twins() -> Twins:
     folders = twins_on_offer()
-    if not folders:
-        st.info("There are no twins here yet. Train some with `transformer-viz twins --out runs/twins`.")
-        st.stop()
-    if len(folders) > 1:
-        widgets.select("Twins from", "twins", folders.keys(), width=320)
-    return load_twins(folders[url.choice("twins", folders)])
+    folder = folders[url.choice("twins", folders)] if folders else SHIPPED_TWINS
+    return shipped_twins() if folder == SHIPPED_TWINS else load_twins(folder)
 
 
-def all_twins(twins: Twins) -> str:
-    """Gives the chosen measure."""
+def all_twins() -> None:
+    look_at(
+        tr(
+            "To learn what a part is worth, **train the same model without it**. Each row is one such "
+            "change: the further its marks lie from the blue band, the more it mattered."
+        )
+    )
+    if len(folders := twins_on_offer()) > 1:
+        widgets.select(tr("Twins from"), "twins", folders.keys(), width=320)
+    twins = chosen_twins()
+    show_budget(twins)
     measures = {metric: METRICS[metric].label for metric in twins.metrics or [twins.bleu]}
     with st.container(horizontal=True, vertical_alignment="center"):
-        metric = widgets.select("Measure", "measure", measures, label_visibility="collapsed", width=215)
-        with st.container():
-            look_at(f"**{headline(twins, metric)}**")
+        metric = widgets.select(tr("Measure"), "measure", measures, label_visibility="collapsed", width=215)
+        rule = tr(
+            "A gap counts only if it exceeds the widest range between seeds of the twin, its reference or "
+            "the baseline."
+        )
+        st.markdown(headline(twins, metric), help=rule)
     table = twin_table(twins, metric)
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
-    show_figure(twins_chart(table, metric), "twins", exported)
-    st.caption(
-        "Each twin differs from its reference in one setting, with the same data, order and budget: "
-        f"{literal(twins.budget)}. In runs this short, part of a gap can be slower learning. A difference "
-        "is called only when it exceeds the widest range between seeds of the twin, its reference or the "
-        "baseline."
-    )
-    st.subheader("Beside the paper's Table 3", anchor=False)
-    _results_table(table, METRICS[metric].digits)
-    st.caption(
-        "The paper's rows are single runs of its base model on newstest2013, with tokenised BLEU: compare "
-        "the changes, not the scores. It has no row for the others."
-    )
-    return metric
+    show_figure(twins_chart(table, metric), "twins", exported, models=[twins.folder.name])
+    with st.expander(tr("Every number, beside the paper's Table 3")):
+        _results_table(table, METRICS[metric].digits)
+        st.caption(
+            tr(
+                "The paper's rows are single runs of its base model on newstest2013, with tokenised BLEU: "
+                "compare the changes, not the scores. It has no row for the others."
+            )
+        )
+    _one_twin(twins, metric)
 
 
 def _results_table(table: pd.DataFrame, digits: int) -> None:
     plain = f"%.{digits}f"
     number = st.column_config.NumberColumn
     columns: dict[str, Any] = {
-        "title": st.column_config.TextColumn("Twin", width=230),
-        "mean": number("Mean", format=plain, width=60),
-        "seeds": "Seeds",
-        "reference": "Against",
-        "difference": number("Change", width=70),
-        "spread": number("Spread", format=plain, width=65),
-        "verdict": "Verdict",
-        "paper_row": st.column_config.TextColumn("Paper's row", width=140),
-        "paper": number("Paper", format=plain, width=60),
-        "paper_difference": number("Paper's change", width=110),
+        "title": st.column_config.TextColumn(tr("Twin"), width=230),
+        "mean": number(tr("Mean"), format=plain, width=60),
+        "seeds": tr("Seeds"),
+        "reference": tr("Against"),
+        "difference": number(tr("Change"), width=70),
+        "spread": number(tr("Spread"), format=plain, width=65),
+        "verdict": tr("Verdict"),
+        "paper_row": st.column_config.TextColumn(tr("Paper's row"), width=140),
+        "paper": number(tr("Paper"), format=plain, width=60),
+        "paper_difference": number(tr("Paper's change"), width=110),
     }
     seeds = [", ".join(plain % seed for seed in seeds) for seeds in table["seeds"]]
     shown = table.assign(seeds=seeds)[list(columns)]
@@ -88,18 +93,20 @@ def _results_table(table: pd.DataFrame, digits: int) -> None:
     )
 
 
-def one_twin(twins: Twins, measure: str) -> None:
+def _one_twin(twins: Twins, measure: str) -> None:
     references = {variant: reference for variant in twins.variants if (reference := twins.reference(variant))}
     if not references:
         return
-    st.subheader("How one twin learnt", anchor=False)
+    st.subheader(tr("How one twin learnt"), anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {variant: twins.title(variant) for variant in references}
-        variant = widgets.select("Twin", "twin", titles, label_visibility="collapsed", width=320)
-        st.markdown(twins.compare(variant, measure).verdict)
+        variant = widgets.select(tr("Twin"), "twin", titles, label_visibility="collapsed", width=320)
+        comparison = twins.compare(variant, measure)
+        st.markdown(comparison.verdict, help=comparison.statistics or None)
     groups = {twins.title(name): twins.runs(name) for name in (references[variant], variant)}
     tables = {metric: curves(groups, metric) for metric in _CURVES}
-    show_figure(curve_grid(tables), "twin-curves", pd.concat(tables, names=["metric"]).reset_index("metric"))
+    exported = pd.concat(tables, names=["metric"]).reset_index("metric")
+    show_figure(curve_grid(tables), "twin-curves", exported, models=[twins.folder.name])
     first_seeds = [runs[0].folder for runs in groups.values() if runs]
     names = [name for name, folder in saved_runs().items() if folder in first_seeds]
-    page_link("training", "Open these runs on the Training page", runs=names)
+    page_link("training", tr("Open these runs on the Training page"), runs=names)

@@ -3,7 +3,9 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.wording import signed
+from transformer_viz.views.experiments.results_table import OUTCOMES
 from transformer_viz.views.shared.run_logs import METRICS
 from transformer_viz.views.shared.theme import (
     BLUE,
@@ -53,10 +55,12 @@ def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:
     figure.add_scatter(x=[None], y=[0], yaxis="y2", showlegend=False)  # an axis is drawn only with a trace
     return styled(
         figure,
-        height=110 + 26 * len(table),
+        height=110 + 24 * len(table),
         showlegend=True,
         xaxis={
-            "title": f"{shown.label}, a mark for each seed; the band spans the baseline's",
+            "title": tr(
+                "{measure}, a mark for each seed; the band spans the baseline's", measure=shown.label
+            ),
             "zeroline": False,
         },
         yaxis=token_axis(table["title"].tolist(), range=span, showgrid=True),
@@ -67,21 +71,19 @@ def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:
 def _looks(metric: str) -> dict[str, tuple[str, str, str]]:
     """Each outcome's entry in the legend, its colour and its symbol. Green is better."""
 
-    def moved(direction: str) -> tuple[str, str]:
-        if metric not in BETTER:
-            return direction.capitalize(), PINK
-        return (
-            (f"Better: {direction}", GREEN)
-            if direction == BETTER[metric]
-            else (f"Worse: {direction}", ORANGE)
-        )
-
+    match BETTER.get(metric):
+        case "higher":
+            lower, higher = (tr("Worse: lower"), ORANGE), (tr("Better: higher"), GREEN)
+        case "lower":
+            lower, higher = (tr("Better: lower"), GREEN), (tr("Worse: higher"), ORANGE)
+        case _:
+            lower, higher = (tr("Lower"), PINK), (tr("Higher"), PINK)
     return {
-        "baseline": ("Baseline", BLUE, "circle"),
-        "lower": (*moved("lower"), "triangle-left"),
-        "higher": (*moved("higher"), "triangle-right"),
-        "no difference": ("Inside the seeds' spread", GREY, "circle"),
-        "too few seeds": ("Too few seeds to tell", GREY, "circle-open"),
+        "baseline": (tr("Baseline"), BLUE, "circle"),
+        "lower": (*lower, "triangle-left"),
+        "higher": (*higher, "triangle-right"),
+        "no difference": (tr("No clear difference"), GREY, "circle"),
+        "too few seeds": (tr("Too few seeds to tell"), GREY, "circle-open"),
     }
 
 
@@ -89,6 +91,9 @@ def _change(variant: pd.Series, digits: int) -> str:
     if variant["outcome"] == "baseline":
         return ""
     if variant["outcome"] in ("diverged", "no result"):
-        return str(variant["outcome"])
-    lost = f", {variant['diverged']:.0f} diverged" if variant["diverged"] else ""
-    return f"{signed(variant['difference'], digits)} against {variant['reference']}{lost}"
+        return tr(OUTCOMES[variant["outcome"]])
+    wording = marked("{change} against {reference}")
+    if variant["diverged"]:
+        wording = marked("{change} against {reference}, {lost:.0f} diverged")
+    change = signed(variant["difference"], digits)
+    return tr(wording, change=change, reference=variant["reference"], lost=variant["diverged"])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from transformer_viz.core.wording import counted
+from transformer_viz.core.language import marked, tr, trn
 from transformer_viz.views.shared.run_logs import METRICS
 from transformer_viz.views.shared.twin_comparison import BETTER, Comparison
 from transformer_viz.views.shared.twin_results import BASELINE, Twins
@@ -20,14 +20,35 @@ class PaperRow:
 
 
 TABLE_3 = {
-    BASELINE: PaperRow("base", 4.92, 25.8),
-    "one-head": PaperRow("A: 1 head", 5.29, 24.9),
-    "small-d_k": PaperRow("B: d_k 16", 5.16, 25.1),
-    "no-dropout": PaperRow("D: dropout 0", 5.77, 24.6),
-    "no-smoothing": PaperRow("D: smoothing 0", 4.67, 25.3),
-    "learned-positions": PaperRow("E: learned positions", 4.92, 25.7),
+    BASELINE: PaperRow(marked("base"), 4.92, 25.8),
+    "one-head": PaperRow(marked("A: 1 head"), 5.29, 24.9),
+    "small-d_k": PaperRow(marked("B: d_k 16"), 5.16, 25.1),
+    "no-dropout": PaperRow(marked("D: dropout 0"), 5.77, 24.6),
+    "no-smoothing": PaperRow(marked("D: smoothing 0"), 4.67, 25.3),
+    "learned-positions": PaperRow(marked("E: learned positions"), 4.92, 25.7),
 }
 _PAPER_MEASURES = {"test_bleu": "bleu", "valid_bleu": "bleu", "valid_perplexity": "perplexity"}
+OUTCOMES = {
+    "lower": marked("lower"),
+    "higher": marked("higher"),
+    "no difference": marked("no clear difference"),
+    "diverged": marked("diverged"),
+    "too few seeds": marked("too few seeds"),
+    "no result": marked("no result"),
+}
+_ERRATIC_OUTCOMES = {
+    "lower": marked("lower, erratic"),
+    "higher": marked("higher, erratic"),
+    "no difference": marked("too erratic to call"),
+}
+_TALLIES = {
+    "lower": marked("{count} lowered {measure}."),
+    "higher": marked("{count} raised {measure}."),
+    "no difference": marked("{count} made no clear difference."),
+    "diverged": marked("{count} diverged."),
+    "too few seeds": marked("{count} had too few seeds to tell."),
+    "no result": marked("{count} gave no result."),
+}
 _COLUMNS = [
     *("title", "mean", "seeds"),
     *("reference", "difference", "spread", "outcome", "verdict", "diverged"),
@@ -53,18 +74,14 @@ def twin_table(twins: Twins, metric: str) -> pd.DataFrame:
             }
         if variant in TABLE_3 and metric in _PAPER_MEASURES:
             theirs, base = (getattr(TABLE_3[name], _PAPER_MEASURES[metric]) for name in (variant, BASELINE))
-            row |= {"paper_row": TABLE_3[variant].name, "paper": theirs}
+            row |= {"paper_row": tr(TABLE_3[variant].name), "paper": theirs}
             row["paper_difference"] = theirs - base if reference else None
         rows[variant] = row
     return pd.DataFrame.from_dict(rows, orient="index").reindex(columns=_COLUMNS).rename_axis("variant")
 
 
 def _in_brief(comparison: Comparison) -> str:
-    if not comparison.erratic:
-        return comparison.outcome
-    return (
-        "too erratic to call" if comparison.outcome == "no difference" else f"{comparison.outcome}, erratic"
-    )
+    return tr((OUTCOMES | _ERRATIC_OUTCOMES if comparison.erratic else OUTCOMES)[comparison.outcome])
 
 
 def headline(twins: Twins, metric: str | None = None) -> str:
@@ -72,21 +89,16 @@ def headline(twins: Twins, metric: str | None = None) -> str:
     metric = metric or twins.bleu
     table, label = twin_table(twins, metric).dropna(subset="outcome"), METRICS[metric].label
     measure = "BLEU" if metric == twins.bleu else label[0].lower() + label[1:]
-    wordings = {
-        "lower": f"lowered {measure}",
-        "higher": f"raised {measure}",
-        "no difference": "stayed inside the seeds' spread",
-        "diverged": "diverged",
-        "too few seeds": "had too few seeds to tell",
-        "no result": "gave no result",
-    }
     counts = table["outcome"].value_counts()
-    findings = [f"{counts[outcome]} {wording}" for outcome, wording in wordings.items() if outcome in counts]
-    if not findings:
-        return "There is no variant to compare yet."
-    summary = f"Of {counted(len(table), 'one-setting change')}, {', '.join(findings)}."
+    if counts.empty:
+        return tr("There is no variant to compare yet.")
+    said = [trn("{count} change was tried.", "{count} changes were tried.", len(table))]
+    said += [
+        tr(tally, count=counts[name], measure=measure) for name, tally in _TALLIES.items() if name in counts
+    ]
     # A twin can gain on its own reference and still trail the baseline.
     against_baseline = {twins.compare(variant, metric, BASELINE).outcome for variant in table.index}
     better = BETTER.get(metric)
-    only_recovered = better in counts and twins.has(BASELINE) and better not in against_baseline
-    return f"{summary} None beat the baseline." if only_recovered else summary
+    if better in counts and twins.has(BASELINE) and better not in against_baseline:
+        said.append(tr("None beat the baseline."))
+    return " ".join(said)

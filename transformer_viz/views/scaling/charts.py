@@ -6,6 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from transformer_viz.core.language import tr
 from transformer_viz.views.shared.run_logs import SATURATION_MEASURES
 from transformer_viz.views.shared.theme import BLUE, GREEN, ORANGE, WEIGHT_SCALE, styled, translucent
 
@@ -14,7 +15,25 @@ _SYMBOLS = {"√d_k": "circle", "nothing": "square", "d_k": "diamond"}
 
 
 def divided_by(divisor: str) -> str:
-    return "Not divided" if divisor == "nothing" else f"Divided by {divisor}"
+    return tr("Not divided") if divisor == "nothing" else tr("Divided by {divisor}", divisor=divisor)
+
+
+def row_chart(row: pd.DataFrame) -> go.Figure:
+    """`typical_row`: the same scores through the softmax, from the sharpest to the flattest."""
+    effects = {
+        "nothing": tr("one key takes all"),
+        "√d_k": tr("a graded choice"),
+        "d_k": tr("hardly a choice"),
+    }
+    titles = [f"<b>{divided_by(divisor)}</b><br>{effect}" for divisor, effect in effects.items()]
+    figure = make_subplots(cols=3, subplot_titles=titles, shared_yaxes=True, horizontal_spacing=0.05)
+    for column, divisor in enumerate(effects, start=1):
+        weights = row[row["divisor"] == divisor]
+        bars = go.Bar(x=weights["key"], y=weights["weight"], marker_color=_COLOURS[divisor])
+        figure.add_trace(bars.update(hovertemplate="%{y:.3f}<extra></extra>"), row=1, col=column)
+    figure.update_xaxes(title=tr("Keys"), showticklabels=False).update_annotations(font_size=14)
+    y_axis = {"title": tr("Attention weight"), "range": [0, 1.02]}
+    return styled(figure, height=270, margin_t=48, showlegend=False, yaxis=y_axis)
 
 
 def sweep_chart(sweep: pd.DataFrame, measure: str) -> go.Figure:
@@ -25,7 +44,7 @@ def sweep_chart(sweep: pd.DataFrame, measure: str) -> go.Figure:
         figure.add_scatter(
             x=rows["d_k"],
             y=rows[measure],
-            name=divisor,
+            name=divided_by(divisor),
             line_color=colour,
             marker={"symbol": _SYMBOLS[divisor], "size": 7},
             mode="lines+markers",
@@ -33,8 +52,7 @@ def sweep_chart(sweep: pd.DataFrame, measure: str) -> go.Figure:
         )
     return styled(
         figure,
-        height=400,
-        legend={"title": {"text": "Divide by", "side": "top"}},
+        height=320,
         hovermode="x unified",
         xaxis={"title": "d_k", "type": "log", "tickvals": [4**power for power in range(6)]},
         yaxis={"title": metric.label}
@@ -51,15 +69,15 @@ def histogram_chart(histograms: pd.DataFrame) -> go.Figure:
             y=rows["share"],
             name=divided_by(str(divisor)),
             marker={"color": translucent(_COLOURS[str(divisor)], 0.65), "line_width": 0},
-            hovertemplate="%{y:.2%} of the scores are near %{x:.1f}",
+            hovertemplate=tr("{share} of the scores are near {score}", share="%{y:.2%}", score="%{x:.1f}"),
         )
     return styled(
         figure,
         height=360,
         barmode="overlay",
         bargap=0,
-        xaxis_title="Score entering the softmax, less its row's mean",
-        yaxis={"title": "Share of the scores", "tickformat": ".0%"},
+        xaxis_title=tr("Score entering the softmax, less its row's mean"),
+        yaxis={"title": tr("Share of the scores"), "tickformat": ".0%"},
     )
 
 
@@ -73,13 +91,13 @@ def saturation_chart(by_head: pd.DataFrame, measure: str) -> go.Figure:
         cols=len(maps), subplot_titles=list(maps), shared_yaxes=True, horizontal_spacing=0.04
     )
     for column, values in enumerate(maps.values(), start=1):
-        hover = "Layer %{y}, head %{x}: %{z:.3f}<extra></extra>"
+        hover = tr("Layer {layer}, head {head}", layer="%{y}", head="%{x}") + ": %{z:.3f}<extra></extra>"
         figure.add_heatmap(
             z=values, coloraxis="coloraxis", xgap=2, ygap=2, hovertemplate=hover, row=1, col=column
         )
     plain = {"dtick": 1, "showgrid": False, "zeroline": False}
-    figure.update_xaxes(title="Head", **plain).update_yaxes(autorange="reversed", **plain)
+    figure.update_xaxes(title=tr("Head"), **plain).update_yaxes(autorange="reversed", **plain)
     top = 1 if measure in ("top_weight", "entropy", "saturated") else by_head[measure].max()
     scale = {"colorscale": WEIGHT_SCALE, "cmin": 0, "cmax": top}
     bar = {"colorbar_title_text": SATURATION_MEASURES[measure].label}
-    return styled(figure, height=360, yaxis_title="Layer", coloraxis=scale | bar)
+    return styled(figure, height=360, yaxis_title=tr("Layer"), coloraxis=scale | bar)

@@ -1,13 +1,16 @@
 """The Scaling page's figures."""
 
+from collections.abc import Mapping
+
 from plotly.graph_objects import Figure
 
-from transformer_viz.core.spec import KINDS, Kind
+from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Trace
-from transformer_viz.generate.translator import Translator
+from transformer_viz.generate.model import Model
 from transformer_viz.views.scaling import scores as scaling
 from transformer_viz.views.scaling.charts import histogram_chart, saturation_chart, sweep_chart
 from transformer_viz.views.shared.choices import at_least, one_of
+from transformer_viz.views.shared.maps import MAIN_KIND, chosen_kind
 from transformer_viz.views.shared.run_logs import SATURATION_MEASURES
 
 
@@ -17,25 +20,37 @@ def scale_sweep(measure: str = "top_weight", keys: int = 20) -> Figure:
     return sweep_chart(scaling.sweep_d_k(keys), one_of(SATURATION_MEASURES, measure, "measure"))
 
 
-def score_histograms(model: Translator, text: str, kind: Kind = "cross") -> Figure:
+def score_histograms(model: Model, text: str, kind: Kind = MAIN_KIND) -> Figure:
     """The sentence's scores with and without √d_k."""
-    one_of(KINDS, kind, "kind")
-    return histogram_chart(scaling.score_histograms(_scale_on_and_off(model, text), kind))
+    return histograms_of(_scale_on_and_off(model, text), kind)
 
 
-def head_saturation(
-    model: Translator, text: str, kind: Kind = "cross", measure: str = "top_weight"
-) -> Figure:
+def head_saturation(model: Model, text: str, kind: Kind = MAIN_KIND, measure: str = "top_weight") -> Figure:
     """Each head's saturation with and without √d_k."""
-    by_head = scaling.saturation_by_head(_scale_on_and_off(model, text), one_of(KINDS, kind, "kind"))
+    return saturation_of(_scale_on_and_off(model, text), kind, measure)
+
+
+def histograms_of(traces: Mapping[str, Trace], kind: Kind) -> Figure:
+    """`traces` are of one text, by divisor."""
+    return histogram_chart(scaling.score_histograms(traces, _known(traces, kind)))
+
+
+def saturation_of(traces: Mapping[str, Trace], kind: Kind, measure: str) -> Figure:
+    by_head = scaling.saturation_by_head(traces, _known(traces, kind))
     return saturation_chart(by_head, one_of(SATURATION_MEASURES, measure, "measure"))
 
 
-def _scale_on_and_off(model: Translator, text: str) -> dict[str, Trace]:
-    """Both passes read the model's own translation, so that their rows can be compared."""
-    trained, translation = scaling.trained_divisor(model.info), model.translate(text)
+def _known(traces: Mapping[str, Trace], kind: Kind) -> Kind:
+    trace = next(iter(traces.values()))
+    return one_of(trace.kinds, chosen_kind(trace, kind), "kind")
+
+
+def _scale_on_and_off(model: Model, text: str) -> dict[str, Trace]:
+    """A translator reads its own translation in both passes, so that their rows can be compared."""
+    trained = scaling.trained_divisor(model.info)
+    target = model.predict(text) if model.info.shape == "encoder-decoder" else None
     other = "nothing" if trained == "√d_k" else "√d_k"
     return {
-        trained: model.trace(text, translation),
-        other: model.trace(text, translation, edits=[scaling.rescale(model.info, other)]),
+        trained: model.trace(text, target),
+        other: model.trace(text, target, edits=[scaling.rescale(model.info, other)]),
     }

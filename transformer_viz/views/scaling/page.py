@@ -2,25 +2,28 @@
 
 from transformer_viz.app import widgets
 from transformer_viz.app.frame import open_page
-from transformer_viz.views.scaling import page_tabs as scaling
+from transformer_viz.core.language import marked, tr, tr_labels
+from transformer_viz.views.scaling.page_idea import show_idea
+from transformer_viz.views.scaling.page_switch import show_switch
+from transformer_viz.views.scaling.page_trained import show_related_twins, show_trained_pair
 
 TABS = {
-    "trained": "Trained each way",
-    "related": "Related twins",
-    "switch": "Flip the switch",
-    "sweep": "Sweep d_k",
+    "sweep": marked("The reason"),
+    "switch": marked("Flip the switch"),
+    "trained": marked("Trained each way"),
+    "related": marked("Follow-up questions"),
 }
 
 
 def show() -> None:
-    view = open_page("Scaling", "Why are the scores divided by √d_k before the softmax?")
+    view = open_page(tr("Scaling"), tr("Why are the scores divided by √d_k before the softmax?"))
 
-    match widgets.tabs(TABS):
-        case "trained":
-            scaling.show_trained_pair(view)
-        case "related":
-            scaling.show_related_twins()
-        case "switch":
-            scaling.show_switch(view)
+    match widgets.tabs(tr_labels(TABS)):
         case "sweep":
-            scaling.show_sweep()
+            show_idea()
+        case "switch":
+            show_switch(view)
+        case "trained":
+            show_trained_pair(view)
+        case "related":
+            show_related_twins()

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from transformer_viz.core.edits import ScaleScores
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.saturation import saturation
 from transformer_viz.core.spec import Kind, ModelSpec
 from transformer_viz.core.trace import Trace
@@ -17,6 +18,15 @@ from transformer_viz.views.shared.twin_results import BASELINE, Twins
 DIVISORS = {"√d_k": 0.5, "nothing": 0.0, "d_k": 1.0}  # as powers of d_k
 WIDTHS = tuple(2**power for power in range(11))
 _DRAWS, _QUERIES = 256, 16
+
+REASON = marked(
+    "A score is a query times a key: a sum of d_k products. The more terms, the larger the sum tends to be. "
+    "Its variance is d_k, so its usual size is √d_k.\n\n"
+    "Given large scores, the softmax **saturates**: one key takes nearly all the weight, small changes no "
+    "longer move it, and so there is little to learn from. Dividing by √d_k brings the usual size back to 1. "
+    "Dividing by d_k would overshoot, and make all keys look alike."
+)
+ROW_CAPTION = marked("One random query and eight keys at d_k = 64: the same scores, three ways.")
 
 
 def sweep_d_k(keys: int = 20, widths: Sequence[int] = WIDTHS) -> pd.DataFrame:
@@ -37,6 +47,18 @@ def sweep_d_k(keys: int = 20, widths: Sequence[int] = WIDTHS) -> pd.DataFrame:
             means = {name: by_draw.mean().item() for name, by_draw in measures.items()}
             rows.append({"d_k": d_k, "divisor": divisor, **means})
     return pd.DataFrame(rows)
+
+
+def typical_row(d_k: int = 64, keys: int = 8) -> pd.DataFrame:
+    """One random query's `weight` for each `key`, by `divisor`: of 101 draws, the median in top weight."""
+    generator = torch.Generator().manual_seed(0)
+    q, k = torch.randn(101, 1, d_k, generator=generator), torch.randn(101, keys, d_k, generator=generator)
+    raw_scores = (q @ k.mT)[:, 0]
+    row = raw_scores[raw_scores.softmax(-1).amax(-1).median(0).indices]
+    return pd.concat(
+        pd.DataFrame({"divisor": name, "key": range(keys), "weight": (row / d_k**power).softmax(0).numpy()})
+        for name, power in DIVISORS.items()
+    )
 
 
 def spread_within_a_row(keys: int) -> float:
@@ -90,17 +112,12 @@ def scale_or_start(twins: Twins) -> str:
     lost, regained = twins.compare("unscaled"), twins.compare("small-queries", reference="unscaled")
     left = twins.compare("small-queries", reference=BASELINE)
     if lost.outcome not in ("lower", "diverged"):
-        return "These runs show no loss from dropping the scale, so there is nothing to explain."
+        return tr("These runs show no loss from dropping the scale, so there is nothing to explain.")
     if left.outcome in ("no difference", "higher"):
-        return "In these runs it is only the start: the smaller start wins back all that was lost."
-    if regained.outcome == "higher":
-        share = regained.difference / -lost.difference
-        sharpness = twins.compare("small-queries", "top_weight", BASELINE)
-        both = f"In these runs it is both: the smaller start wins back {share:.0%} of the BLEU lost"
-        if sharpness.outcome != "higher":
-            return f"{both}."
-        return (
-            f"{both}, but its top weight still climbs to {sharpness.value:.2f}, "
-            f"against the baseline's {sharpness.reference_value:.2f}."
-        )
-    return "In these runs the smaller start does not replace the scale."
+        return tr("In these runs it is only the start: the smaller start wins back all that was lost.")
+    if regained.outcome != "higher":
+        return tr("In these runs the smaller start does not replace the scale.")
+    share = regained.difference / -lost.difference
+    return tr(
+        "In these runs it is both: the smaller start wins back {share:.0%} of the BLEU lost.", share=share
+    )

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from transformer_viz.core.language import tr
 from transformer_viz.views.schedule.rates import Schedule, schedule_curves
 from transformer_viz.views.shared.curve_charts import curve_traces, metric_axis
 from transformer_viz.views.shared.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, SKY, styled
@@ -36,7 +37,7 @@ def schedule_chart(
         figure.add_traces(_logged(logged))
         figure.update_layout(
             yaxis2={
-                "title": "Training loss",
+                "title": tr("Training loss"),
                 "overlaying": "y",
                 "side": "right",
                 "showgrid": False,
@@ -51,11 +52,11 @@ def schedule_chart(
         showlegend=True,
         hovermode="x unified",
         xaxis={
-            "title": "Step",
+            "title": tr("Step"),
             "type": scale,
             "range": [0, math.log10(last_step) if log_axes else last_step],
         },
-        yaxis={"title": "Learning rate", "type": scale, "rangemode": "tozero", "exponentformat": "none"},
+        yaxis={"title": tr("Learning rate"), "type": scale, "rangemode": "tozero", "exponentformat": "none"},
     )
 
 
@@ -64,15 +65,15 @@ def warmup_chart(pairs: Mapping[str, pd.DataFrame], metric: str) -> go.Figure:
     figure = make_subplots(
         cols=len(pairs), subplot_titles=list(pairs), shared_yaxes=True, horizontal_spacing=0.04
     )
-    lines = {"With warmup": BLUE, "Without warmup": ORANGE}
+    lines = {tr("With warmup"): BLUE, tr("Without warmup"): ORANGE}
     for column, table in enumerate(pairs.values(), start=1):
         for (_, points), (name, colour) in zip(
             table.groupby("run", observed=False), lines.items(), strict=True
         ):
             for trace in curve_traces(points, name, colour):
                 figure.add_trace(trace.update(showlegend=False) if column > 1 else trace, row=1, col=column)
-    figure.update_xaxes(title="Step").update_yaxes(metric_axis(metric, pd.concat(pairs.values())))
-    return styled(figure, height=420, hovermode="x unified", yaxis2_title=None, legend_y=1.08)
+    figure.update_xaxes(title=tr("Step")).update_yaxes(metric_axis(metric, pd.concat(pairs.values())))
+    return styled(figure, height=380, hovermode="x unified", yaxis2_title=None, legend_y=1.08)
 
 
 def _peak(schedule: Schedule, colour: str) -> go.Scatter:
@@ -80,7 +81,7 @@ def _peak(schedule: Schedule, colour: str) -> go.Scatter:
     return go.Scatter(
         x=[schedule.warmup],
         y=[schedule.peak],
-        name=f"peak {schedule.peak:.3g} at step {schedule.warmup:,}",
+        name=tr("peak {rate:.3g} at step {step:,}", rate=schedule.peak, step=schedule.warmup),
         legendgroup=str(schedule),
         mode="markers",
         marker={"color": colour, "size": 10, "symbol": "diamond"},
@@ -93,7 +94,7 @@ def _logged(metrics: pd.DataFrame) -> list[go.Scatter]:
     rate = go.Scatter(
         x=metrics.index,
         y=metrics["lr"],
-        name="Logged rate",
+        name=tr("Logged rate"),
         legendgroup="logged",
         mode="markers",
         marker={"color": ORANGE, "size": 5.5},
@@ -102,7 +103,7 @@ def _logged(metrics: pd.DataFrame) -> list[go.Scatter]:
     loss = go.Scatter(
         x=metrics.index,
         y=metrics["loss"],
-        name="Logged loss (right axis)",
+        name=tr("Logged loss (right axis)"),
         legendgroup="logged",
         yaxis="y2",
         line={"color": GREY, "width": 1.5},

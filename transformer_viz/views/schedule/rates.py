@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from transformer_viz.core.language import tr
 from transformer_viz.core.settings import Settings
 from transformer_viz.training.schedule import learning_rate
 from transformer_viz.training.settings import TrainSettings
@@ -48,7 +49,7 @@ class Schedule(Settings):
     @property
     def label(self) -> str:
         factor = f", × {self.factor:.3g}" if self.factor != 1 else ""
-        return f"d_model {self.d_model}, warmup {self.warmup:,}{factor}"
+        return tr("d_model {d_model}, warmup {warmup:,}", d_model=self.d_model, warmup=self.warmup) + factor
 
     @property
     def peak(self) -> float:
@@ -68,12 +69,12 @@ def schedule_curves(schedules: Sequence[Schedule], last_step: int) -> pd.DataFra
 
 
 def departures(run: Run) -> list[str]:
-    """How a run's settings bend the formula, each as the end of a sentence that starts "It …"."""
+    """How a run's settings bend the formula, a sentence each."""
     settings, found = TrainSettings.from_flat(run.settings), []
     if not settings.ramp:
-        found.append("starts at the peak instead of ramping up to it")
+        found.append(tr("It starts at the peak instead of ramping up to it."))
     if settings.cooldown:
-        found.append(f"fades to zero over the last {settings.cooldown:.0%} of its steps")
+        found.append(tr("It fades to zero over the last {share:.0%} of its steps.", share=settings.cooldown))
     if run.step < settings.warmup:
-        found.append("has not reached the end of its warmup")
+        found.append(tr("It has not reached the end of its warmup."))
     return found

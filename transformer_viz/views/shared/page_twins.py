@@ -1,9 +1,11 @@
-"""The shipped twins as evidence: their curves, what those showed, and their weights on a sentence."""
+"""Twins as evidence: their curves, what those showed, and their weights on a sentence.
+
+Where a function takes `twins`, the default is the shipped ones.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from transformer_viz.app.cache import cached
@@ -12,8 +14,9 @@ from transformer_viz.app.markdown import literal
 from transformer_viz.app.models import open_model
 from transformer_viz.app.other_models import readable_text
 from transformer_viz.app.view import View
-from transformer_viz.views.shared.curve_charts import curve_chart
-from transformer_viz.views.shared.twin_results import Twins, load_twins
+from transformer_viz.core.language import tr
+from transformer_viz.views.shared.twin_charts import Against, twin_chart, twin_points
+from transformer_viz.views.shared.twin_results import BASELINE, SHIPPED_TWINS, Twins, load_twins
 
 
 @cached(megabytes=1)
@@ -21,42 +24,59 @@ def shipped_twins() -> Twins:
     return load_twins()
 
 
-@cached(megabytes=4)
-def twin_curves(variants: tuple[str, ...], metric: str) -> pd.DataFrame:
-    return shipped_twins().curves(variants, metric)
-
-
-@cached(megabytes=1)
-def verdict(variant: str, metric: str | None = None, reference: str | None = None) -> str:
-    return literal(shipped_twins().compare(variant, metric, reference).verdict)
-
-
-def show_verdict(variant: str, reference: str) -> None:
-    """One line on whether `variant` translates any differently from `reference`."""
-    title = shipped_twins().title
-    pair = f"**{literal(title(variant))}** against **{literal(title(reference))}**"
-    st.markdown(f"{pair}. {verdict(variant, None, reference)}")
-
-
-def show_curves(variants: tuple[str, ...], metric: str, **layout: Any) -> None:
-    table = twin_curves(variants, metric)
-    if metric == "top_weight":  # on its whole range, a small gap looks small
-        layout["yaxis_range"] = [0, 1]
-    show_figure(curve_chart(table, metric, **layout), f"{variants[-1]}-{metric}", table)
-
-
-def show_budget() -> None:
-    st.caption(
-        f"Twins learn Multi30k English → German and differ in one setting: {shipped_twins().budget}. "
-        "Lines are means over the seeds, and bands their range. Runs this short cannot tell slower learning "
-        "from a lower ceiling."
+def show_verdict(variant: str, reference: str, metric: str | None = None, twins: Twins | None = None) -> None:
+    """One line on whether `variant` does any differently from `reference`, with the seeds folded away."""
+    twins = twins or shipped_twins()
+    comparison = twins.compare(variant, metric, reference)
+    said = tr(
+        "**{twin}** against **{reference}**. {verdict}",
+        twin=literal(twins.title(variant)),
+        reference=literal(twins.title(reference)),
+        verdict=literal(comparison.verdict),
     )
+    st.markdown(said, help=comparison.statistics or None)
+
+
+def show_curves(
+    variants: Sequence[str], metric: str, by: Against = "step", twins: Twins | None = None, **layout: Any
+) -> None:
+    twins = twins or shipped_twins()
+    points, name = twin_points(twins, variants, metric, by), f"{variants[-1]}-{metric}"
+    figure = twin_chart(points, metric, by, **layout)
+    show_figure(figure, name if by == "step" else f"{name}-by-{by}", points, models=[twins.folder.name])
+
+
+def show_budget(twins: Twins | None = None) -> None:
+    """Says what a twin, a seed and BLEU are, so it belongs before the first verdict."""
+    twins = twins or shipped_twins()
+    details = tr(
+        "Same data and budget for all: {budget}. Lines are means over the seeds, and bands their range. "
+        "Runs this short cannot tell slower learning from a lower ceiling.",
+        budget=literal(twins.budget),
+    )
+    if twins.folder == SHIPPED_TWINS:
+        details += "\n\n" + tr("They learn English → German from Multi30k's photo captions.")
+    st.caption(
+        tr(
+            "A **twin** is a small translator, trained like the baseline but for one change, once for each "
+            "random start or **seed**. **BLEU** scores its translations against people's, from 0 to 100."
+        ),
+        help=details,
+    )
+
+
+def is_trained(twins: Twins, variant: str) -> bool:
+    """If not, says how to train it."""
+    if not (trained := twins.has(BASELINE, variant)):
+        command = f"`transformer-viz twins --out runs/twins --variant {variant}`"
+        st.info(tr("To compare trained models, run {command}.", command=command))
+    return trained
 
 
 def twin_views(view: View, names: Sequence[str]) -> list[View]:
     """The named twins on the visitor's sentence or, where they cannot read it, on an example."""
     twins = [open_model(name) for name in names]
-    text = readable_text(view, twins[0], "Each twin")
+    text = readable_text(view, twins[0], tr("Each twin"))
     if view.edits or view.search.prefix or view.target:
-        st.caption("Your edits belong to the loaded model. The twins run here as they were trained.")
+        st.caption(tr("Your edits belong to the loaded model. The twins run here as they were trained."))
     return [View(twin, text) for twin in twins]

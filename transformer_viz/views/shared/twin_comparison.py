@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from transformer_viz.core.language import marked, tr
 from transformer_viz.views.shared.run_logs import METRICS
 
 RESULTS = ("test_bleu", "valid_bleu", "valid_perplexity", "valid_nll", "valid_accuracy", "valid_confidence")
@@ -20,6 +21,15 @@ BETTER: dict[str, Outcome] = {  # confidence is neither good nor bad by itself
     "valid_perplexity": "lower",
     "valid_nll": "lower",
 }
+_VERDICTS: dict[Outcome, str] = {
+    "higher": marked("{measure} {value} against {reference}: {gap} higher."),
+    "lower": marked("{measure} {value} against {reference}: {gap} lower."),
+    "no difference": marked("{measure} {value} against {reference}: no clear difference."),
+    "too few seeds": marked("{measure} {value} against {reference}: one seed each cannot rule out chance."),
+    "diverged": marked("Training diverged with every seed."),
+    "no result": marked("{measure}: nothing to compare."),
+}
+_ERRATIC_VERDICT = marked("{measure} {value} against {reference}: too erratic to call.")
 
 
 @dataclass(frozen=True)
@@ -67,28 +77,39 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """Such as "Test BLEU 20.6 against 25.2: 4.6 lower, beyond the seeds' spread of 0.5." """
-        label, digits = METRICS[self.metric].label, METRICS[self.metric].digits
-        if self.metric not in RESULTS:
-            label += " over the last quarter of the steps,"
-        if self.outcome == "diverged":
-            return "Training diverged" + (f" with all {self.seeds} seeds." if self.seeds > 1 else ".")
-        if self.outcome == "no result":
-            return f"{label}: nothing to compare."
-        spread = f"the seeds' spread of {self.spread:.{digits}f}"
-        finding = {
-            "too few seeds": "one seed each cannot tell a difference from chance",
-            "no difference": f"{'too erratic to call' if self.erratic else 'no difference'}, inside {spread}",
-        }.get(self.outcome, f"{abs(self.difference):.{digits}f} {self.outcome}, beyond {spread}")
-        lost = f" {self.diverged} of {self.seeds} seeds diverged and are left out." if self.diverged else ""
-        means = f"{self.value:.{digits}f} against {self.reference_value:.{digits}f}"
-        return f"{label} {means}: {finding}.{self._seeds_apart(digits)}{lost}"
+        """Such as "Test BLEU 20.6 against 25.2: 4.6 lower." """
+        said = [
+            tr(
+                _ERRATIC_VERDICT
+                if self.erratic and self.outcome == "no difference"
+                else _VERDICTS[self.outcome],
+                measure=METRICS[self.metric].label,
+                value=self._spell(self.value),
+                reference=self._spell(self.reference_value),
+                gap=self._spell(abs(self.difference)),
+            )
+        ]
+        if self.erratic:
+            low, high = self._spell(min(self.values)), self._spell(max(self.values))
+            said.append(tr("Its seeds range from {low} to {high}.", low=low, high=high))
+        if 0 < self.diverged < self.seeds:
+            lost = marked("{lost} of {seeds} seeds diverged and are left out.")
+            said.append(tr(lost, lost=self.diverged, seeds=self.seeds))
+        return " ".join(said)
 
-    def _seeds_apart(self, digits: int) -> str:
-        if not self.erratic:
+    @property
+    def statistics(self) -> str:
+        """What the verdict rests on, for a reader who asks."""
+        if np.isnan(self.difference):
             return ""
-        own, theirs = (
-            f"{min(seeds):.{digits}f} to {max(seeds):.{digits}f}"
-            for seeds in (self.values, self.reference_values)
-        )
-        return f" Its seeds range from {own}, against {theirs}."
+        own, theirs = (", ".join(map(self._spell, seeds)) for seeds in (self.values, self.reference_values))
+        said = [tr("By seed: {own} against {theirs}.", own=own, theirs=theirs)]
+        if self.metric not in RESULTS:
+            said.append(tr("Each is a mean over the last quarter of the steps."))
+        if not np.isnan(self.spread):
+            rule = marked("A gap counts only if it exceeds the widest range between seeds, here {spread}.")
+            said.append(tr(rule, spread=self._spell(self.spread)))
+        return " ".join(said)
+
+    def _spell(self, value: float) -> str:
+        return f"{value:.{METRICS[self.metric].digits}f}"

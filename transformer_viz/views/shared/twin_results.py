@@ -1,5 +1,6 @@
 """Twins, models that differ in one setting: finding them, and reading their results and curves."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,13 +11,15 @@ import pandas as pd
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS, is_file
-from transformer_viz.core.wording import counted
+from transformer_viz.core.language import tr, trn
 from transformer_viz.store.runs import TWINS_FILE, is_run, read_twins
 from transformer_viz.views.shared.run_logs import Run, curves, load_run, named_folders
 from transformer_viz.views.shared.twin_comparison import RESULTS, Comparison
 
 SHIPPED_TWINS = SHIPPED_CHECKPOINTS / "twins"
 BASELINE = "baseline"
+STEP_SECONDS_FILE = "step_seconds.json"  # for twins that were not all trained on one machine
+_BY_LENGTH = "test_bleu_by_length"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,9 @@ class Twins:
     folder: Path
     settings: dict[str, Any] = field(repr=False)  # the baseline's
     results: pd.DataFrame = field(repr=False)  # a row for each run, with the keys of twins.json
+    lengths: pd.DataFrame = field(repr=False)  # a row for each run and group of test sentences
+    step_seconds: dict[str, float] = field(repr=False)  # by variant, where they were timed side by side
+    _runs: dict[str, list[Run]] = field(default_factory=dict, repr=False)
 
     @property
     def variants(self) -> list[str]:
@@ -44,11 +50,16 @@ class Twins:
         """Such as "2+2 layers, d_model 128, 1,600 steps of 2,048 tokens, 3 seeds each"."""
         settings, seeds = self.settings, self.results["variant"].value_counts()
         fewest, most = int(seeds.min()), int(seeds.max())
-        count = counted(most, "seed") if fewest == most else f"{fewest} to {most} seeds"
-        return (
-            f"{settings['encoder_layers']}+{settings['decoder_layers']} layers, "
-            f"d_model {settings['d_model']}, {settings['steps']:,} steps of "
-            f"{settings['batch_tokens']:,} tokens, {count} each"
+        seed_counts = str(most) if fewest == most else f"{fewest}–{most}"
+        return trn(
+            "{layers} layers, d_model {d_model}, {steps:,} steps of {tokens:,} tokens, {seeds} seed each",
+            "{layers} layers, d_model {d_model}, {steps:,} steps of {tokens:,} tokens, {seeds} seeds each",
+            most,
+            layers=f"{settings['encoder_layers']}+{settings['decoder_layers']}",
+            d_model=settings["d_model"],
+            steps=settings["steps"],
+            tokens=settings["batch_tokens"],
+            seeds=seed_counts,
         )
 
     def has(self, *variants: str) -> bool:
@@ -58,7 +69,7 @@ class Twins:
         return self.results[self.results["variant"] == variant]
 
     def title(self, variant: str) -> str:
-        return str(self.seeds(variant)["title"].iloc[0])
+        return tr(str(self.seeds(variant)["title"].iloc[0]))
 
     def reference(self, variant: str) -> str | None:
         """The variant that this one differs from in one setting."""
@@ -69,11 +80,28 @@ class Twins:
         return [self.folder / name for name in self.seeds(variant)["folder"]]
 
     def runs(self, variant: str) -> list[Run]:
-        return [load_run(folder) for folder in self.folders(variant) if is_run(folder)]
+        if variant not in self._runs:
+            self._runs[variant] = [load_run(folder) for folder in self.folders(variant) if is_run(folder)]
+        return self._runs[variant]
 
     def curves(self, variants: Sequence[str], metric: str) -> pd.DataFrame:
-        """Each variant's mean and range over its seeds, by title, for `charts.curves.curve_chart`."""
+        """Each variant's mean and range over its seeds, by title, for `curve_chart`."""
         return curves({self.title(variant): self.runs(variant) for variant in variants}, metric)
+
+    def by_length(self, variants: Sequence[str]) -> pd.DataFrame:
+        """The same for test BLEU, in groups of sentences. `length` numbers them from the shortest."""
+        titles = {variant: self.title(variant) for variant in variants}
+        table = self.lengths[self.lengths["variant"].isin(titles)]
+        table = table.assign(run=pd.Categorical(table["variant"].map(titles), list(titles.values())))
+        groups = table.groupby(["run", "length", "shortest", "longest"], observed=True)["bleu"]
+        return groups.agg(mean="mean", low="min", high="max", seeds="count").reset_index()
+
+    def clock(self, variant: str) -> pd.Series:
+        """The seconds that it took to reach each logged step: as timed side by side, or else as logged."""
+        logged = self.curves([variant], "seconds").set_index("step")["mean"]
+        if not self.step_seconds:
+            return logged
+        return logged.index.to_series() * self.step_seconds.get(variant, np.nan)
 
     def values(self, variant: str, metric: str) -> pd.Series:
         """One final figure for each seed that has one: of RESULTS, or else its log's late mean."""
@@ -106,11 +134,27 @@ def load_twins(folder: Path = SHIPPED_TWINS) -> Twins:
             results.reindex(columns=[*RESULTS, "parameters", "seconds"]).astype(float)
         )
         results["valid_perplexity"] = np.e ** results["valid_nll"]
-        twins = Twins(folder, dict(collected["settings"]), results)
+        lengths = _lengths(collected["runs"])
+        twins = Twins(folder, dict(collected["settings"]), results, lengths, _step_seconds(folder))
         _ = twins.budget  # reads the settings that every caption states
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{folder / TWINS_FILE} is damaged, or holds no runs yet.") from error
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(tr("{path} is damaged, or holds no runs yet.", path=folder / TWINS_FILE)) from error
     return twins
+
+
+def _lengths(runs: list[dict[str, Any]]) -> pd.DataFrame:
+    rows = [
+        (run["variant"], number, int(group["shortest"]), int(group["longest"]), float(group["bleu"]))
+        for run in runs
+        for number, group in enumerate(run.get(_BY_LENGTH, []))
+    ]
+    return pd.DataFrame(rows, columns=["variant", "length", "shortest", "longest", "bleu"])
+
+
+def _step_seconds(folder: Path) -> dict[str, float]:
+    path = folder / STEP_SECONDS_FILE
+    timed = json.loads(path.read_bytes()) if is_file(path) else {}
+    return {variant: float(seconds) for variant, seconds in timed.items()}
 
 
 def find_twins(roots: Iterable[Path]) -> dict[str, Path]:

@@ -1,0 +1,3 @@
+from transformer_viz.views.questions.page import show
+
+show()

@@ -1,0 +1,197 @@
+"""What we found for each question, and the page that goes deeper."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from transformer_viz.app.cache import cached
+from transformer_viz.app.downloads import show_figure
+from transformer_viz.app.frame import page_link
+from transformer_viz.app.jobs import turn
+from transformer_viz.app.view import View
+from transformer_viz.core.language import tr
+from transformer_viz.core.spec import Stack
+from transformer_viz.core.trace import Trace
+from transformer_viz.generate.model import Model
+from transformer_viz.views.experiments.page_norm import (
+    batch_mates,
+    show_batch_effect,
+    show_batch_norm_verdict,
+)
+from transformer_viz.views.experiments.page_recurrence import show_recurrent_twin
+from transformer_viz.views.experiments.page_smoothing import show_best_confidence, show_trained_confidence
+from transformer_viz.views.experiments.results_table import TABLE_3
+from transformer_viz.views.positions.encoding import input_norms
+from transformer_viz.views.positions.figures import embedding_norms
+from transformer_viz.views.questions.evidence import blanking_chart, blanking_effect, unlike_heads
+from transformer_viz.views.scaling.page_idea import show_sweep
+from transformer_viz.views.schedule.page_tabs import show_warmup_pairs
+from transformer_viz.views.shared.map_charts import heatmap
+from transformer_viz.views.shared.maps import attention_map, head_name
+from transformer_viz.views.shared.page_twins import (
+    is_trained,
+    shipped_twins,
+    show_budget,
+    show_curves,
+    show_verdict,
+)
+from transformer_viz.views.shared.twin_results import BASELINE
+
+
+def _norm(view: View) -> None:
+    show_budget()
+    live, trained = st.columns([3, 2], gap="large")
+    with live:
+        show_batch_effect(view, batch_mates(view)[:2], padding=0)
+    with trained:
+        if is_trained(shipped_twins(), "batch-norm"):
+            show_curves((BASELINE, "batch-norm"), "valid_bleu", height=290)
+            show_batch_norm_verdict(shipped_twins())
+    page_link("experiments", tr("Change the batch yourself"), tab="norm")
+
+
+def _scale(view: View) -> None:
+    show_budget()
+    random, trained = st.columns(2, gap="large")
+    with random:
+        show_sweep("top_weight")
+    with trained:
+        show_curves((BASELINE, "unscaled", "scale-d_k"), "valid_bleu", height=320)
+    show_verdict("unscaled", BASELINE)
+    show_verdict("scale-d_k", BASELINE)
+    page_link("scaling", tr("Switch the scale off in this model"), tab="switch")
+
+
+def _rnn(view: View) -> None:
+    if is_trained(shipped_twins(), "recurrent"):
+        show_budget()
+        show_recurrent_twin(shipped_twins())
+    page_link("experiments", tr("Work out the paper's Table 1, and time the layers"), tab="recurrence")
+
+
+def _embedding(view: View) -> None:
+    show_budget()
+    info, trace = view.model.info, view.trace()
+    live, trained = st.columns([3, 2], gap="large")
+    with live:
+        norms = input_norms(trace, info.embedding_scale)
+        show_figure(embedding_norms(view.model, trace).update_layout(height=320), "norms", norms)
+        word, position = norms["scaled"].mean(), norms["position"].mean()
+        if position:
+            said = tr(
+                "In this model, your words enter with a mean length of {word:.1f}, and their positions with "
+                "{position:.1f}.",
+                word=word,
+                position=position,
+            )
+        else:
+            said = tr("This model adds no position vector, so its words have none to compete with.")
+        st.markdown(said)
+        if info.embedding_scale == 1:
+            st.caption(tr("Unlike the paper's, it does not multiply its embeddings."))
+    with trained:
+        show_curves((BASELINE, "no-embedding-scale"), "valid_bleu", height=320)
+        show_verdict("no-embedding-scale", BASELINE)
+    page_link("positions", tr("See what is added to your sentence"), tab="sentence")
+
+
+def _heads(view: View) -> None:
+    trace = view.trace()
+    kind = trace.kinds[0]
+    layer, heads = unlike_heads(trace.attention[kind])
+    if len(heads) > 1:
+        st.markdown(
+            tr("The heads of one layer that differ most on your text. Each row is one token looking.")
+        )
+    else:
+        st.markdown(tr("This model has only one head a layer. Each row is one token looking."))
+    maps = {head_name(layer, head): attention_map(trace, kind, layer, head) for head in heads}
+    show_figure(
+        heatmap(maps, height=380),
+        "unlike-heads",
+        lambda: pd.concat(each.frame().assign(layer=layer, head=each.head) for each in maps.values()),
+    )
+    show_budget()
+    show_verdict("one-head", BASELINE)
+    st.markdown(
+        tr(
+            "Our baseline is small, with only {heads} heads. The paper's has 8, and lost {loss:.1f} BLEU with one.",
+            heads=shipped_twins().settings["heads"],
+            loss=TABLE_3[BASELINE].bleu - TABLE_3["one-head"].bleu,
+        )
+    )
+    page_link("heads", tr("Find out what each head does"))
+
+
+def _mask(view: View) -> None:
+    st.markdown(
+        tr("We blank one token of your text, in orange, and measure how far every token's output moves.")
+    )
+    stacks, trace = view.model.info.stacks[::-1], view.trace()
+    titles = {"decoder": tr("Decoder, with the mask"), "encoder": tr("Encoder, without it")}
+    for column, stack in zip(st.columns(len(stacks), gap="large"), stacks, strict=True):
+        effect = _blanking_effect(view.model, trace, stack)
+        earlier = effect["change"][: effect["blanked"].argmax()]
+        with column:
+            st.markdown(f"**{titles[stack]}**")
+            show_figure(blanking_chart(effect), f"{stack}-blanking", effect)
+            if earlier.empty:
+                st.markdown(tr("Type a longer text, so that some token comes before it."))
+            elif earlier.any():
+                st.markdown(tr("Earlier tokens move too, by up to {change:.1%}.", change=earlier.max()))
+            else:
+                st.markdown(tr("Earlier tokens do not move at all."))
+    if "decoder" not in stacks:
+        st.caption(tr("This model has no decoder, and so no such mask. Choose a translator to see one."))
+    page_link("attention", tr("See it in every head"), kind=stacks[0])
+
+
+@cached(megabytes=2)
+def _blanking_effect(model: Model, trace: Trace, stack: Stack) -> pd.DataFrame:
+    with turn():
+        return blanking_effect(model, trace, stack)
+
+
+def _positions(view: View) -> None:
+    show_budget()
+    for column, metric in zip(st.columns(2, gap="large"), ("loss", "valid_bleu"), strict=True):
+        with column:
+            show_curves((BASELINE, "no-positions", "learned-positions"), metric, height=300)
+    show_verdict("no-positions", BASELINE)
+    show_verdict("learned-positions", BASELINE)
+    page_link("positions", tr("Shuffle your sentence, with and without positions"), tab="shuffle")
+
+
+def _warmup(view: View) -> None:
+    show_budget()
+    st.markdown(
+        tr(
+            "The paper normalises after each sub-layer (post-norm). Most later models do so before (pre-norm)."
+        )
+    )
+    show_warmup_pairs("loss")
+    page_link("schedule", tr("Change the formula yourself"))
+
+
+def _smoothing(view: View) -> None:
+    show_budget()
+    formula, trained = st.columns(2, gap="large")
+    with formula:
+        show_best_confidence(view, 0.1)
+    with trained:
+        show_trained_confidence(shipped_twins())
+    page_link("experiments", tr("Change ε yourself"), tab="smoothing")
+
+
+EVIDENCE: dict[str, Callable[[View], None]] = {
+    "norm": _norm,
+    "scale": _scale,
+    "rnn": _rnn,
+    "embedding": _embedding,
+    "heads": _heads,
+    "mask": _mask,
+    "positions": _positions,
+    "warmup": _warmup,
+    "smoothing": _smoothing,
+}
