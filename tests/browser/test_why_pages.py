@@ -31,3 +31,13 @@ def test_a_kept_curve_stays_while_the_settings_change(visitor, small_model):
     page.get_by_role("spinbutton", name="Warmup").fill("2000")
     page.keyboard.press("Enter")
     expect(page.locator(".legendtext")).to_have_text([f"d_model 512, warmup {n},000" for n in (2, 4, 1)])
+
+
+def test_the_open_question_lives_in_the_address(visitor, small_model):
+    page = visitor.open("questions", model=small_model)
+    visitor.click(page.get_by_text("What is the mask for?"))
+    assert visitor.parameters["question"] == "mask"
+    page.reload()
+    expect(page.get_by_text("Earlier tokens do not move at all.")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="LayerNorm needs only the token itself")).to_be_visible()

@@ -10,6 +10,7 @@ from tests.quick_training import arguments
 from tests.waiting import eventually
 from transformer_viz.cli import main
 from transformer_viz.store.runs import read_metrics, read_record, read_twins
+from transformer_viz.training.by_length import bleu_by_length
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.twins import Study
 from transformer_viz.training.variants import VARIANTS, variant_changes
@@ -81,3 +82,10 @@ def test_two_studies_in_one_folder_keep_each_others_results(tmp_path):
     next(slow)
     assert len([*study.run(["unscaled"], [1]), *slow]) == 2
     assert len(read_twins(tmp_path)["runs"]) == 3
+
+
+def test_bleu_by_length_scores_each_group_apart_and_keeps_equal_lengths_together(tiny):
+    short, long = "the cat saw the dog", "the cat saw the dog and the dog saw the cat"
+    groups = bleu_by_length(tiny, [(long, long)] * 2 + [(short, short)] * 3, ["no"] * 2 + [short] * 3)
+    assert [(group["sentences"], round(group["bleu"])) for group in groups] == [(3, 100), (2, 0)]
+    assert groups[1]["shortest"] == len(tiny.source_ids(long))

@@ -50,14 +50,12 @@ def test_the_questions_run_on_any_model_with_one_word_and_edits(models, model, t
     app = run_page("experiments", tab=tab, model=models[model], text="cat", edits="encoder.0.1,x2.0")
     assert not app.error, words(app)
     assert charts(app)
-    assert {"norm": "**0.00** standard deviations under LayerNorm", "smoothing": "**0.90**"}[tab] in words(
-        app
-    )
+    assert {"norm": "**0.00** under LayerNorm", "smoothing": "**0.90**"}[tab] in words(app)
 
 
 def test_table_1_follows_its_sliders(tiny_folder):
     app = run_page("experiments", tab="recurrence", model=tiny_folder, text="cat", n=128, d=64, k="nonsense")
-    assert "**2×** the work" in words(app)
+    assert "**2×** the recurrent work" in words(app)
     assert f"{3 * 128 * 64 * 64:,}" in app.table[0].value.loc["Convolutional", "Work per layer"]
 
 
@@ -65,7 +63,7 @@ def test_a_users_own_twins_can_be_chosen_also_when_all_diverged(listed, tiny_fol
     plant_twins(listed / "mine", {"baseline": [30, 31], "unscaled": [5], "no-warmup": [None]})
     plant_twins(listed / "lost", {"baseline": [None]})
     app = run_page("experiments", twins="mine", model=tiny_folder, text="cat")
-    assert "1 lowered BLEU, 1 diverged" in words(app)
+    assert "1 lowered BLEU. 1 diverged" in words(app)
     assert app.dataframe[0].value["difference"].tolist()[1] == -25.5
     assert "no variant to compare" in words(
         run_page("experiments", twins="lost", model=tiny_folder, text="cat")

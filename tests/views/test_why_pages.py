@@ -75,15 +75,19 @@ def test_the_twins_take_an_example_in_place_of_chinese(page, tab):
 
 
 def test_the_twins_take_an_example_in_place_of_a_sentence_too_long_for_them(models):
-    app = run_page("scaling", model=models["t5"], text="cat " + "#" * 400)  # for T5, one unknown token
+    app = run_page(
+        "scaling", tab="trained", model=models["t5"], text="cat " + "#" * 400
+    )  # for T5, one unknown token
     assert "the app's limit is 160" in words(app)
     assert charts(app)
 
 
-@pytest.mark.parametrize("parameters", [{"one_head": 1}, {"tab": "related", "question": "narrow"}])
+@pytest.mark.parametrize(
+    "parameters", [{"tab": "trained", "one_head": 1}, {"tab": "related", "question": "narrow"}]
+)
 def test_the_twins_other_views_draw_and_state_their_budget(parameters):
     app = run_page("scaling", text="Hello", **parameters)
-    assert "steps of" in words(app)
+    assert any("steps of" in caption.help for caption in app.caption)
     assert not app.error
 
 
@@ -108,7 +112,9 @@ def test_the_formula_inside_a_head_is_the_models_own(models, model, scores):
 
 
 def test_barts_input_norm_is_not_denied(models):
-    assert "only once its position is added" in words(run_page("positions", tab="norms", model=models["bart"], text="cat"))
+    assert "only once its position is added" in words(
+        run_page("positions", tab="norms", model=models["bart"], text="cat")
+    )
 
 
 @pytest.mark.parametrize(("page", "tab"), [("scaling", "trained"), ("positions", "shuffle")])
@@ -124,6 +130,16 @@ def test_typing_the_papers_sizes_gives_the_papers_peak_whatever_the_runs_factor(
 
 
 def test_the_sweep_says_why_two_keys_spread_by_less_than_one(tiny_folder):
-    said = words(run_page("scaling", tab="sweep", model=tiny_folder, keys=2))
+    said = " ".join(caption.help for caption in run_page("scaling", model=tiny_folder, keys=2).caption)
     assert f"should give {math.pi**-0.5:.2f}" in said  # half the mean gap between two normal draws
     assert float(re.search(r"undivided, ([\d.]+) by √d_k and", said)[1]) == pytest.approx(0.56, abs=0.03)
+
+
+@pytest.mark.parametrize(("family", "head"), [("gpt2", True), ("bert", True), ("bert", False)])
+@pytest.mark.parametrize(
+    ("page", "tab"), [("scaling", "switch"), ("experiments", "norm"), ("experiments", "smoothing")]
+)
+def test_a_single_stack_draws(tiny_of, family, head, page, tab):
+    app = run_page(page, tab=tab, model=tiny_of(family, head).name, text="the cat saw")
+    assert charts(app)
+    assert not app.error, words(app)

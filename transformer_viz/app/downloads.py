@@ -28,7 +28,7 @@ _KINDS = {
 def show_figure(
     figure: go.Figure,
     name: str,
-    table: Table,
+    table: Table | None,
     draw: Callable[..., Any] | None = None,
     *,
     title: str = "",
@@ -54,7 +54,8 @@ def show_figure(
         result = (draw or st.plotly_chart)(figure, theme=None, **extra)
         with _download_row(name):
             st.html(_image_buttons(title, describe(models, heads), stem), width="content")
-            csv_button(table, name, stem)
+            if table is not None:  # a sketch has no numbers
+                csv_button(table, name, stem)
     return result
 
 

@@ -30,7 +30,7 @@ def test_each_seed_is_marked_on_its_variants_row_under_its_verdict(tmp_path):
         ("Baseline", "Baseline", 30),
         ("Baseline", "Baseline", 32),
         ("Worse: lower", "Unscaled", 10),
-        ("Inside the seeds' spread", "Same", 30.5),
+        ("No clear difference", "Same", 30.5),
     ]
     assert figure.layout.yaxis2.ticktext[1] == "diverged"
 

@@ -1,21 +1,29 @@
+import json
+
 import pytest
 
 from tests.planted_runs import plant_run, plant_twins
 from transformer_viz.core.errors import InputError
 from transformer_viz.views.experiments.results_chart import twins_chart
 from transformer_viz.views.experiments.results_table import headline, twin_table
+from transformer_viz.views.shared.twin_charts import twin_points
 from transformer_viz.views.shared.twin_results import find_twins, load_twins
 
 
 @pytest.mark.parametrize(
     ("baseline", "variant", "outcome", "verdict"),
     [
-        ([30, 31, 32], [20], "lower", "20.0 against 31.0: 11.0 lower, beyond the seeds' spread of 2.0"),
+        (
+            [30, 31, 32],
+            [20],
+            "lower",
+            "20.0 against 31.0: 11.0 lower. By seed: 20.0 against 30.0, 31.0, 32.0.",
+        ),
         ([30, 31, 32], [34, 35], "higher", "3.5 higher"),
-        ([30, 31, 32], [29.5], "no difference", "no difference, inside the seeds' spread of 2.0"),
-        ([30, 30.1], [22, 31], "no difference", "spread of 9.0"),
+        ([30, 31, 32], [29.5], "no difference", "no clear difference"),
+        ([30, 30.1], [22, 31], "no difference", "between seeds, here 9.0"),
         ([30], [10], "too few seeds", "one seed each"),
-        ([30, 31], [None, None], "diverged", "diverged with all 2 seeds"),
+        ([30, 31], [None, None], "diverged", "diverged with every seed"),
         ([30, 31], [None, 10], "lower", "1 of 2 seeds diverged"),
         ([None], [10], "no result", "nothing to compare"),
     ],
@@ -23,7 +31,7 @@ from transformer_viz.views.shared.twin_results import find_twins, load_twins
 def test_a_difference_is_called_only_beyond_the_seeds_spread(tmp_path, baseline, variant, outcome, verdict):
     comparison = load_twins(plant_twins(tmp_path, {"baseline": baseline, "other": variant})).compare("other")
     assert comparison.outcome == outcome
-    assert verdict in comparison.verdict
+    assert verdict in f"{comparison.verdict} {comparison.statistics}"
 
 
 def test_a_variant_is_compared_with_its_own_reference_and_borrows_the_baselines_spread(tmp_path):
@@ -46,8 +54,8 @@ def test_the_table_sets_the_papers_change_beside_ours_only_where_a_row_correspon
     assert table["paper"].isna().tolist() == [False, False, True]
     assert twin_table(twins, "valid_perplexity").loc["one-head", "paper"] == 5.29
     assert twin_table(twins, "valid_nll")["paper"].isna().all()
-    assert headline(twins) == "Of 2 one-setting changes, 1 lowered BLEU, 1 stayed inside the seeds' spread."
-    assert twins.budget == "2+2 layers, d_model 16, 100 steps of 2,048 tokens, 1 to 2 seeds each"
+    assert headline(twins) == "2 changes were tried. 1 lowered BLEU. 1 made no clear difference."
+    assert twins.budget == "2+2 layers, d_model 16, 100 steps of 2,048 tokens, 1–2 seeds each"
 
 
 def test_a_users_twins_are_found_below_a_checkpoint_folder(tmp_path):
@@ -65,10 +73,7 @@ def test_damaged_results_are_a_message(tmp_path, content):
 def test_seeds_that_disagree_are_stated_and_not_passed_off_as_no_difference(tmp_path):
     scores = {"baseline": [32, 33], "cold": [20, 31.5], "broken": [2, 20], "steady": [18, 20]}
     twins = load_twins(plant_twins(tmp_path, scores))
-    assert twins.compare("cold").verdict.endswith(
-        "too erratic to call, inside the seeds' spread of 11.5. "
-        "Its seeds range from 20.0 to 31.5, against 32.0 to 33.0."
-    )
+    assert twins.compare("cold").verdict.endswith("too erratic to call. Its seeds range from 20.0 to 31.5.")
     verdicts = twin_table(twins, "valid_bleu")["verdict"].dropna().tolist()
     assert verdicts == ["too erratic to call", "lower, erratic", "lower"]
 
@@ -91,9 +96,33 @@ def test_the_headline_tells_a_recovery_from_a_gain_on_the_baseline(tmp_path, men
 def test_the_headline_and_the_colours_follow_the_measure(tmp_path):
     twins = load_twins(plant_twins(tmp_path, {"baseline": [30, 31], "other": [10, 11]}))
     twins.results["valid_perplexity"] = [5.0, 5.1, 9.0, 9.1]
-    assert headline(twins, "valid_perplexity") == "Of 1 one-setting change, 1 raised validation perplexity."
+    assert headline(twins, "valid_perplexity") == "1 change was tried. 1 raised validation perplexity."
     marks = [
         twins_chart(twin_table(twins, name), name).data[1] for name in ("valid_bleu", "valid_perplexity")
     ]
     assert [mark.name for mark in marks] == ["Worse: lower", "Worse: higher"]
     assert marks[0].marker.color == marks[1].marker.color
+
+
+def test_time_is_as_logged_unless_the_steps_were_timed_side_by_side(tmp_path):
+    plant_twins(tmp_path, {"baseline": [30], "other": [20]})
+    for variant, seconds in {"baseline": 7, "other": 900}.items():
+        plant_run(tmp_path / f"{variant}-seed1", [{"step": 100, "loss": 1, "seconds": seconds}])
+
+    def times():
+        return twin_points(load_twins(tmp_path), ["baseline", "other"], "loss", "seconds")["seconds"].tolist()
+
+    assert times() == [7, 900]
+    (tmp_path / "step_seconds.json").write_text('{"baseline": 0.5, "other": 0.25}')
+    assert times() == [50, 25]
+
+
+def test_bleu_by_length_spans_the_seeds_that_have_it(tmp_path):
+    path = plant_twins(tmp_path, {"baseline": [30, 31, 32]}) / "twins.json"
+    assert load_twins(tmp_path).by_length(["baseline"]).empty
+    collected = json.loads(path.read_text())
+    for run, bleu in zip(collected["runs"], (10, 14), strict=False):
+        run["test_bleu_by_length"] = [{"shortest": 3, "longest": 9, "sentences": 5, "bleu": bleu}]
+    path.write_text(json.dumps(collected))
+    table = load_twins(tmp_path).by_length(["baseline"])
+    assert table[["mean", "low", "high", "seeds"]].values.tolist() == [[12, 10, 14, 2]]

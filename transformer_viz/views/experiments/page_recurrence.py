@@ -48,8 +48,8 @@ def show_recurrent_twin(twins: Twins) -> None:
     pair = (BASELINE, "recurrent")
     st.markdown(
         tr(
-            "The recurrent twin has an LSTM in place of every self-attention. It is as large as the baseline, "
-            "and still attends to the source, as recurrent translators did before the paper."
+            "The recurrent twin has an LSTM in place of every self-attention. It is as large as the "
+            "baseline, and still attends to the source, as recurrent translators did before the paper."
         ),
         help=tr(
             "It has no positional encoding, narrower feed-forward blocks to pay for its LSTMs, and twice the "

@@ -103,7 +103,8 @@ ANSWERS = {  # by each one's name in the URL
             "encoder's outputs are only shuffled with them.\n\n"
             "So a vector for each position, PE, is **added** to the word there. The paper builds it from "
             "sines and cosines of many speeds, like the hands of a clock. It marks the absolute position, "
-            "but moving on by k places always turns the hands by the same angles, so distances are easy to read."
+            "but moving on by k places always turns the hands by the same angles, so distances are easy "
+            "to read."
         ),
         pictures.bag_of_words,
         marked("What the encoder's attention gets from two sentences of the same words."),

@@ -116,7 +116,8 @@ def _heads(view: View) -> None:
     show_verdict("one-head", BASELINE)
     st.markdown(
         tr(
-            "Our baseline is small, with only {heads} heads. The paper's has 8, and lost {loss:.1f} BLEU with one.",
+            "Our baseline is small, with only {heads} heads. The paper's has 8, and lost "
+            "{loss:.1f} BLEU with one.",
             heads=shipped_twins().settings["heads"],
             loss=TABLE_3[BASELINE].bleu - TABLE_3["one-head"].bleu,
         )
@@ -125,9 +126,7 @@ def _heads(view: View) -> None:
 
 
 def _mask(view: View) -> None:
-    st.markdown(
-        tr("We blank one token of your text, in orange, and measure how far every token's output moves.")
-    )
+    st.markdown(tr("We blank one token of your text, in orange, and see how far each output moves."))
     stacks, trace = view.model.info.stacks[::-1], view.trace()
     titles = {"decoder": tr("Decoder, with the mask"), "encoder": tr("Encoder, without it")}
     for column, stack in zip(st.columns(len(stacks), gap="large"), stacks, strict=True):

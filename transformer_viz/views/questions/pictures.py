@@ -29,7 +29,7 @@ def norm_axes() -> go.Figure:
         for sentence, words in enumerate(sentences):
             for position, word in enumerate(words):
                 y = 2.7 + 3.6 * sentence + position
-                sketch.text((left - 0.7, y), word or f"<i>{tr('padding')}</i>", "right", size=13)
+                sketch.text((left - 0.7, y), word or tr("<i>padding</i>"), "right", size=13)
                 for feature in range(features):
                     inside = (sentence, position) == (0, 1) if norm == "LayerNorm" else feature == 2
                     opacity = (0.9 if inside else 0.22) * (1 if word else 0.35)
@@ -110,8 +110,8 @@ def masked_triangle() -> go.Figure:
     words = tr("We like green tea .").split()
     read = [escape("<start>"), *words[:-1]]
     sketch = Sketch(len(words) + 1.6, len(words) + 1.7)
-    sketch.text((0.75, 1.3), f"<b>{tr('To predict')}</b>")
-    sketch.text((1.5 + len(words) / 2, 0.4), f"<b>{tr('it may read')}</b>")
+    sketch.text((0.75, 1.3), tr("<b>To predict</b>"))
+    sketch.text((1.5 + len(words) / 2, 0.4), tr("<b>it may read</b>"))
     for row, word in enumerate(words):
         sketch.text((0.75, row + 2.2), word)
         sketch.text((row + 2, 1.3), read[row])

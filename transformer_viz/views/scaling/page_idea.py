@@ -31,9 +31,7 @@ def show_idea() -> None:
         with st.container():
             look_at(
                 tr("Now make the heads wider. **Only the √d_k line stays flat**, in all three charts."),
-                tr(
-                    "No model is involved: queries and keys are drawn from N(0, 1), as in the paper's footnote 4."
-                ),
+                tr("No model here: queries and keys are drawn from N(0, 1), as in the paper's footnote 4."),
             )
         keys = widgets.select_slider(tr("Keys"), "keys", (2, 5, 10, 20, 50, 100), 20, width=260)
     for column, measure in zip(st.columns(3), ("score_spread", "top_weight", "jacobian_norm"), strict=True):

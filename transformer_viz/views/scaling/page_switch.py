@@ -75,11 +75,12 @@ def show_switch(view: View) -> None:
 def show_outputs(views: Mapping[str, View]) -> None:
     for column, (title, view) in zip(st.columns(len(views), border=True), views.items(), strict=True):
         output = view.searching(new_tokens=_CONTINUATION).output()
-        said = f"**{literal(output.text.strip() or tr('(nothing)'))}**"
+        text, unfinished = output.text.strip() or tr("(nothing)"), tr("… (stopped at the length limit)")
+        said = f"**{literal(text)}**"
         if view.model.info.shape == "decoder":
             said = f"… {said}"
         elif not output.complete:
-            said += f" :gray[{tr('… (stopped at the length limit)')}]"
+            said += f" :gray[{unfinished}]"
         column.markdown(f":small[:gray[{title}]]  \n{said}")
 
 

@@ -37,7 +37,8 @@ def show_formula(model: Model) -> None:
     look_at(
         tr(
             "The learning rate is the size of each training step. It **starts small**, since large steps can "
-            "wreck a model that is still random, climbs to a peak, then **shrinks** so that the model can settle."
+            "wreck a model that is still random, climbs to a peak, then **shrinks** so that the model "
+            "can settle."
         ),
         tr(
             "The rate climbs in a straight line until the end of warmup, then falls as 1/√step. "

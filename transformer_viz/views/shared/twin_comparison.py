@@ -78,11 +78,10 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """Such as "Test BLEU 20.6 against 25.2: 4.6 lower." """
+        undecided = self.erratic and self.outcome == "no difference"
         said = [
             tr(
-                _ERRATIC_VERDICT
-                if self.erratic and self.outcome == "no difference"
-                else _VERDICTS[self.outcome],
+                _ERRATIC_VERDICT if undecided else _VERDICTS[self.outcome],
                 measure=METRICS[self.metric].label,
                 value=self._spell(self.value),
                 reference=self._spell(self.reference_value),

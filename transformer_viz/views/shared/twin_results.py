@@ -51,11 +51,12 @@ class Twins:
         settings, seeds = self.settings, self.results["variant"].value_counts()
         fewest, most = int(seeds.min()), int(seeds.max())
         seed_counts = str(most) if fewest == most else f"{fewest}–{most}"
+        layers = f"{settings['encoder_layers']}+{settings['decoder_layers']}"
         return trn(
             "{layers} layers, d_model {d_model}, {steps:,} steps of {tokens:,} tokens, {seeds} seed each",
             "{layers} layers, d_model {d_model}, {steps:,} steps of {tokens:,} tokens, {seeds} seeds each",
             most,
-            layers=f"{settings['encoder_layers']}+{settings['decoder_layers']}",
+            layers=layers,
             d_model=settings["d_model"],
             steps=settings["steps"],
             tokens=settings["batch_tokens"],
@@ -69,7 +70,8 @@ class Twins:
         return self.results[self.results["variant"] == variant]
 
     def title(self, variant: str) -> str:
-        return tr(str(self.seeds(variant)["title"].iloc[0]))
+        english = str(self.seeds(variant)["title"].iloc[0])
+        return tr(english)
 
     def reference(self, variant: str) -> str | None:
         """The variant that this one differs from in one setting."""
