@@ -166,7 +166,7 @@ def _warmup(view: View) -> None:
     show_budget()
     st.markdown(
         tr(
-            "The paper normalises after each sub-layer (post-norm). Most later models do so before (pre-norm)."
+            "The paper normalises after each sub-layer (post-norm), and many later models before (pre-norm)."
         )
     )
     show_warmup_pairs("loss")
