@@ -88,7 +88,7 @@ def test_the_step_outlasts_typing_a_reload_and_a_visit_to_the_deeper_page(visito
     expect(page.locator(".walkthrough")).to_have_count(0)
     box.fill("the dog saw")
     box.press("ArrowLeft")
-    expect(page.locator(".stage")).to_contain_text("dog")
+    expect(page.locator(".stage")).to_contain_text("saw")
     expect_step(visitor.wait(), "scale")
     assert visitor.parameters == {"model": small_model, "text": "the dog saw", "step": "scale"}
     page.reload()
