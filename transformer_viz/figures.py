@@ -2,6 +2,7 @@
 
 from transformer_viz.views.architecture.figures import activations, architecture, costs
 from transformer_viz.views.attention.figures import ablation, attention, inside_head, overview, word_links
+from transformer_viz.views.circuits.figures import attribution, contributions, patching
 from transformer_viz.views.experiments.figures import (
     gradient_reach,
     layer_times,
@@ -40,9 +41,11 @@ __all__ = [
     "alignment",
     "architecture",
     "attention",
+    "attribution",
     "beam_search",
     "candidates",
     "confidence",
+    "contributions",
     "costs",
     "curves",
     "distribution",
@@ -56,6 +59,7 @@ __all__ = [
     "logit_lens",
     "normalisation",
     "overview",
+    "patching",
     "position_similarity",
     "position_waves",
     "positions",

@@ -50,7 +50,7 @@ def _drop_unreadable_text(model: Model) -> None:
     language = input_language(model)
     last_language, st.session_state["language"] = st.session_state.get("language", language), language
     if st.session_state.pop("picked-model", False) and language != last_language:
-        url.write(text=None, sentence=None)
+        url.write(clean=None, corrupted=None, text=None, sentence=None)
         st.rerun()
 
 

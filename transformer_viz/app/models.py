@@ -21,7 +21,8 @@ from transformer_viz.store.checkpoint import WEIGHTS_FILE
 
 __all__ = ["into_language", "listed_models", "open_model", "switch_model"]
 
-_OF_ONE_MODEL = ("edits", "prefix", "target")
+_OF_CIRCUITS = ("case", "prefix_a", "prefix_b", "answer_a", "answer_b", "pairs", "patched", "test")
+_OF_ONE_MODEL = ("edits", "prefix", "target", *_OF_CIRCUITS)
 
 # Results are cached by the translator's identity, so each is kept for as long as its model.
 _other_languages: WeakKeyDictionary[Model, dict[str, Model]] = WeakKeyDictionary()

@@ -27,6 +27,7 @@ COURSE = {  # by each page's URL
     marked("Look inside"): {
         "attention": Lesson(marked("Attention"), "grid_on"),
         "heads": Lesson(marked("Heads"), "scatter_plot"),
+        "circuits": Lesson(marked("Circuits"), "conversion_path", marked("Why this word?")),
         "architecture": Lesson(marked("Architecture"), "account_tree"),
     },
     marked("Ask why"): {

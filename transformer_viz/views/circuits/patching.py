@@ -48,13 +48,18 @@ def patch(
         raise InputError("A map by position needs corrupted sentences of one length. Patch these by head.")
     steps = sum(map(model.info.layers, model.info.attention if by == "head" else model.info.stacks))
     rows: list[pd.DataFrame] = []
-    for pair in pairs:
-        runs = _Runs(pair)
+    for number, pair in enumerate(pairs, start=1):
+        try:
+            runs = _Runs(replace(pair))  # a copy, so that each pair's traces are freed in turn
+        except InputError as error:
+            if len(pairs) == 1:
+                raise
+            raise InputError(tr("Pair {number}: {error}", number=number, error=error)) from error
         for layer in runs.by_head() if by == "head" else runs.by_position():
             rows.append(layer)
             on_progress(len(rows), steps * len(pairs))
     summary = {"restored": ("restored", "mean"), "spread": ("restored", "std"), "pairs": ("restored", "size")}
-    labels = {"token": ("token", "first")} if by == "position" else {}
+    labels = {name: (name, "first") for name in ("token", "clean_token")} if by == "position" else {}
     return pd.concat(rows).groupby(["kind", "layer", by], sort=False).agg(**labels, **summary).reset_index()
 
 
@@ -102,8 +107,8 @@ def line_up(clean: Stream, corrupted: Stream) -> dict[int, int]:
             tr(
                 "The two sentences differ in length, and in too many places to be lined up. "
                 "They read as {clean} and {corrupted}",
-                clean=f"{' '.join(clean.tokens)} ({len(clean.ids)})",
-                corrupted=f"{' '.join(corrupted.tokens)} ({len(corrupted.ids)})",
+                clean=_listing(clean),
+                corrupted=_listing(corrupted),
             )
         )
     return {
@@ -150,12 +155,18 @@ class _Runs:
 
     def by_position(self) -> Iterator[pd.DataFrame]:
         for stack, stream in self.corrupted.streams.items():
-            positions = range(len(stream.ids))
+            positions, origins = range(len(stream.ids)), self.origins[stack]
+            donors = [
+                self.clean.streams[stack].tokens[origins[at]] if at in origins else stream.tokens[at]
+                for at in positions
+            ]
             for layer in range(self.model.info.layers(stack)):
                 chosen = torch.eye(len(positions), dtype=torch.bool)[self.start :]  # [row, position]
                 restored = self._restored(stack, max(layer - 1, 0), _entering(stack, layer), chosen)
                 columns = {"kind": stack, "layer": layer, "position": positions, "token": stream.tokens}
-                yield pd.DataFrame(columns | {"restored": [0.0] * self.start + restored})
+                yield pd.DataFrame(
+                    columns | {"clean_token": donors, "restored": [0.0] * self.start + restored}
+                )
 
     @torch.inference_mode()
     def _restored(self, stack: Stack, first_layer: int, site: str, chosen: Tensor) -> list[float]:
@@ -201,6 +212,10 @@ class _Runs:
         probe = replace(Probe.with_edits([edit], info.sites), shortcuts=shortcuts)
         states = forward(model.backend, streams, probe, cache)[:, self.question.position - start]
         return self.question.read_out(states).cpu()
+
+
+def _listing(stream: Stream) -> str:
+    return f"{' '.join(stream.tokens)} ({len(stream.ids)})"
 
 
 def _entering(stack: Stack, layer: int) -> str:

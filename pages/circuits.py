@@ -1,0 +1,3 @@
+from transformer_viz.views.circuits.page import show
+
+show()
