@@ -84,6 +84,38 @@ _translator = TrainSettings().changed(
     half=True,
 )
 
+_en_de = _translator.changed(**_EN_DE, **_shape(6, 192, 768, 8))
+_en_fr = _translator.changed(**_EN_FR, **_shape(4, 192, 640, 8))
+
+
+def _widened(first_stage: TrainSettings, mix: dict[str, float], news: str, steps: int) -> TrainSettings:
+    """The second stage of a shipped translator, on the files that scripts/wide_data writes."""
+    pair = "-".join(first_stage.data.languages)
+    return first_stage.changed(
+        init_from=f"runs/{pair}-short",
+        train=tuple(f"data/wide/{name}.{pair}.tsv@{weight}" for name, weight in mix.items()),
+        valid=(news, f"data/tatoeba/valid.{pair}.tsv"),
+        max_tokens=128,
+        optimizer="muon",
+        dropout=0.0,
+        steps=steps,
+        batch_tokens=3072,
+        ramp=False,
+        warmup=3000,
+        lr_factor=1.2,
+        cooldown=0.6,
+        average_last=1,
+        log_every=50,
+        valid_every=500,
+        valid_pairs=300,
+        save_every=100,
+        snapshots=6,
+        precision="bf16",
+    )
+
+
+_WIDE_MIX = {"europarl-1": 1, "europarl-2": 1, "wordnet": 2, "copying": 1, "words": 1.2}
+
 PRESETS = {
     "smoke": _reverse.changed(**_shape(2, 32, 64, 2), steps=100, warmup=30, lr_factor=0.3, snapshots=4),
     "reverse": _reverse,
@@ -91,8 +123,20 @@ PRESETS = {
     "big": _big,
     "base-en-fr": _base.changed(**_EN_FR, vocab_size=32_000),
     "big-en-fr": _big.changed(**_EN_FR, vocab_size=32_000, dropout=0.1),
-    "en-de": _translator.changed(**_EN_DE, **_shape(6, 192, 768, 8)),
-    "en-fr": _translator.changed(**_EN_FR, **_shape(4, 192, 640, 8)),
+    "en-de": _en_de,
+    "en-fr": _en_fr,
+    "en-de-wide": _widened(
+        _en_de,
+        _WIDE_MIX | {"news": 2.5, "tatoeba": 1.7, "multi30k": 1.6},
+        "data/wmt14/newstest2013.en-de.en,data/wmt14/newstest2013.en-de.de",
+        steps=4000,
+    ),
+    "en-fr-wide": _widened(
+        _en_fr,
+        _WIDE_MIX | {"europarl-3": 1, "news": 3, "tatoeba": 2.2, "multi30k": 2.2},
+        "data/news/valid.en-fr.tsv.gz",
+        steps=5000,
+    ),
     "zh-en": _translator.changed(
         **_ZH_EN,
         **_shape(4, 128, 512, 4),
