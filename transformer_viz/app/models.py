@@ -11,15 +11,13 @@ from transformer_viz.app import url
 from transformer_viz.app.cache import cached
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.model_download import offer_download
-from transformer_viz.app.model_list import listed_models, may_open
+from transformer_viz.app.model_list import may_open
 from transformer_viz.backends.huggingface import hub
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, load
 from transformer_viz.generate.model import Model
 from transformer_viz.store.checkpoint import WEIGHTS_FILE
-
-__all__ = ["into_language", "listed_models", "open_model", "switch_model"]
 
 _OF_CIRCUITS = ("case", "prefix_a", "prefix_b", "answer_a", "answer_b", "pairs", "patched", "test")
 _OF_ONE_MODEL = ("edits", "prefix", "target", *_OF_CIRCUITS)

@@ -1,8 +1,9 @@
 """The pages as a course, and running the one that the URL asks for."""
 
+from collections.abc import Mapping
 from contextvars import ContextVar
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -69,17 +70,17 @@ def page_file(name: str) -> Path:
 
 
 def _run_course() -> None:
-    pages = [
-        st.Page(page_file(name), title=tr(lesson.title), url_path=name)
+    pages = {
+        name: st.Page(page_file(name), title=tr(lesson.title), url_path=name)
         for part in COURSE.values()
         for name, lesson in part.items()
-    ]
+    }
     # Streamlit serves the default page at / alone, so /translate needs another to be the default.
     home = st.Page(_go_to_first_page, title="transformer-viz", default=True)
-    page = st.navigation([home, *pages], position="hidden")
+    page = st.navigation([home, *pages.values()], position="hidden")
     st.set_page_config(page_title=f"{page.title} · transformer-viz")
     st.html(_HERE / "style.css")
-    _draw_sidebar(page.url_path)
+    _draw_sidebar(pages, page.url_path)
     token = _routed.set(True)
     try:
         page.run()
@@ -96,15 +97,15 @@ def _go_to_first_page() -> None:
         st.switch_page(page_file("translate"), query_params=st.query_params.to_dict())
 
 
-def _draw_sidebar(page: str) -> None:
+def _draw_sidebar(pages: Mapping[str, Any], current: str) -> None:
     st.logo(_HERE / "logo.svg")
     shared = url.shared()
     with st.sidebar, st.container(key="course", gap=None):
-        language.draw_switch(on_first_page=page == "translate")
+        language.draw_switch(on_first_page=current == "translate")
         for number, (part, lessons) in enumerate(COURSE.items(), start=1):
             st.caption(f"{number} · {tr(part)}")
             for name, (title, icon, question) in lessons.items():
                 label = f"{tr(title)} :gray[{tr(question)}]" if question else tr(title)
-                st.page_link(page_file(name), label=label, icon=f":material/{icon}:", query_params=shared)
+                st.page_link(pages[name], label=label, icon=f":material/{icon}:", query_params=shared)
         scripts = "".join((_HERE / name).read_text("utf-8") for name in ("frame.js", "downloads.js"))
         st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)

@@ -1,11 +1,10 @@
-import json
-
 import numpy as np
+import plotly.graph_objects as go
 import pytest
 import torch
 
 from transformer_viz.views.shared.maps import AttentionMap
-from transformer_viz.views.translate.ribbons import ribbons
+from transformer_viz.views.translate.ribbons import QuickRibbons, ribbons
 
 
 def test_a_planted_weight_joins_exactly_its_two_words():
@@ -22,6 +21,6 @@ def test_a_planted_weight_joins_exactly_its_two_words():
     assert "English" in above.title.text and "German" in below.title.text
 
 
-def test_the_pages_unchecked_figure_is_the_checked_one():
+def test_the_pages_quick_figure_is_the_checked_one():
     words = AttentionMap.from_tokens(torch.eye(2), "cross", ["a", "b"], ["x", "y"], "en", "de")
-    assert json.loads(ribbons(words, checked=False).to_json()) == json.loads(ribbons(words).to_json())
+    assert go.Figure(QuickRibbons(words).to_dict()).to_json() == ribbons(words).to_json()

@@ -6,7 +6,6 @@ import streamlit as st
 
 from transformer_viz.app import widgets
 from transformer_viz.app.frame import open_page, page_link
-from transformer_viz.app.router import page_file
 from transformer_viz.app.view import View
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import Shape
@@ -59,9 +58,6 @@ def show() -> None:
 
     with st.container(horizontal=True, vertical_alignment="center", key="tab-row"):
         tab = widgets.tabs({name: tr(label) for name, (label, _) in TABS[shape].items()})
-        if page_file("walkthrough").exists():
-            page_link(
-                "walkthrough", tr("New to this? Follow the sentence through the model"), ":material/route:"
-            )
+        page_link("walkthrough", tr("New to this? Follow the sentence through the model"), ":material/route:")
     _, draw = TABS[shape][tab]
     draw(view)

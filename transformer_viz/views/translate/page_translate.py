@@ -16,7 +16,7 @@ from transformer_viz.generate.translator import Translator
 from transformer_viz.views.shared.alignment import align
 from transformer_viz.views.translate import page_parts as parts
 from transformer_viz.views.translate import predictions
-from transformer_viz.views.translate.ribbons import FAINTEST, ribbons
+from transformer_viz.views.translate.ribbons import FAINTEST, QuickRibbons
 
 
 def headline(view: View) -> None:
@@ -97,7 +97,7 @@ def _alignment(view: View) -> None:
             faintest=FAINTEST,
         ),
     )
-    show_figure(ribbons(words, checked=False), "word-alignment", words.frame)
+    show_figure(QuickRibbons(words), "word-alignment", words.frame)
 
 
 def _alternatives(view: View) -> None:

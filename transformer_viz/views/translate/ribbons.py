@@ -13,15 +13,27 @@ from transformer_viz.views.shared.theme import BLUE, escape, styled, token_axis,
 
 FAINTEST = 0.1  # lighter weights get no ribbon
 
-_HEIGHTS = np.linspace(0, 1, 19, dtype=np.float32)
+_HEIGHTS = np.linspace(0, 1, 19).round(3)
 _EASED = (1 - np.cos(np.pi * _HEIGHTS)) / 2
 
 
-def ribbons(words: AttentionMap, checked: bool = True) -> go.Figure:
-    """Each ribbon is as wide as its weight. Both sentences are spread over the whole width.
+def ribbons(words: AttentionMap) -> go.Figure:
+    """Each ribbon is as wide as its weight. Both sentences are spread over the whole width."""
+    return go.Figure(_drawing(words))
 
-    plotly's checks take longer than the model's trace. Only a figure that nobody will change can do without.
-    """
+
+class QuickRibbons(go.Figure):
+    """`ribbons`, for sending to a browser as it is. plotly's checks and copies cost more than the trace."""
+
+    def __init__(self, words: AttentionMap) -> None:
+        super().__init__(layout={"template": {}})
+        self._drawing = _drawing(words)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._drawing
+
+
+def _drawing(words: AttentionMap) -> dict[str, Any]:
     weights = words.weights.numpy(force=True)
     sources, targets = words.keys.labels, words.queries.labels
     source_at, target_at = ((np.arange(len(side)) + 0.5) / len(side) for side in (sources, targets))
@@ -31,8 +43,8 @@ def ribbons(words: AttentionMap, checked: bool = True) -> go.Figure:
     gaps = np.full((len(rows), 1), np.nan)
     outlines = {
         "type": "scatter",
-        "x": np.hstack([middles - half_widths, (middles + half_widths)[:, ::-1], gaps]).ravel().astype("f4"),
-        "y": np.tile(np.r_[_HEIGHTS, _HEIGHTS[::-1], np.float32("nan")], len(rows)),
+        "x": np.hstack([middles - half_widths, (middles + half_widths)[:, ::-1], gaps]).ravel().round(4),
+        "y": np.tile(np.r_[_HEIGHTS, _HEIGHTS[::-1], np.nan], len(rows)),
         "mode": "lines",
         "line": {"width": 0, "simplify": False},
         "fill": "toself",
@@ -65,7 +77,7 @@ def ribbons(words: AttentionMap, checked: bool = True) -> go.Figure:
         "height": 270 if size == 18 else 360,
         "template": _template(),
     }
-    return go.Figure({"data": [outlines, hover_points], "layout": layout}, _validate=checked)
+    return {"data": [outlines, hover_points], "layout": layout}
 
 
 @cache
