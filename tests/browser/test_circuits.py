@@ -22,6 +22,6 @@ def test_a_click_opens_a_head_another_patches_it_in_and_the_address_keeps_both(v
     assert visitor.parameters["patched"] == "encoder.1.2"
     page.reload()
     expect(heading).to_be_visible()
-    expect(page.get_by_text("B with 1 head from A")).to_be_visible()
+    expect(page.get_by_text("B + 1 head")).to_be_visible()
     page.go_back()
     expect(page.get_by_role("button", name="Patch it into B")).to_be_visible()

@@ -30,8 +30,7 @@ def test_it_opens_on_the_head_that_restores_most_and_patching_moves_the_choice(e
 
     app.button("patch").click().run()
     before, after = (
-        int(re.search(rf"\*\*{row}\*\* \|[^|]*\| <?(\d+)%", said(app))[1])
-        for row in ("B", "B with 1 head from A")
+        int(re.search(rf"\*\*{row}\*\* \|[^|]*\| <?(\d+)%", said(app))[1]) for row in ("B", r"B \+ 1 head")
     )
     assert after > before
 

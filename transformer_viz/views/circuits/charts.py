@@ -33,7 +33,7 @@ def waterfall(table: pd.DataFrame, largest: int) -> go.Figure:
     for title, rest in ((marked("Other heads ({count})"), heads), (marked("Other parts ({count})"), ~heads)):
         if len(values := table.loc[rest & ~named, "value"]):
             steps.append((tr(title, count=len(values)), values.sum()))
-    labels, values = map(list, zip(*steps, (tr("Sum"), table["value"].sum()), strict=True))
+    labels, values = map(list, zip(*steps, (tr("All together"), table["value"].sum()), strict=True))
     bars = go.Waterfall(
         orientation="h",
         y=list(range(len(labels))),
@@ -63,6 +63,8 @@ def waterfall(table: pd.DataFrame, largest: int) -> go.Figure:
 def token_bars(table: pd.DataFrame) -> go.Figure:
     """Scores above attention, with a column for each side. Special tokens are pale."""
     sides = dict(list(table.groupby("side", sort=False)))
+    if len(sides) > 1 and sides["target"]["special"].all():  # the start token alone says nothing
+        del sides["target"]
     figure = make_subplots(
         rows=2,
         cols=len(sides),

@@ -18,7 +18,7 @@ class Example:
 
 
 _TIRED = ("The cat is sleeping because it is tired.", "The dog is sleeping because it is tired.")
-_CHEAP = ("The house is cheap because it is old.", "The book is cheap because it is old.")
+_SLOW = ("The car is slow because it is old.", "The train is slow because it is old.")
 _ARTICLE, _PRONOUN = marked("gender of the article"), marked("gender of the pronoun")
 _AGREEMENT = marked("singular or plural")
 
@@ -46,17 +46,17 @@ _EXAMPLES: dict[tuple[str, str], tuple[Example, ...]] = {
     ("en", "fr"): (
         Example(
             _ARTICLE,
-            _CHEAP,
+            _SLOW,
             ("La", "Le"),
             more=(
-                "The car is slow because it is old. | The train is slow because it is old.",
+                "The house is cheap because it is old. | The book is cheap because it is old.",
                 "The door is open because it is broken. | The bag is open because it is broken.",
                 "The house is cold because it is old. | The bed is cold because it is old.",
             ),
         ),
         Example(
             _PRONOUN,
-            ("The car is slow because it is old.", "The train is slow because it is old."),
+            _SLOW,
             ("elle", "il"),
             ("La voiture est lente parce qu'", "Le train est lent parce qu'"),
         ),

@@ -76,7 +76,7 @@ def about_attribution(table: pd.DataFrame, answer: str, show: Show) -> str:
         )
     return tr(
         "“{answer}” rests most on “**{cause}**”, which draws {own} of the attention. Attention disagrees: it "
-        "gives the most, {most}, to “**{seen}**”. Where a model looks is not what it depends on.",
+        "gives the most, {most}, to “**{seen}**”.",
         most=percent(seen["attention"]),
         seen=show(token_label(seen["token"])),
         **values,

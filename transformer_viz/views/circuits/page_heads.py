@@ -25,7 +25,7 @@ _PLACE = ["kind", "layer", "head"]
 
 
 def show_heads(model: Model, pairs: tuple[Contrast, ...]) -> None:
-    with st.container():  # the progress bar's place, which what follows then takes
+    with st.container():  # holds the progress bar, so that the map keeps its place among the elements
         table = results.patched(model, pairs, "head")
         look_at(
             findings.about_heads(table, pairs[0].answers, literal),
@@ -43,8 +43,8 @@ def show_heads(model: Model, pairs: tuple[Contrast, ...]) -> None:
     with overview:
         _show_map(table, _head(row))
     with detail:
-        _show_head(row)
-        _show_patch(model, pairs[0], _head(row), {name: _head(each) for name, each in rows.items()})
+        st.markdown(f"##### {head_title(*_head(row))}", anchors=False)
+        _show_patch(model, pairs[0], row, {name: _head(each) for name, each in rows.items()})
     _show_attention(model, pairs[0], _head(row))
 
 
@@ -57,24 +57,20 @@ def _show_map(table: pd.DataFrame, chosen: Head) -> None:
     show_figure(figures.patching(table, chosen), "patching", table, on_select=choose, selection_mode="points")
 
 
-def _show_head(row: dict[Any, Any]) -> None:
-    st.markdown(f"##### {head_title(*_head(row))}", anchors=False)
+def _what_it_restores(row: dict[Any, Any]) -> str:
     if row["pairs"] == 1:
-        st.caption(tr("Restores {share} on this one pair.", share=share(row["restored"])))
-        return
-    st.caption(
-        tr(
-            "Restores {share} on average over {count} pairs, with a standard deviation of {spread}.",
-            share=share(row["restored"]),
-            count=row["pairs"],
-            spread=share(row["spread"]),
-        )
+        return tr("Restores {share} on this one pair.", share=share(row["restored"]))
+    return tr(
+        "Restores {share} on average over {count} pairs, with a standard deviation of {spread}.",
+        share=share(row["restored"]),
+        count=row["pairs"],
+        spread=share(row["spread"]),
     )
 
 
-def _show_patch(model: Model, contrast: Contrast, head: Head, heads: dict[str, Head]) -> None:
+def _show_patch(model: Model, contrast: Contrast, row: dict[Any, Any], heads: dict[str, Head]) -> None:
     """The visitor may patch in one head after another, until the output turns."""
-    patched, own = url.choices("patched", heads), _spell(head)
+    patched, own = url.choices("patched", heads), _spell(_head(row))
     toggled = [name for name in patched if name != own] if own in patched else [*patched, own]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
@@ -85,12 +81,11 @@ def _show_patch(model: Model, contrast: Contrast, head: Head, heads: dict[str, H
             kwargs={"patched": toggled or None},
             width=150,
         )
-        if set(patched) - {own}:
-            st.button(tr("Take all out"), type="tertiary", on_click=url.write, kwargs={"patched": None})
+        st.caption(_what_it_restores(row), width="stretch")
 
     outcomes = {side: results.outcome(model, contrast, side == "A") for side in SIDES}
     if patched:
-        label = trn("B with {count} head from A", "B with {count} heads from A", len(patched))
+        label = trn("B + {count} head", "B + {count} heads", len(patched))
         outcomes[label] = results.outcome(model, contrast, False, tuple(heads[name] for name in patched))
     lines = [["", tr("The model's output"), *map(literal, contrast.answers)], [":-", ":-", "-:", "-:"]]
     lines += [
@@ -101,6 +96,8 @@ def _show_patch(model: Model, contrast: Contrast, head: Head, heads: dict[str, H
         st.markdown("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
     if patched and (last := list(outcomes.values())[-1].chances)[0] <= last[1]:
         st.caption(tr("The choice has not turned yet. Open another blue head and patch that in too."))
+    if set(patched) - {own}:
+        st.button(tr("Take all out"), type="tertiary", on_click=url.write, kwargs={"patched": None})
 
 
 def _show_attention(model: Model, contrast: Contrast, head: Head) -> None:

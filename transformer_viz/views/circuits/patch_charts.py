@@ -11,10 +11,19 @@ from transformer_viz.core.spec import Kind
 from transformer_viz.core.words import token_label
 from transformer_viz.views.circuits.names import head_title, share
 from transformer_viz.views.shared.maps import KIND_NAMES
-from transformer_viz.views.shared.theme import DIVERGING_SCALE, GREEN, GRID, escape, styled, token_axis
+from transformer_viz.views.shared.theme import (
+    DIVERGING_SCALE,
+    GREEN,
+    GREY,
+    GRID,
+    escape,
+    styled,
+    token_axis,
+    translucent,
+)
 
 Head = tuple[Kind, int, int]
-_PLAIN = {"showgrid": False, "zeroline": False, "fixedrange": True}
+_PLAIN = {"showgrid": False, "zeroline": False, "fixedrange": True, "ticks": ""}
 
 
 def head_map(table: pd.DataFrame, chosen: Head | None) -> go.Figure:
@@ -43,7 +52,7 @@ def head_map(table: pd.DataFrame, chosen: Head | None) -> go.Figure:
         )
         figure.add_trace(tiles, row=1, col=column)
         if table["head"].nunique() * len(panels) <= 24:
-            figure.add_trace(_numbers(heads, "head", table), row=1, col=column)
+            figure.add_traces(_numbers(heads, "head", table), rows=1, cols=column)
     figure.update_xaxes(
         _PLAIN, title=tr("Head"), dtick=1, tickangle=0, range=[-0.55, table["head"].max() + 0.55]
     )
@@ -69,10 +78,12 @@ def position_map(table: pd.DataFrame) -> go.Figure:
             xgap=2,
             ygap=2,
         )
-        figure.add_traces([heat, _numbers(cells, "position", table)], rows=1, cols=column)
-        across = token_axis(labels, range=[-0.5, len(labels) - 0.5], fixedrange=True)
+        figure.add_traces([heat, *_numbers(cells, "position", table)], rows=1, cols=column)
+        across = token_axis(labels, range=[-0.5, len(labels) - 0.5], fixedrange=True, ticks="", tickangle=-30)
         figure.update_xaxes(across, row=1, col=column)
-    return _finished(figure, table, 120).update_layout(yaxis_title=tr("Entering layer"))
+    return _finished(figure, table, 130).update_layout(
+        yaxis_title=tr("Entering layer"), plot_bgcolor=translucent(GREY, 0.07)
+    )
 
 
 def _by_kind(table: pd.DataFrame) -> dict[Any, pd.DataFrame]:
@@ -104,13 +115,21 @@ def _finished(figure: go.Figure, table: pd.DataFrame, margins: int) -> go.Figure
     )
 
 
-def _numbers(cells: pd.DataFrame, across: str, table: pd.DataFrame) -> go.Scatter:
-    """Percentages on the cells that matter."""
-    shown = cells[cells["restored"].abs() >= 0.15 * _top(table)]
-    text = [share(value).removesuffix("%") for value in shown["restored"]]
-    return go.Scatter(
-        x=shown[across], y=shown["layer"], text=text, mode="text", textfont_size=12, hoverinfo="skip"
-    )
+def _numbers(cells: pd.DataFrame, across: str, table: pd.DataFrame) -> list[go.Scatter]:
+    """Percentages on the cells that matter: white on strong ones, and the page's own colour on the others."""
+    strength = cells["restored"].abs() / _top(table)
+    groups = {"white": cells[strength > 0.7], None: cells[strength.between(0.15, 0.7)]}
+    return [
+        go.Scatter(
+            x=shown[across],
+            y=shown["layer"],
+            text=[share(value).removesuffix("%") for value in shown["restored"]],
+            mode="text",
+            textfont={"size": 12, "color": colour},
+            hoverinfo="skip",
+        )
+        for colour, shown in groups.items()
+    ]
 
 
 def _top(table: pd.DataFrame) -> float:
