@@ -4,6 +4,7 @@ import html
 import re
 from itertools import takewhile
 
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import ModelSpec
 
 # The three that the picture colours.
@@ -15,6 +16,7 @@ def equations(info: ModelSpec) -> dict[str, list[str]]:
     """The lines of each step, by its name."""
     attention = f"softmax({_scaled(info)}) {V}"
     masked = f"softmax({_scores(info)} + $M$)"
+    encoder, decoder = tr("Encoder"), tr("Decoder")
     lines = {
         "overview": [_objective(info)],
         "tokens": [f"$t$_{{0}}, $t$_{{1}}, … ∈ {{0, …, {info.vocab_size - 1}}}"],
@@ -30,7 +32,7 @@ def equations(info: ModelSpec) -> dict[str, list[str]]:
         "add_norm": [_added(info, "$y$", "$x$", "MultiHead"), _normaliser(info)],
         "feed_forward": [_feed_forward(info), _added(info, "$z$", "$y$", "FFN")],
         "stack": ["$x$_{$l$+1} = Layer_{$l$}($x$_{$l$})"],
-        "cross": [attention, f"{Q} ← decoder,&ensp;{K}, {V} ← encoder"],
+        "cross": [attention, f"{Q} ← {decoder},&ensp;{K}, {V} ← {encoder}"],
         "logits": [_from_latex(info.logits_equation), "$p$ = softmax(logits)"],
         "next": [_objective(info)],
     }
@@ -67,13 +69,13 @@ def _root(inside: str) -> str:
 def _objective(info: ModelSpec) -> str:
     if info.shape == "encoder":
         return "$p$($t$_{$i$} | …, $t$_{$i$−1}, $t$_{$i$+1}, …)" if info.classes else "$h$ = Encoder($t$)"
-    given = ", source" if info.shape == "encoder-decoder" else ""
+    given = "; $s$_{0}, …, $s$_{$n$}" if info.shape == "encoder-decoder" else ""
     return "$p$($t$_{$i$+1} | $t$_{0}, …, $t$_{$i$}" + given + ")"
 
 
 def _embedding(info: ModelSpec) -> str:
     scale = "" if info.embedding_scale == 1 else " · " + _root("$d$_{model}")
-    return "$e$_{$i$} = $E$[$t$_{$i$}]" + scale + (" + $E$_{segment}[$s$_{$i$}]" if info.segments else "")
+    return "$e$_{$i$} = $E$[$t$_{$i$}]" + scale + (" + $S$[$s$_{$i$}]" if info.segments else "")
 
 
 def _positions(info: ModelSpec) -> list[str]:

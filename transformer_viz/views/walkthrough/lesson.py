@@ -15,7 +15,7 @@ from transformer_viz.views.walkthrough.tour import Tour
 
 _BROWSER = Path(__file__).parent / "browser"
 _SHARED_SCRIPTS = (
-    *("basics", "tensors", "painters", "stage", "scene"),
+    *("basics", "tensors", "painters", "stage", "scene", "links"),
     *("scenes_input", "scenes_attention", "scenes_layers", "scenes_output"),
     *("figure_one", "player"),
 )

@@ -13,7 +13,10 @@ const rgb = (colour, opacity = 1) => `rgb(${colour.map(Math.round).join(" ")} / 
 const prefersStillness = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 function decimal(value, digits = 1) {
-  return value.toFixed(digits).replace(/^-(?=[0.]+$)/, "").replace("-", "−");
+  return value
+    .toFixed(digits)
+    .replace(/^-(?=[0.]+$)/, "")
+    .replace("-", "−");
 }
 
 function percent(share) {

@@ -8,7 +8,10 @@ class EveryHead {
     const { words } = lesson;
     const [bar, both, open] = ["kinds", "both", "open"].map((className) => element("div", className));
     this.kindButtons = kinds.map((maps) => {
-      const button = Object.assign(element("button", "", words[`${maps.kind}Kind`]), { maps, onclick: () => this.showKind(maps) });
+      const button = Object.assign(element("button", "", words[`${maps.kind}Kind`]), {
+        maps,
+        onclick: () => this.showKind(maps),
+      });
       return bar.appendChild(button);
     });
     open.append(this.name, this.stage.root);
@@ -30,9 +33,15 @@ class EveryHead {
     Object.assign(this, { maps, query: steps[0].followed[maps.queries] });
     for (const button of this.kindButtons) button.setAttribute("aria-pressed", button.maps === maps);
     this.tiles.style.gridTemplateColumns = `auto repeat(${heads}, minmax(0, ${TILE_PIXELS}px))`;
-    this.tiles.replaceChildren(element("span"), ...range(heads).map((head) => element("span", "", heads > 12 ? head : fill(words.head, { head }))));
+    this.tiles.replaceChildren(
+      element("span"),
+      ...range(heads).map((head) => element("span", "", heads > 12 ? head : fill(words.head, { head }))),
+    );
     for (const layer of range(layers)) {
-      this.tiles.append(element("span", "", fill(words.layer, { layer })), ...range(heads).map((head) => this.tile(layer, head)));
+      this.tiles.append(
+        element("span", "", fill(words.layer, { layer })),
+        ...range(heads).map((head) => this.tile(layer, head)),
+      );
     }
     const { layer, head } = Object.values(looks).find(({ kind }) => kind === maps.kind);
     this.open(layer, head);
@@ -45,7 +54,11 @@ class EveryHead {
     const image = new ImageData(shape[1], shape[0]);
     numbers.forEach((weight, at) => image.data.set([...colours.query, 255 * weight ** 0.75], 4 * at));
     canvas.getContext("2d").putImageData(image, 0, 0);
-    const button = Object.assign(element("button", "tile"), { title: fill(words.layerAndHead, { layer, head }), layer, head });
+    const button = Object.assign(element("button", "tile"), {
+      title: fill(words.layerAndHead, { layer, head }),
+      layer,
+      head,
+    });
     button.onclick = () => this.open(layer, head);
     button.append(canvas);
     return button;
@@ -55,7 +68,8 @@ class EveryHead {
     const { words } = this.lesson;
     this.weights = this.maps.weights.at(layer).at(head);
     this.name.textContent = `${words[`${this.maps.kind}Kind`]} · ${fill(words.layerAndHead, { layer, head })}`;
-    for (const tile of this.tiles.querySelectorAll(".tile")) tile.setAttribute("aria-pressed", tile.layer === layer && tile.head === head);
+    for (const tile of this.tiles.querySelectorAll(".tile"))
+      tile.setAttribute("aria-pressed", tile.layer === layer && tile.head === head);
     this.draw(2 * FOLLOW_MS);
   }
 

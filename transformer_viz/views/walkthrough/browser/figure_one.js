@@ -26,7 +26,12 @@ function blocksOf({ model, words, candidates }, stack) {
     block("embedding", "value", opened ? ["embeddings"] : []),
     ...(added ? [block("positions", "position", opened ? ["positions"] : [])] : []),
     ...(model.inputNorm ? [block("norm", "position", opened ? ["positions"] : [])] : []),
-    ...sublayer(stack === "decoder" ? "masked" : "attention", "query", [...selfSteps, ...(opened && !added ? ["positions"] : [])], opened ? ["add_norm"] : []),
+    ...sublayer(
+      stack === "decoder" ? "masked" : "attention",
+      "query",
+      [...selfSteps, ...(opened && !added ? ["positions"] : [])],
+      opened ? ["add_norm"] : [],
+    ),
     ...(opened ? [] : sublayer("cross", "query", ["cross"], [])),
     ...sublayer("feedForward", "stream", opened ? ["feed_forward"] : [], opened ? ["feed_forward"] : []),
     ...(model.norm === "pre" ? [block("norm", "position", [])] : []),
@@ -40,13 +45,21 @@ class FigureOne {
   constructor(lesson, goTo) {
     const { stacks } = lesson.model;
     const columns = stacks.map((stack) => blocksOf(lesson, stack));
-    const height = 58 + 2 * FIGURE.margin + Math.max(...columns.map((blocks) => blocks.length)) * (FIGURE.block + FIGURE.gap);
-    this.root = drawn("svg", { class: "figure-one", viewBox: `0 0 ${FIGURE.width} ${height}`, role: "img", "aria-label": lesson.words.figure });
+    const height =
+      58 + 2 * FIGURE.margin + Math.max(...columns.map((blocks) => blocks.length)) * (FIGURE.block + FIGURE.gap);
+    this.root = drawn("svg", {
+      class: "figure-one",
+      viewBox: `0 0 ${FIGURE.width} ${height}`,
+      role: "img",
+      "aria-label": lesson.words.figure,
+    });
     this.wires = this.root.appendChild(drawn("g", { class: "wires" }));
     Object.assign(this, { lesson, goTo, parts: [] });
     const width = stacks.length === 1 ? 104 : 72;
     const centres = stacks.length === 1 ? [FIGURE.width / 2] : [41, FIGURE.width - 41];
-    const [encoder, decoder] = stacks.map((stack, at) => this.drawStack(stack, columns[at], centres[at], width, height - 32));
+    const [encoder, decoder] = stacks.map((stack, at) =>
+      this.drawStack(stack, columns[at], centres[at], width, height - 32),
+    );
     if (decoder) {
       const cross = decoder.find(({ steps }) => steps.includes("cross"));
       const path = `M${centres[0]} ${encoder.at(-1).y} v-25 H${FIGURE.width / 2} V${cross.y} H${centres[1]}`;
@@ -63,7 +76,14 @@ class FigureOne {
     });
     const inside = placed.filter(({ repeated }) => repeated);
     const [top, low] = [inside.at(-1).y - FIGURE.block / 2 - 5, inside[0].y + FIGURE.block / 2 + 5];
-    const frame = drawn("rect", { class: "frame", x: centre - width / 2 - 4, y: top, width: width + 8, height: low - top, rx: 7 });
+    const frame = drawn("rect", {
+      class: "frame",
+      x: centre - width / 2 - 4,
+      y: top,
+      width: width + 8,
+      height: low - top,
+      rx: 7,
+    });
     this.wires.append(frame, drawn("path", { d: `M${centre} ${bottom} V${y}` }));
     this.lights(frame, stack === this.lesson.model.stacks[0] ? ["stack"] : []);
     const name = `${this.lesson.words[stack]} × ${this.lesson.layers[stack].heads.length}`;

@@ -5,7 +5,7 @@ const BAR_PITCH = 3.6;
 
 function roundedBox(pen, { x, y, w, h }, radius) {
   pen.beginPath();
-  pen.roundRect(x, y - h / 2, Math.max(w, 0), h, radius);
+  pen.roundRect(x, y - h / 2, Math.max(w, 0), Math.max(h, 0), Math.max(radius, 0));
 }
 
 const PAINTERS = {
@@ -105,7 +105,11 @@ const PAINTERS = {
     pen.bezierCurveTo(x, y - 1.3 * h, x2, y - 1.3 * h, x2, y - 4);
     pen.stroke();
     pen.beginPath();
-    [[-3.5, -6], [3.5, -6], [0, 0]].forEach(([right, down]) => pen.lineTo(x2 + right, y + down));
+    [
+      [-3.5, -6],
+      [3.5, -6],
+      [0, 0],
+    ].forEach(([right, down]) => pen.lineTo(x2 + right, y + down));
     pen.fill();
   },
 };

@@ -4,7 +4,8 @@ const STEP_MS = 1500;
 const FOLLOW_MS = 180;
 const PLAY_MS = 9000; // for each step, to watch and then read
 const READ_OUT = 8; // numbers
-const TAKES_ARROWS = 'input, textarea, select, [contenteditable], [role="listbox"], [role="menu"], [role="radiogroup"], [role="dialog"]';
+const TAKES_ARROWS =
+  'input, textarea, select, [contenteditable], [role="listbox"], [role="menu"], [role="radiogroup"], [role="dialog"]';
 
 class Player {
   /** `host` may offer `save()`, and `open(address, event)` for the links to other pages. */
@@ -16,7 +17,11 @@ class Player {
     const { signal } = this.listening;
     addEventListener("keydown", (event) => this.onKey(event), { signal });
     const page = location.pathname;
-    addEventListener("popstate", () => location.pathname === page && this.go(this.addressedStep(), { remember: false }), { signal });
+    addEventListener(
+      "popstate",
+      () => location.pathname === page && this.go(this.addressedStep(), { remember: false }),
+      { signal },
+    );
     this.resizing = new ResizeObserver(() => this.redrawIfResized());
     this.resizing.observe(this.stage.root);
     document.fonts.ready.then(() => this.draw(0));
@@ -38,11 +43,17 @@ class Player {
     for (const [role, colour] of Object.entries(lesson.colours)) this.root.style.setProperty(`--${role}`, rgb(colour));
     this.figure = new FigureOne(lesson, (name) => this.choose(lesson.steps.findIndex((step) => step.name === name)));
     this.map.replaceChildren(this.figure.root);
-    this.track.replaceChildren(...lesson.steps.map(({ title }, index) => {
-      const stop = Object.assign(element("button", "stop"), { title, tabIndex: -1, onclick: () => this.choose(index) });
-      stop.setAttribute("aria-label", title);
-      return stop;
-    }));
+    this.track.replaceChildren(
+      ...lesson.steps.map(({ title }, index) => {
+        const stop = Object.assign(element("button", "stop"), {
+          title,
+          tabIndex: -1,
+          onclick: () => this.choose(index),
+        });
+        stop.setAttribute("aria-label", title);
+        return stop;
+      }),
+    );
     this.stage.root.setAttribute("aria-label", words.picture);
     this.back.textContent = `← ${words.back}`;
     this.next.textContent = `${words.next} →`;
@@ -56,7 +67,10 @@ class Player {
     this.back = button("back", () => this.choose(this.index - 1));
     this.next = button("next", () => this.choose(this.index + 1));
     this.play = button("play", () => (this.timer ? this.pause() : this.start()));
-    this.save = Object.assign(button("save", () => this.host.save()), { hidden: !this.host.save });
+    this.save = Object.assign(
+      button("save", () => this.host.save()),
+      { hidden: !this.host.save },
+    );
     for (const name of ["map", "readout", "track", "count", "equations"]) this[name] = element("div", name);
     Object.assign(this, { title: element("h2"), prose: element("p", "prose"), link: element("a", "deeper") });
     this.link.onclick = (event) => this.host.open(this.link.href, event);
@@ -82,7 +96,10 @@ class Player {
 
   addressedStep() {
     const name = new URLSearchParams(location.search).get("step");
-    return Math.max(0, this.lesson.steps.findIndex((step) => step.name === name));
+    return Math.max(
+      0,
+      this.lesson.steps.findIndex((step) => step.name === name),
+    );
   }
 
   /** The visitor's own choice, which ends Play. */
@@ -163,8 +180,16 @@ class Player {
     if (!reads) return this.readout.replaceChildren();
     const { token, title, vector } = reads;
     const numbers = [...vector.numbers.subarray(0, READ_OUT)].map((value) => decimal(value, 2));
-    const extent = fill(this.lesson.words.readout, { shown: numbers.length, count: vector.length.toLocaleString("en") });
-    this.readout.replaceChildren(element("b", "", token), element("span", "", title), element("code", "", numbers.join("  ")), element("span", "", extent));
+    const extent = fill(this.lesson.words.readout, {
+      shown: numbers.length,
+      count: vector.length.toLocaleString("en"),
+    });
+    this.readout.replaceChildren(
+      element("b", "", token),
+      element("span", "", title),
+      element("code", "", `${numbers.join("  ")} …`),
+      element("span", "", extent),
+    );
   }
 
   /** Pointing follows a token for the moment. A click keeps following it, and a second click lets go. */

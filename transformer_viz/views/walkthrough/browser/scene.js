@@ -12,7 +12,9 @@ class Scene {
     Object.assign(this, { width: stage.root.clientWidth, height: stage.root.clientHeight });
     this.font = getComputedStyle(stage.root).fontFamily;
     [this.first, this.last] = [model.stacks[0], model.stacks.at(-1)];
-    const labels = Object.values(lesson.tokens).flat().map(({ label }) => textWidth(label, 15, this.font));
+    const labels = Object.values(lesson.tokens)
+      .flat()
+      .map(({ label }) => textWidth(label, 15, this.font));
     this.labelWidth = clamp(56, Math.max(...labels) + 20, Math.max(96, 0.125 * this.width));
   }
 
@@ -66,13 +68,23 @@ class Scene {
     this.lesson.tokens[stack].forEach(({ label, special }, row) => {
       const y = lanes.y(row);
       this.add("box", `lane.${name}.${row}`, {
-        x: left, y, w: right - left, h: lanes.pitch, radius: 6,
-        colour: this.colours.quiet, alpha: row === lit ? 0.13 : 0, follows: follows(row),
+        x: left,
+        y,
+        w: right - left,
+        h: lanes.pitch,
+        radius: 6,
+        colour: this.colours.quiet,
+        alpha: row === lit ? 0.13 : 0,
+        follows: follows(row),
       });
       if (!this.hasRoom(lanes, row, [lit])) return;
       this.text(`token.${name}.${row}`, label, x, y, {
-        anchor, size: lanes.size, room: this.labelWidth - 12, from: `token.${stack}.${row}`,
-        style: row === lit ? "token followed" : "token", alpha: dimmed(row) ? 0.25 : special && row !== lit ? 0.55 : 1,
+        anchor,
+        size: lanes.size,
+        room: this.labelWidth - 12,
+        from: `token.${stack}.${row}`,
+        style: row === lit ? "token followed" : "token",
+        alpha: dimmed(row) ? 0.25 : special && row !== lit ? 0.55 : 1,
       });
     });
   }
@@ -94,14 +106,24 @@ class Scene {
     for (const row of lanes.rows) {
       const vector = tensor.at(row);
       this.add("vector", `${id}.${row}`, {
-        x: place.x, y: lanes.y(row), w: place.w, h: thickness, colour, delay, whole: options.whole, from: `${from}.${row}`,
-        bars: vector.numbers.map((value) => value / reach), strength: row === lit ? 1 : 0, alpha: dimmed(row) ? 0.2 : 1,
+        x: place.x,
+        y: lanes.y(row),
+        w: place.w,
+        h: thickness,
+        colour,
+        delay,
+        whole: options.whole,
+        from: `${from}.${row}`,
+        bars: vector.numbers.map((value) => value / reach),
+        strength: row === lit ? 1 : 0,
+        alpha: dimmed(row) ? 0.2 : 1,
         reads: { token: this.lesson.tokens[lanes.stack][row].label, title, vector },
       });
       if (row === lanes.followed) this.reads = this.actors.at(-1).reads;
     }
+    const vectors = this.actors.slice(-lanes.rows.length);
     if (captioned) this.caption(id, place, title, note, role);
-    return { ...place, id, lanes, colour, thickness };
+    return { ...place, id, lanes, colour, thickness, vectors };
   }
 
   /** Ribbons from each vector of one column to its own in the next. `sign` says what happens on the way. */
@@ -109,9 +131,17 @@ class Scene {
     const { lanes } = source;
     for (const row of lanes.rows) {
       this.add("ribbon", `flow.${source.id}.${target.id}.${row}`, {
-        x: source.end, y: lanes.y(row), h: source.thickness * 0.7, colour,
-        x2: target.x, y2: target.lanes.y(row), h2: target.thickness * 0.7, colour2: target.colour,
-        alpha: row === lanes.followed ? 0.42 : 0.1, pulse: true, delay,
+        x: source.end,
+        y: lanes.y(row),
+        h: source.thickness * 0.7,
+        colour,
+        x2: target.x,
+        y2: target.lanes.y(row),
+        h2: target.thickness * 0.7,
+        colour2: target.colour,
+        alpha: row === lanes.followed ? 0.42 : 0.1,
+        pulse: true,
+        delay,
       });
     }
     if (sign) this.sign(source, target, sign);
@@ -120,14 +150,25 @@ class Scene {
   sign(source, target, sign) {
     const y = source.lanes.y(source.lanes.followed);
     const style = sign.length > 1 ? "sign" : "sign operator";
-    this.text(`sign.${source.id}.${target.id}`, sign, (source.end + target.x) / 2, y, { style, size: sign.length > 1 ? 12 : 17 });
+    this.text(`sign.${source.id}.${target.id}`, sign, (source.end + target.x) / 2, y, {
+      style,
+      size: sign.length > 1 ? 12 : 17,
+    });
   }
 
   /** A square of `[query, key]` numbers, with the followed query's row outlined. */
   matrix(id, tensor, box, { reach = 1, row, role = "query", ...properties } = {}) {
     const [rows, columns] = tensor.shape;
     const cells = reach === 1 ? tensor.numbers : tensor.numbers.map((value) => value / reach);
-    this.add("matrix", id, { ...box, cells, columns, colour: this.colours[role], negative: this.colours.quiet, masked: 0, ...properties });
+    this.add("matrix", id, {
+      ...box,
+      cells,
+      columns,
+      colour: this.colours[role],
+      negative: this.colours.quiet,
+      masked: 0,
+      ...properties,
+    });
     if (row === undefined) return;
     const h = box.h / rows;
     const y = box.y - box.h / 2 + (row + 0.5) * h - 0.5;
@@ -141,7 +182,8 @@ class Scene {
       return { size, lines, height: lines.length * size * lineHeight };
     });
     const fitting = tries.filter(({ height }) => height <= room);
-    const { size, lines, height } = fitting.find(({ size, lines }) => size >= 19 && lines.length === 1) ?? fitting[0] ?? tries.at(-1);
+    const { size, lines, height } =
+      fitting.find(({ size, lines }) => size >= 19 && lines.length === 1) ?? fitting[0] ?? tries.at(-1);
     const places = lines.flatMap((line, at) => {
       const indent = (this.width - line.at(-1).x - line.at(-1).w) / 2;
       return line.map(({ x, w }) => ({ x: x + indent, w, y: (at + 0.4) * size * lineHeight, h: size * 1.55, size }));
@@ -152,7 +194,9 @@ class Scene {
   /** Lines of about equal length. */
   wrapped(labels, size) {
     const [gap, full] = [size * 0.3, this.width - 16];
-    const widths = labels.map((label) => clamp(size * 1.7, textWidth(label, size, this.font) + size * 0.8, this.width / 3));
+    const widths = labels.map((label) =>
+      clamp(size * 1.7, textWidth(label, size, this.font) + size * 0.8, this.width / 3),
+    );
     const total = widths.reduce((sum, w) => sum + w + gap, 0);
     const limit = Math.min(full, total / Math.ceil(total / full) + Math.max(...widths));
     const lines = [[]];
@@ -171,8 +215,24 @@ class Scene {
   /** A token in running text. It has the ids of the token in its lane, so one turns into the other. */
   chip(name, label, { x, y, w, h, size }, { role = "stream", lit = false, follows, delay, from }) {
     const colour = this.colours[role];
-    this.add("box", `lane.${name}`, { x, y, w, h, radius: size / 3.5, colour, alpha: lit ? 0.38 : 0.14, follows, delay });
-    this.text(`token.${name}`, label, x + w / 2, y, { size, room: w, style: lit ? "token followed" : "token", delay, from });
+    this.add("box", `lane.${name}`, {
+      x,
+      y,
+      w,
+      h,
+      radius: size / 3.5,
+      colour,
+      alpha: lit ? 0.38 : 0.14,
+      follows,
+      delay,
+    });
+    this.text(`token.${name}`, label, x + w / 2, y, {
+      size,
+      room: w,
+      style: lit ? "token followed" : "token",
+      delay,
+      from,
+    });
   }
 }
 

@@ -1,7 +1,5 @@
 // Attention. Keys and values stand on the left and queries on the right, the way that information flows.
 
-const FAINTEST_LINK = 0.12; // of the queries that are not followed, weaker links are left out
-
 SCENES.qkv = (scene) => {
   const { lesson, words, model, first } = scene;
   const { x, normed } = lesson.vectors;
@@ -19,21 +17,61 @@ SCENES.qkv = (scene) => {
   }
   const third = scene.height / 3;
   const pitch = Math.min(16, (third - 14) / lanes.rows.length);
-  [["query", look.q], ["key", look.k], ["value", look.v]].forEach(([role, tensor], at) => {
+  [
+    ["query", look.q],
+    ["key", look.k],
+    ["value", look.v],
+  ].forEach(([role, tensor], at) => {
     const middle = (at + 0.5) * third;
-    const small = { ...lanes, pitch, thickness: pitch * 0.86, y: (row) => middle + (row + 0.5 - lanes.rows.length / 2) * pitch };
-    const column = scene.column(role, tensor, small, block, { role, title: words[role], from: "x", delay: at / 3, captioned: false });
+    const small = {
+      ...lanes,
+      pitch,
+      thickness: pitch * 0.86,
+      y: (row) => middle + (row + 0.5 - lanes.rows.length / 2) * pitch,
+    };
+    const column = scene.column(role, tensor, small, block, {
+      role,
+      title: words[role],
+      from: "x",
+      delay: at / 3,
+      captioned: false,
+    });
     scene.flow(input, column, "", 0.5 + at / 6, column.colour);
-    for (const row of lanes.rows) scene.actors.findLast(({ id }) => id === `${role}.${row}`).follows = { [first]: row };
-    const vector = { ...scene.actors.findLast(({ id }) => id === `${role}.${lanes.followed}`), follows: null };
+    column.vectors.forEach((vector, row) => (vector.follows = { [first]: row }));
+    const { id, bars, reads } = column.vectors[lanes.followed];
     const y = middle + 14;
-    scene.add("vector", `enlarged.${role}`, { ...vector, id: `enlarged.${role}`, ...enlarged, y, h: 56, whole: true, from: null, delay: 1 });
+    scene.add("vector", `enlarged.${role}`, {
+      ...enlarged,
+      y,
+      h: 56,
+      bars,
+      colour: column.colour,
+      strength: 1,
+      reads,
+      whole: true,
+      from: id,
+      delay: 1,
+    });
     scene.add("ribbon", `enlarging.${role}`, {
-      x: block.end, y: vector.y, h: vector.h, x2: enlarged.x, y2: y, h2: 50,
-      colour: column.colour, colour2: column.colour, alpha: 0.16, delay: 1,
+      x: block.end,
+      y: small.y(lanes.followed),
+      h: small.thickness,
+      x2: enlarged.x,
+      y2: y,
+      h2: 50,
+      colour: column.colour,
+      colour2: column.colour,
+      alpha: 0.16,
+      delay: 1,
     });
     const heading = `${words[role]}: ${lesson.tokens[first][lanes.followed].label}`;
-    scene.text(`heading.${role}`, heading, enlarged.x, y - 42, { anchor: 0, size: 15, style: `caption ${role}`, room: enlarged.w / 2, delay: 1 });
+    scene.text(`heading.${role}`, heading, enlarged.x, y - 42, {
+      anchor: 0,
+      size: 15,
+      style: `caption ${role}`,
+      room: enlarged.w / 2,
+      delay: 1,
+    });
     scene.text(`meaning.${role}`, words[`${role}Note`], enlarged.end, y - 41, { anchor: 1, style: "note", delay: 1 });
   });
 };
@@ -82,11 +120,19 @@ function oneHead(scene, look, { numbers, before, blending = false, masks = false
   const [giver, taker] = blending ? ["value", "blend"] : ["key", "query"];
   const whose = (stack) => (prefix ? { note: words[stack] } : {});
   const source = scene.column(prefix + giver, blending ? look.v : look.k, keys, left, {
-    role: giver, title: words[giver], lit, dimmed: hidden, from: look.kind === "cross" ? "memory" : null, ...whose(look.keys),
+    role: giver,
+    title: words[giver],
+    lit,
+    dimmed: hidden,
+    from: look.kind === "cross" ? "memory" : null,
+    ...whose(look.keys),
   });
   const target = scene.column(prefix + taker, blending ? look.heads : look.q, queries, far, {
-    ...(blending ? { role: "value", title: words.headOutput, reach: look.v.reach, delay: 1 } : { role: "query", title: words.query }),
-    from: look.kind === "cross" ? "masked.query" : null, ...whose(look.queries),
+    ...(blending
+      ? { role: "value", title: words.headOutput, reach: look.v.reach, delay: 1 }
+      : { role: "query", title: words.query }),
+    from: look.kind === "cross" ? "masked.query" : null,
+    ...whose(look.queries),
   });
   scene.caption("bars", bars, weighed ? words.weight : words.score);
   scene.caption("fan", fan, "", fill(words.layerAndHead, look));
@@ -105,7 +151,15 @@ function oneHead(scene, look, { numbers, before, blending = false, masks = false
   for (const each of queries.rows) {
     const h = side / queries.rows.length;
     const y = square.y - side / 2 + (each + 0.5) * h;
-    scene.add("box", `map-row.${each}`, { x: square.x, w: side, y, h, radius: 0, alpha: 0, follows: { [look.queries]: each } });
+    scene.add("box", `map-row.${each}`, {
+      x: square.x,
+      w: side,
+      y,
+      h,
+      radius: 0,
+      alpha: 0,
+      follows: { [look.queries]: each },
+    });
   }
   return { square, lit };
 }
@@ -115,9 +169,13 @@ function dotProduct(scene, look, key, { x, w, y, h }) {
   const { words, colours, first } = scene;
   const [query, tokens] = [scene.followed[first], scene.lesson.tokens[first]];
   const [q, k] = [look.q.at(query), look.k.at(key)];
-  const products = new Tensor(q.numbers.map((value, at) => value * k.numbers[at]), q.shape);
+  const products = new Tensor(
+    q.numbers.map((value, at) => value * k.numbers[at]),
+    q.shape,
+  );
   const top = y + h / 2 + 10;
   const pitch = Math.min(58, (scene.height - top) / 3);
+  if (pitch < 34) return;
   [
     ["query", q, `${words.query}: ${tokens[query].label}`, `query.${query}`],
     ["key", k, `× ${words.key}: ${tokens[key].label}`, `key.${key}`],
@@ -125,70 +183,23 @@ function dotProduct(scene, look, key, { x, w, y, h }) {
   ].forEach(([role, vector, title, from], at) => {
     const [bars, delay] = [vector.numbers.map((value) => value / vector.largest), 0.4 + 0.3 * at];
     const place = { x, w, y: top + (at + 0.5) * pitch + 9, h: pitch - 22 };
-    scene.add("vector", `factor.${role}`, { ...place, bars, colour: colours[role], strength: 1, whole: true, from, delay });
-    scene.text(`factor-title.${role}`, title, x, top + at * pitch + 9, { anchor: 0, size: 12.5, room: w, style: `caption ${role}`, delay });
-  });
-}
-
-function barLabel(scene, id, keys, key, place, lit, properties) {
-  if (!scene.hasRoom(keys, key, [lit])) return;
-  const style = key === lit ? "figure followed" : "figure";
-  scene.text(id, "", place.end - 4, keys.y(key), { anchor: 1, size: keys.size - 1.5, style, ...properties });
-}
-
-/** Scaled and unscaled scores share an axis, so dividing shows as shrinking. */
-function scoreBars(scene, keys, place, scores, { lit, hidden, unscaled, ghosts }) {
-  const [low, high] = [Math.min(0, ...scores, ...unscaled), Math.max(0, ...scores, ...unscaled)];
-  const x = (score) => place.x + 4 + ((score - low) / (high - low || 1)) * (place.w - 48);
-  const bar = (score, key) => ({
-    x: x(Math.min(0, score)), w: Math.max(1, Math.abs(x(score) - x(0))), y: keys.y(key), h: keys.thickness * 0.55, radius: 2,
-    colour: scene.colours[score < 0 ? "quiet" : "key"],
-  });
-  for (const key of keys.rows) {
-    if (ghosts) scene.add("box", `ghost.${key}`, { ...bar(unscaled[key], key), alpha: 0.16, from: `bar.${key}` });
-    scene.add("box", `bar.${key}`, { ...bar(scores[key], key), alpha: hidden(key) ? 0 : key === lit ? 1 : 0.6 });
-    barLabel(scene, `score.${key}`, keys, key, place, lit, hidden(key) ? { text: "−∞" } : { value: scores[key], format: decimal });
-  }
-}
-
-function weightBars(scene, keys, place, weights, { lit, hidden, prefix, colour }) {
-  for (const key of keys.rows) {
-    const bar = { x: place.x + 4, w: Math.max(1, weights[key] * (place.w - 48)), y: keys.y(key), h: keys.thickness * 0.55 };
-    scene.add("box", `${prefix}bar.${key}`, { ...bar, radius: 2, colour, alpha: hidden(key) ? 0 : key === lit ? 1 : 0.6 });
-    const label = hidden(key) ? { text: "−∞ → 0", alpha: 0.5 } : { value: weights[key], format: percent };
-    barLabel(scene, `${prefix}weight.${key}`, keys, key, place, lit, label);
-  }
-}
-
-function scoreThreads(scene, keys, queries, fan, scores, hidden) {
-  const [low, high] = [Math.min(...scores), Math.max(...scores)];
-  for (const key of keys.rows.filter((key) => !hidden(key))) {
-    const share = (scores[key] - low) / (high - low || 1);
-    const h = 0.8 + 2.2 * share ** 2;
-    scene.add("ribbon", `link.${queries.followed}.${key}`, {
-      x: fan.x, y: keys.y(key), h, x2: fan.end + 6, y2: queries.y(queries.followed), h2: h,
-      colour: scene.colours.key, colour2: scene.colours.query, alpha: 0.25 + 0.55 * share, pulse: true,
+    scene.add("vector", `factor.${role}`, {
+      ...place,
+      bars,
+      colour: colours[role],
+      strength: 1,
+      whole: true,
+      from,
+      delay,
     });
-  }
-}
-
-/** Each as thick as its weight, so together they exactly fill the query that they reach. */
-function weightRibbons(scene, weights, keys, queries, fan, [colour, colour2], prefix = "") {
-  const whole = Math.max(8, Math.min(keys.thickness, queries.thickness));
-  for (const query of queries.rows) {
-    const followed = query === queries.followed;
-    let top = queries.y(query) - whole / 2;
-    weights.at(query).numbers.forEach((weight, key) => {
-      const h = weight * whole;
-      top += h;
-      if (weight < (followed ? 0.002 : FAINTEST_LINK)) return;
-      const shown = followed ? Math.max(h, 0.7) : (h * Math.min(whole, queries.thickness)) / whole / 2;
-      scene.add("ribbon", `${prefix}link.${query}.${key}`, {
-        x: fan.x, y: keys.y(key), h: shown, x2: fan.end + 6, y2: followed ? top - h / 2 : queries.y(query), h2: shown,
-        colour, colour2, alpha: followed ? 0.72 : 0.13, pulse: followed,
-      });
+    scene.text(`factor-title.${role}`, title, x, top + at * pitch + 9, {
+      anchor: 0,
+      size: 12.5,
+      room: w,
+      style: `caption ${role}`,
+      delay,
     });
-  }
+  });
 }
 
 /** It waits in the corner until cross-attention needs it. */
@@ -196,7 +207,12 @@ function parkEncoderOutput(scene, memory, square) {
   const top = square.y + square.h / 2 + 36;
   const count = memory.shape[0];
   const pitch = Math.min(12, (scene.height - top - 2) / count);
-  const lanes = { stack: "encoder", rows: range(count), thickness: pitch * 0.85, y: (row) => top + (row + 0.5) * pitch };
+  const lanes = {
+    stack: "encoder",
+    rows: range(count),
+    thickness: pitch * 0.85,
+    y: (row) => top + (row + 0.5) * pitch,
+  };
   const from = `state.encoder.${scene.lesson.layers.encoder.heads.length}`;
   scene.column("memory", memory, lanes, square, { title: scene.words.memory, from, captioned: false });
   scene.text("title.memory", scene.words.memory, square.middle, top - 13, { style: "caption stream" });
@@ -217,9 +233,22 @@ SCENES.heads = (scene) => {
     scene.matrix(ours ? "map" : `map.${head}`, weights.at(head), box, { delay, masked: first === "decoder" ? 1 : 0 });
     if (ours) scene.add("outline", "map.row", { ...box, colour: scene.colours.query });
     const style = ours ? "caption query" : "note";
-    scene.text(`title.head.${head}`, place.w > 48 ? title : `${head}`, place.middle, box.y - side / 2 - 11, { style, size: 12, delay });
-    return scene.column(ours ? "blend" : `blend.${head}`, outputs.at(head), lanes, place, { role: "value", title, delay, captioned: false });
+    scene.text(`title.head.${head}`, place.w > 48 ? title : `${head}`, place.middle, box.y - side / 2 - 11, {
+      style,
+      size: 12,
+      delay,
+    });
+    return scene.column(ours ? "blend" : `blend.${head}`, outputs.at(head), lanes, place, {
+      role: "value",
+      title,
+      delay,
+      captioned: false,
+    });
   });
-  const output = scene.column("attended", lesson.vectors.attended, lanes, mixed, { role: "value", title: words.attended, delay: 1 });
+  const output = scene.column("attended", lesson.vectors.attended, lanes, mixed, {
+    role: "value",
+    title: words.attended,
+    delay: 1,
+  });
   scene.flow(columns.at(-1), output, "× Wᴼ", 1);
 };

@@ -5,7 +5,11 @@ const MOST_DIALS = 16;
 SCENES.tokens = (scene) => {
   const { first } = scene;
   const tokens = scene.lesson.tokens[first];
-  const { places, height } = scene.runningText(tokens.map(({ label }) => label), scene.height - 70, 3.5);
+  const { places, height } = scene.runningText(
+    tokens.map(({ label }) => label),
+    scene.height - 70,
+    3.5,
+  );
   const top = (scene.height - height + 70) / 2;
   const size = clamp(15, (1.9 * scene.width) / scene.lesson.text.length, 28);
   scene.text("text", scene.lesson.text, scene.width / 2, top - 54, { size, room: scene.width, style: "quoted" });
@@ -14,7 +18,9 @@ SCENES.tokens = (scene) => {
     const lit = row === scene.followed[first];
     scene.chip(`${first}.${row}`, label, place, { role: special ? "quiet" : "stream", lit, follows: { [first]: row } });
     scene.text(`id.${row}`, `${id}`, place.x + place.w / 2, place.y + place.size * 1.3, {
-      size: Math.max(7, place.size * 0.55), style: lit ? "figure followed" : "figure", delay: row / tokens.length,
+      size: Math.max(7, place.size * 0.55),
+      style: lit ? "figure followed" : "figure",
+      delay: row / tokens.length,
     });
   });
 };
@@ -27,10 +33,16 @@ SCENES.embeddings = (scene) => {
   scene.caption("id", ids, words.id);
   for (const row of lanes.rows.filter((row) => scene.hasRoom(lanes, row))) {
     const style = row === lanes.followed ? "figure followed" : "figure";
-    scene.text(`id.${row}`, `${lesson.tokens[first][row].id}`, ids.middle, lanes.y(row), { size: lanes.size - 1.5, style });
+    scene.text(`id.${row}`, `${lesson.tokens[first][row].id}`, ids.middle, lanes.y(row), {
+      size: lanes.size - 1.5,
+      style,
+    });
   }
   const [place] = scene.spread([1], 0, scene.labelWidth + 110);
-  const column = scene.column("embedding", lesson.vectors.embedding, lanes, place, { title: words.embedding, delay: 0.6 });
+  const column = scene.column("embedding", lesson.vectors.embedding, lanes, place, {
+    title: words.embedding,
+    delay: 0.6,
+  });
   scene.flow({ id: "id", end: ids.middle + 26, lanes, thickness: 2, colour: column.colour }, column, "", 0.5);
 };
 
@@ -49,10 +61,16 @@ function addedPositions(scene, lanes) {
   const left = scene.column("embedding", embedding, lanes, places[0], { title: words.embedding, reach });
   const times = model.positions === "none" ? 1 : clamp(1, Math.floor(reach / position.reach), 20);
   const middle = scene.column("position", position, lanes, places[1], {
-    title: words.position, role: "position", reach: reach / times, ...(times > 1 && { note: fill(words.magnified, { times }) }),
+    title: words.position,
+    role: "position",
+    reach: reach / times,
+    ...(times > 1 && { note: fill(words.magnified, { times }) }),
   });
   const sum = scene.column("x", input, lanes, places[2], {
-    title: words.input, from: "embedding", delay: 1, ...(model.inputNorm ? { note: model.normaliser } : { reach }),
+    title: words.input,
+    from: "embedding",
+    delay: 1,
+    ...(model.inputNorm ? { note: model.normaliser } : { reach }),
   });
   scene.sign(left, middle, "+");
   if (model.inputNorm) scene.flow(middle, sum, "", 1);
@@ -67,7 +85,14 @@ function turnedPositions(scene, lanes) {
   for (const row of lanes.rows) {
     const angles = lesson.positions.at(row).numbers.subarray(0, MOST_DIALS);
     const alpha = row === lanes.followed ? 1 : 0.7;
-    scene.add("dials", `dials.${row}`, { ...right, y: lanes.y(row), h: lanes.thickness, angles, alpha, colour: scene.colours.position });
+    scene.add("dials", `dials.${row}`, {
+      ...right,
+      y: lanes.y(row),
+      h: lanes.thickness,
+      angles,
+      alpha,
+      colour: scene.colours.position,
+    });
   }
 }
 
@@ -81,6 +106,8 @@ function relativePositions(scene, lanes) {
   scene.matrix("bias", bias, box, { reach: 1.3 * bias.largest, role: "position", row: lanes.followed });
   if (right.w / count < 21) return;
   bias.at(lanes.followed).numbers.forEach((value, key) => {
-    scene.text(`bias.${key}`, decimal(value), right.x + ((key + 0.5) * right.w) / count, lanes.y(lanes.followed), { size: 10.5 });
+    scene.text(`bias.${key}`, decimal(value), right.x + ((key + 0.5) * right.w) / count, lanes.y(lanes.followed), {
+      size: 10.5,
+    });
   });
 }

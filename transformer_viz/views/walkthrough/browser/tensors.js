@@ -12,7 +12,8 @@ class Tensor {
     const text = atob(base64);
     const bytes = new Uint8Array(text.length);
     for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-    const numbers = type === "uint8" ? new Float32Array(bytes).map((byte) => byte / 255) : new Float32Array(bytes.buffer);
+    const numbers =
+      type === "uint8" ? new Float32Array(bytes).map((byte) => byte / 255) : new Float32Array(bytes.buffer);
     return new Tensor(numbers, shape, length);
   }
 
