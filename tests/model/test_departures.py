@@ -83,7 +83,13 @@ def test_averaging_checkpoints_averages_the_running_statistics(tmp_path):
     ends = [trained(tmp_path / str(steps), steps=steps, **settings)[name] for steps in (2, 3)]
     averaged = trained(tmp_path / "both", steps=3, average_last=2, average_every=1, **settings)
     torch.testing.assert_close(averaged[name], sum(ends) / 2)
-    assert tv.load(tmp_path / "both").trace("a b c", "c b a").log_probs.isfinite().all()
+
+
+def test_contributions_add_up_through_batch_norm(tmp_path):
+    trained(tmp_path, steps=3, batch_norm=True)
+    model = tv.load(tmp_path)
+    first, second = (model.trace("a b c", answer).log_probs[0].item() for answer in "ab")
+    assert tv.contributions(model, "a b c", ("a", "b")).value.sum() == pytest.approx(first - second, abs=1e-3)
 
 
 def test_a_recurrent_twin_translates_and_says_why_it_has_no_trace(tmp_path):

@@ -71,6 +71,7 @@ class NativeBackend:
             embedding_scale=config.embedding_scale,
             positions=config.positions,
             norm=config.norm,
+            normaliser="BatchNorm" if config.batch_norm else "LayerNorm",
             max_positions=config.max_positions,
             folder=folder,
         )

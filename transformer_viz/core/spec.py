@@ -69,7 +69,7 @@ class ModelSpec:
     segments: bool = False  # a learned vector tells a pair's two sentences apart
     input_norm: bool = False  # the input is normalised before the first layer
     norm: Literal["post", "pre"] = "post"
-    normaliser: Literal["LayerNorm", "RMSNorm"] = "LayerNorm"
+    normaliser: Literal["LayerNorm", "RMSNorm", "BatchNorm"] = "LayerNorm"
     activation: str = "relu"
     gated: bool = False  # the feed-forward block multiplies two projections
     biases: tuple[str, ...] = ("qkv", "output", "feed_forward")  # the projections that add one

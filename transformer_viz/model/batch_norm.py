@@ -12,6 +12,7 @@ from transformer_viz.model.transformer import Transformer
 class TokenBatchNorm(nn.Module):
     """Standardises each feature over the batch's real tokens in training, and by running means afterwards."""
 
+    eps = 1e-5
     running_mean: Tensor
     running_var: Tensor
     real: Tensor  # [sentence, position], false at padding; only training reads it
@@ -30,7 +31,7 @@ class TokenBatchNorm(nn.Module):
 
     def _normalise(self, tokens: Tensor) -> Tensor:
         return F.batch_norm(
-            tokens, self.running_mean, self.running_var, self.weight, self.bias, self.training
+            tokens, self.running_mean, self.running_var, self.weight, self.bias, self.training, eps=self.eps
         )
 
 

@@ -87,6 +87,9 @@ class _Walk:
         direction = self.direction * norm.weight
         if self.model.info.normaliser == "RMSNorm":
             self.direction = direction / (x.square().mean() + norm.variance_epsilon).sqrt()
+        elif self.model.info.normaliser == "BatchNorm":  # its saved mean is one more bias
+            self.direction = direction / (norm.running_var + norm.eps).sqrt()
+            self.biases -= self._along(norm.running_mean)
         else:
             self.direction = (direction - direction.mean()) / (x.var(correction=0) + norm.eps).sqrt()
 

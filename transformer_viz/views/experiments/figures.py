@@ -69,6 +69,6 @@ def twin_curves(
     chosen = [one_of(found.variants, variant, "A variant") for variant in listed(variants, "variants")]
     one_of(runs.METRICS, metric, "metric")
     points = twin_points(found, list(dict.fromkeys(chosen)), metric, one_of(get_args(Against), by, "by"))
-    if by != "step" and points[by].isna().all():
-        raise InputError(f"These twins were not measured by {by}.")
+    if by != "step" and points.dropna(subset=by)["run"].nunique() < len(set(chosen)):
+        raise InputError(f"Not all of these twins were measured by {by}.")
     return twin_chart(points, metric, by)

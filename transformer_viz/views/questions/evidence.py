@@ -60,6 +60,6 @@ def blanking_chart(effect: pd.DataFrame) -> go.Figure:
         go.Figure(bars),
         height=280,
         margin_t=8,
-        xaxis=token_axis([token_label(token) for token in effect["token"]], tr("Token read")),
+        xaxis=token_axis([token_label(token) for token in effect["token"]], tr("Token read"), tickangle=-45),
         yaxis={"title": tr("Change in its output"), "tickformat": ".0%", "rangemode": "tozero"},
     )

@@ -99,7 +99,9 @@ def _embedding(view: View) -> None:
 def _heads(view: View) -> None:
     trace = view.trace()
     kind = trace.kinds[0]
-    layer, heads = unlike_heads(trace.attention[kind])
+    skipped = min(1, view.model.info.layers(kind) - 1)  # a first layer is often saturated, and so untypical
+    layer, heads = unlike_heads(trace.attention[kind][skipped:])
+    layer += skipped
     if len(heads) > 1:
         st.markdown(
             tr("The heads of one layer that differ most on your text. Each row is one token looking.")
@@ -154,22 +156,22 @@ def _blanking_effect(model: Model, trace: Trace, stack: Stack) -> pd.DataFrame:
 
 def _positions(view: View) -> None:
     show_budget()
-    for column, metric in zip(st.columns(2, gap="large"), ("loss", "valid_bleu"), strict=True):
-        with column:
-            show_curves((BASELINE, "no-positions", "learned-positions"), metric, height=300)
-    show_verdict("no-positions", BASELINE)
-    show_verdict("learned-positions", BASELINE)
+    curves, verdicts = st.columns([3, 2], gap="large", vertical_alignment="center")
+    with curves:
+        show_curves((BASELINE, "no-positions", "learned-positions"), "valid_bleu", height=300)
+    with verdicts:
+        st.markdown(tr("One twin gets no positions. Another learns its own vectors in place of the sines."))
+        show_verdict("no-positions", BASELINE)
+        show_verdict("learned-positions", BASELINE)
     page_link("positions", tr("Shuffle your sentence, with and without positions"), tab="shuffle")
 
 
 def _warmup(view: View) -> None:
     show_budget()
     st.markdown(
-        tr(
-            "The paper normalises after each sub-layer (post-norm), and many later models before (pre-norm)."
-        )
+        tr("The paper normalises after each sub-layer (post-norm), and many later models before (pre-norm).")
     )
-    show_warmup_pairs("loss")
+    show_warmup_pairs("valid_bleu")
     page_link("schedule", tr("Change the formula yourself"))
 
 

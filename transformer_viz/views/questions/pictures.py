@@ -120,7 +120,7 @@ def masked_triangle() -> go.Figure:
             if column <= row:
                 sketch.box(middle, size, BLUE, 0.45, "✓")
             elif column == row + 1:
-                sketch.box(middle, size, ORANGE, 0.3, tr("the answer"))
+                sketch.box(middle, size, ORANGE, 0.3, tr("✕ answer"))
             else:
                 sketch.box(middle, size, GREY, 0.12)
     return sketch.figure()

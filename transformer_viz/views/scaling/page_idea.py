@@ -30,7 +30,7 @@ def show_idea() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
             look_at(
-                tr("Now make the heads wider. **Only the √d_k line stays flat**, in all three charts."),
+                tr("Now make the heads wider. **Only √d_k keeps the scores the same size** at every width."),
                 tr("No model here: queries and keys are drawn from N(0, 1), as in the paper's footnote 4."),
             )
         keys = widgets.select_slider(tr("Keys"), "keys", (2, 5, 10, 20, 50, 100), 20, width=260)

@@ -36,7 +36,7 @@ _CURVES = {
 def show_trained_pair(view: View) -> None:
     look_at(tr("Does it matter in a real model? We trained the same one **with and without √d_k**."))
     show_budget()
-    titles = (tr("Trained with √d_k"), tr("Trained without"))
+    titles = (tr("Trained with √d_k"), tr("Trained without √d_k"))
     twins = dict(zip(titles, twin_views(view, ("twin-baseline", "twin-unscaled")), strict=True))
     show_outputs(twins)
     show_verdict("unscaled", "baseline")

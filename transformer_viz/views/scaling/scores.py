@@ -24,7 +24,7 @@ REASON = marked(
     "Its variance is d_k, so its usual size is √d_k.\n\n"
     "Given large scores, the softmax **saturates**: one key takes nearly all the weight, small changes no "
     "longer move it, and so there is little to learn from. Dividing by √d_k brings the usual size back to 1. "
-    "Dividing by d_k would overshoot, and make all keys look alike."
+    "Dividing by d_k would overshoot, and make all keys look alike at first."
 )
 ROW_CAPTION = marked("One random query and eight keys at d_k = 64: the same scores, three ways.")
 

@@ -238,5 +238,6 @@ _POSITIONS = {
 }
 _NORMALISERS = {
     "LayerNorm": r"\mathrm{LayerNorm}(z) = \gamma \odot (z - \mu) \,/\, \sqrt{\sigma^2 + \epsilon} + \beta",
+    "BatchNorm": r"\mathrm{BatchNorm}(z) = \gamma \odot (z - \mu_{train}) \,/\, \sigma_{train} + \beta",
     "RMSNorm": r"\mathrm{RMSNorm}(z) = \gamma \odot z \,/\, \sqrt{\overline{z^2} + \epsilon}",
 }

@@ -122,7 +122,7 @@ def _added(info: ModelSpec, result: str, x: str, sublayer: str) -> str:
 def _normaliser(info: ModelSpec) -> str:
     if info.normaliser == "RMSNorm":
         return "RMSNorm($u$) = $γ$ ⊙ " + _fraction("$u$", "rms($u$)")
-    return "LayerNorm($u$) = $γ$ ⊙ " + _fraction("$u$ − $μ$", "$σ$") + " + $β$"
+    return f"{info.normaliser}($u$) = $γ$ ⊙ " + _fraction("$u$ − $μ$", "$σ$") + " + $β$"
 
 
 def _feed_forward(info: ModelSpec) -> str:
