@@ -1,6 +1,6 @@
 """Decoding speed beside transformers and CTranslate2: `python -m benchmarks.decoding [SENTENCES]`.
 
-All three run the same weights in single precision on the same threads, from text to text, and take turns.
+All run the same weights on the same threads, from text to text, and take turns.
 """
 
 import argparse
@@ -11,15 +11,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import ctranslate2
 import torch
 import transformers
 
 import transformer_viz as tv
 from transformer_viz.backends.export import export_marian
-from transformer_viz.core.probe import NO_PROBE
 from transformer_viz.data.text import read_lines
 from transformer_viz.generate.beam_search import BEAM, EXTRA_LENGTH
+from transformer_viz.generate.engine import EngineTranslator
 from transformer_viz.views.heads.sentences import built_in
 
 Translate = Callable[[list[str]], list[str]]
@@ -69,23 +68,6 @@ def with_transformers(folder: Path) -> Translate:
     return translate
 
 
-def with_ctranslate2(folder: Path, ours: tv.Translator, threads: int) -> Translate:
-    converted = ctranslate2.converters.TransformersConverter(str(folder)).convert(str(folder / "converted"))
-    model = ctranslate2.Translator(converted, compute_type="float32", intra_threads=threads)
-    backend = ours.backend
-    piece_ids = {piece: id_ for id_, piece in enumerate(backend.tokens(range(backend.pad_id)))}
-
-    def translate(texts: list[str]) -> list[str]:
-        sources = [backend.tokens(backend.encode_source(text)) for text in texts]
-        limit = max(map(len, sources)) + EXTRA_LENGTH
-        results = model.translate_batch(
-            sources, max_batch_size=PEER_BATCH, beam_size=BEAM, max_decoding_length=limit
-        )
-        return [backend.decode([piece_ids[piece] for piece in result.hypotheses[0]]) for result in results]
-
-    return translate
-
-
 def race(
     contestants: dict[str, Callable], jobs: list, rounds: int
 ) -> tuple[dict[str, float], dict[str, list]]:
@@ -106,8 +88,8 @@ def traced_and_plain(model: tv.Translator, texts: list[str]) -> dict[str, float]
 
     @torch.no_grad()
     def plain(pair: tuple[str, tv.Translation]) -> None:
-        source, target = torch.tensor([model.source_ids(pair[0])]), torch.tensor([pair[1].ids])
-        model.backend.logits(source, target, NO_PROBE).log_softmax(-1)
+        example = model.lay_out(model.source_ids(pair[0]), pair[1].ids)
+        model.project(model.forward(model.batch([example]))).log_softmax(-1)
 
     def traced(pair: tuple[str, tv.Translation]) -> None:
         model.trace(*pair)
@@ -119,9 +101,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", nargs="?", type=Path, help="one a line (default: generated)")
     parser.add_argument("--model", default="en-de")
-    parser.add_argument("--count", type=int, default=1000, help="sentences to batch")
+    parser.add_argument("--count", type=int, default=300, help="sentences to batch")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3, help="of the first 20, one by one")
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     transformers.logging.set_verbosity_error()
@@ -140,10 +122,11 @@ def main() -> None:
         contestants = {
             "transformer-viz": with_ours(model),
             "transformers": with_transformers(Path(scratch)),
-            "CTranslate2": with_ctranslate2(Path(scratch), model, options.threads),
+            "CTranslate2": with_ours(EngineTranslator(model, "float32")),
+            "CTranslate2, int8": with_ours(EngineTranslator(model)),
         }
-        alone, _ = race(contestants, [[text] for text in texts[:20]], rounds=3)
-        batched, outputs = race(contestants, [texts], options.rounds)
+        alone, _ = race(contestants, [[text] for text in texts[:20]], options.rounds)
+        batched, outputs = race(contestants, [texts], rounds=1)
     passes = traced_and_plain(model, texts[:20])
 
     tokens = statistics.mean(len(model.source_ids(text)) for text in texts)

@@ -5,6 +5,7 @@ sentence. The trace is cached by then, so neither time includes the model. BertV
 it: its libraries inlined, and its weights rounded and sent once instead of twice.
 """
 
+import argparse
 import itertools
 from statistics import median
 from typing import NamedTuple
@@ -12,7 +13,6 @@ from typing import NamedTuple
 import transformer_viz as tv
 from tests.browser.driver import Visitor, chromium, serve, visit
 
-ROUNDS = 5
 WORDS = "the little girl has given her dog a red ball and a man in a blue shirt is riding his bike"
 
 # Each counts the tokens that a view has drawn.
@@ -31,6 +31,21 @@ STOPWATCH = """(tokens) => {
       await scheduler.postTask(() => {}, { priority: "user-blocking" });
       return (performance.now() - click.timeStamp) / 1000;
     })));
+}"""
+
+# The page names the head as it paints it. The grid marks itself as waiting until the server has answered.
+ANOTHER_HEAD = """() => {
+  const root = [...document.querySelectorAll(".st-key-head-grid *")].find((one) => one.shadowRoot).shadowRoot;
+  const name = () => root.querySelector(".open-head .name").textContent;
+  const before = name();
+  window.seconds = new Promise((resolve) => addEventListener("pointerup", resolve, { once: true })).then(
+    async (click) => {
+      do await new Promise(requestAnimationFrame); while (name() === before);
+      await scheduler.postTask(() => {}, { priority: "user-blocking" });
+      const painted = performance.now();
+      while (root.querySelector(".overview").awaited) await new Promise(requestAnimationFrame);
+      return [painted, performance.now()].map((time) => (time - click.timeStamp) / 1000);
+    });
 }"""
 
 
@@ -60,20 +75,35 @@ def click_to_paint(visitor: Visitor, tab: str, text: str, tokens: int) -> Click:
     return Click(max(seconds), sum(frames) / 1000)
 
 
+def open_another_head(visitor: Visitor) -> list[float]:
+    """Seconds until it is painted, and until the server has answered with its exact weights."""
+    visitor.page.evaluate(ANOTHER_HEAD)
+    visitor.page.locator(".tile:not(.open)").first.click(no_wait_after=True)
+    return visitor.page.evaluate("window.seconds")
+
+
 def middle(clicks: list[Click]) -> Click:
     return Click(*map(median, zip(*clicks, strict=True)))
 
 
 def main() -> None:
-    model = tv.load()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    model, rounds, others = tv.load(), range(parser.parse_args().rounds), []
     with serve() as server, chromium() as browser, visit(browser, server) as visitor:
         print("| Tokens | Tiles and open head | BertViz's model view | Times faster | Sent |")
         print("|---|---|---|---|---|")
         for tokens, tabs in {50: ["overview", "bertviz"], 100: ["overview"]}.items():
             text, clicks = sentence(model, tokens), {tab: [] for tab in tabs}
-            for _, tab in itertools.product(range(ROUNDS), tabs):
+            for _, tab in itertools.product(rounds, tabs):
                 clicks[tab].append(click_to_paint(visitor, tab, text, tokens))
+                if (tokens, tab) == (50, "overview"):
+                    others.append(open_another_head(visitor))
             print(row(tokens, *map(middle, clicks.values())))
+    painted, answered = map(median, zip(*others, strict=True))
+    print(
+        f"\nAt 50 tokens, another head is painted in {painted:.3f} s; the server answers in {answered:.2f} s."
+    )
 
 
 def row(tokens: int, ours: Click, theirs: Click | None = None) -> str:

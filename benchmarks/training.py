@@ -112,8 +112,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--tokens", type=int, default=2048, help="per batch")
     parser.add_argument("--length", type=float, default=13, help="mean tokens per sentence")
-    parser.add_argument("--steps", type=int, default=8, help="per round")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--steps", type=int, default=3, help="per round")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--compile", action="store_true", help="also measure ours with torch.compile")
     options = parser.parse_args()
 
@@ -125,16 +125,16 @@ def main() -> None:
     steps = list(range(options.steps))
     turns = [[step] for step in steps] if options.device == "cpu" else [steps]
 
-    def one_round() -> dict[str, float]:
+    def one_round(turns: list[list[int]]) -> dict[str, float]:
         seconds = dict.fromkeys(names, 0.0)
         for turn, name in product(turns, names):
             seconds[name] += workers[name].submit(take_turn, turn).result()
         return seconds
 
-    one_round()  # to warm up
+    one_round(turns[:1])  # to warm up
     rounds, rates = [], []
     for _ in range(options.rounds):
-        rounds.append(one_round())
+        rounds.append(one_round(turns))
         rates.append(matmul_rate(torch.device(options.device)))
 
     ceiling = max(rates)

@@ -55,7 +55,7 @@ def size_of(value: object) -> int:
         return 4 * value.info.parameters
     if isinstance(value, Trace):  # twice the weights: `attention` stacks a copy when first read
         maps = [tensor for site, tensor in value.sites.items() if site.endswith(".weights")]
-        return size_of([*value.sites.values(), *maps, value.logits])
+        return sum(tensor.nbytes for tensor in [*value.sites.values(), *maps]) + size_of(value.logits)
     if isinstance(value, Tensor | np.ndarray):
         return value.nbytes
     if isinstance(value, Mapping):

@@ -76,5 +76,5 @@ def long_job(label: str) -> Iterator[Callable[[int, int], None]]:
 
 def stop_if_stale() -> None:
     """Raises if the visitor has left or asked for something else. Reading the session state checks that."""
-    if get_script_run_ctx(suppress_warning=True):
-        _ = "anything" in st.session_state
+    if context := get_script_run_ctx(suppress_warning=True):
+        _ = "anything" in context.session_state

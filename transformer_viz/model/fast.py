@@ -25,7 +25,7 @@ def times_transposed(x: Tensor, matrix: Tensor) -> Tensor:
 
 
 def store_by_columns(model: nn.Module) -> None:
-    """The same weights in another order in memory, which a CPU multiplies by a few rows a quarter faster."""
+    """The same weights in another order in memory, in which a CPU multiplies a few rows faster."""
     for module in model.modules():
         if isinstance(module, nn.Linear):
             module.weight.data = module.weight.data.T.contiguous().T
