@@ -3,11 +3,8 @@
 import pytest
 import streamlit as st
 
-import transformer_viz as tv
 from tests.headless import run_page
 from transformer_viz.app.examples import EXAMPLES
-from transformer_viz.app.summaries import SHIPPED
-from transformer_viz.generate.loading import shipped_models
 
 
 def shown(app):
@@ -47,7 +44,3 @@ def test_the_switch_changes_the_model_only_for_someone_who_has_just_arrived():
     assert shown(switch(run_page("translate"), "zh"))[:2] == ("翻译", "zh-en")
     using = run_page("translate", tab="candidates")
     assert shown(switch(using, "zh")) == ("翻译", "en-de", next(iter(EXAMPLES["en"])))
-
-
-def test_the_shipped_models_summaries_can_be_translated():
-    assert {tv.load(name).info.summary for name in shipped_models()} == set(SHIPPED)

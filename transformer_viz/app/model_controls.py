@@ -6,7 +6,6 @@ from transformer_viz.app import serving, url, widgets
 from transformer_viz.app.markdown import document, literal
 from transformer_viz.app.model_list import may_open, model_meant, offered_models
 from transformer_viz.app.models import into_language, switch_model
-from transformer_viz.app.summaries import summary_of
 from transformer_viz.app.view import OF_ONE_SENTENCE
 from transformer_viz.core.language import current_language, tr, trn
 from transformer_viz.core.spec import ModelSpec
@@ -69,7 +68,7 @@ def pick_target_language(model: Model) -> Model:
 def model_card(model: Model) -> None:
     info = model.info
     with st.popover(tr("Model card"), type="tertiary"), st.container(width=620):
-        st.markdown(f"**{literal(model.name)}** {literal(summary_of(info))}")
+        st.markdown(f"**{literal(model.name)}** {literal(tr(info.summary))}")
         st.caption(
             tr(
                 "{layers}, {heads}, d_model {d_model}, {parameters:,} parameters.",

@@ -62,11 +62,9 @@ def catalogue(language: str) -> dict[str, str]:
         return {}
     from babel.messages.pofile import read_po
 
-    entries = {}
-    for path in sorted((CATALOGUES / language).glob("*.po")):
-        with path.open("rb") as file:
-            entries |= {_first(entry.id): _first(entry.string or "") for entry in read_po(file) if entry.id}
-    return entries
+    with (CATALOGUES / f"{language}.po").open("rb") as file:
+        entries = {_first(entry.id): _first(entry.string or "") for entry in read_po(file) if entry.id}
+    return {english: translated for english, translated in entries.items() if translated}
 
 
 def _first(forms: str | tuple[str, ...] | list[str]) -> str:

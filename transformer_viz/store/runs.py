@@ -22,6 +22,7 @@ METRICS_FILE = "metrics.jsonl"
 SNAPSHOTS_FILE = "snapshots.jsonl"
 TWINS_FILE = "twins.json"
 POSITIONS_FILE = "positions.safetensors"
+FIRST_STAGE = "first-stage"  # a folder, in a shipped model that was trained on: the logs of its first run
 
 
 @dataclass(frozen=True)

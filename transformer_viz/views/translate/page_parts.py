@@ -11,7 +11,6 @@ from streamlit.delta_generator import DeltaGenerator
 from transformer_viz.app import url, widgets
 from transformer_viz.app.frame import page_link
 from transformer_viz.app.markdown import literal
-from transformer_viz.app.summaries import summary_of
 from transformer_viz.app.view import MAX_ALPHA, MAX_APP_BEAM, View, spell_prefix
 from transformer_viz.core.language import tr
 from transformer_viz.generate.beam_search import LENGTH_PENALTY
@@ -53,7 +52,7 @@ def verdict_row() -> tuple[DeltaGenerator, DeltaGenerator]:
 
 def explain_bars(view: View) -> None:
     legend = tr("Bars: each token's probability, orange under half.")
-    st.caption(f"{legend} {literal(summary_of(view.model.info))}")
+    st.caption(f"{legend} {literal(tr(view.model.info.summary))}")
 
 
 def beam_settings(view: View) -> None:
