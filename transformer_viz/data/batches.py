@@ -77,5 +77,5 @@ def _epoch_weights(pairs: Pairs, tokens: int) -> NDArray[np.float32]:
     if size > most:
         return weights * np.float32(most / size)
     if size < 1 or (weights * pairs.target.lengths).sum() < tokens:
-        return weights / np.float32(min(1, weights.max()))
+        return (weights / min(1, weights.max())).astype(np.float32)
     return weights

@@ -84,6 +84,11 @@ def is_run(folder: Path) -> bool:
     return is_file(folder / RECORD_FILE)
 
 
+def stages(folder: Path) -> list[Path]:
+    """The runs that made the model in `folder`, the earlier first."""
+    return [each for each in (folder / FIRST_STAGE, folder) if is_run(each)]
+
+
 def read_rows(path: Path) -> list[dict[str, Any]]:
     """Rows of a log that may not exist yet. A last line without its newline is still being written."""
     lines = path.read_bytes().split(b"\n")[:-1] if path.is_file() else []

@@ -18,7 +18,7 @@ def bleu_by_length(
     groups = np.searchsorted(np.quantile(lengths, np.arange(1, _GROUPS) / _GROUPS), lengths)
     scores = []
     for group in np.unique(groups):
-        rows = np.flatnonzero(groups == group)
+        rows = np.flatnonzero(groups == group).tolist()
         bleu = score_corpus([translations[row] for row in rows], [pairs[row][1] for row in rows], model).bleu
         shortest, longest = int(lengths[rows].min()), int(lengths[rows].max())
         scores.append({"shortest": shortest, "longest": longest, "sentences": len(rows), "bleu": bleu})

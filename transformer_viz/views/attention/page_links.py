@@ -76,7 +76,7 @@ def _pick_example(view: View, kind: Kind) -> Example | None:
     st.pills(
         tr("As in the paper"),
         list(labels),
-        format_func=labels.get,
+        format_func=labels.__getitem__,
         key="link-example",
         on_change=choose,
         label_visibility="collapsed",

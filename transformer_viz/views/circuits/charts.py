@@ -31,8 +31,8 @@ def waterfall(table: pd.DataFrame, largest: int) -> go.Figure:
     steps = [(part_title(row), row["value"]) for row in table[named].to_dict("records")]
     heads = table["head"].notna()
     for title, rest in ((marked("Other heads ({count})"), heads), (marked("Other parts ({count})"), ~heads)):
-        if len(values := table.loc[rest & ~named, "value"]):
-            steps.append((tr(title, count=len(values)), values.sum()))
+        if len(others := table.loc[rest & ~named, "value"]):
+            steps.append((tr(title, count=len(others)), others.sum()))
     labels, values = map(list, zip(*steps, (tr("All together"), table["value"].sum()), strict=True))
     bars = go.Waterfall(
         orientation="h",

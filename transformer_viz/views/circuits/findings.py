@@ -44,7 +44,7 @@ def about_positions(table: pd.DataFrame, question: Question) -> str:
 
 
 def about_contributions(table: pd.DataFrame, answers: Two, show: Show) -> str:
-    largest = table.loc[table["value"].abs().idxmax()]
+    largest = table.iloc[int(table["value"].abs().argmax())]
     return tr(
         "A logit is a word's raw score. That of “{first}” minus that of “{second}” is **{total}**, and it is "
         "an exact sum of what every part adds. The largest part: **{part}**, with {value}.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from transformer_viz.core.language import marked
 
@@ -41,7 +42,7 @@ RULES = {  # the most particular first: a head's role is the first label that it
 }
 
 
-def labels(statistics: Mapping[str, float]) -> dict[str, str]:
+def labels(statistics: Mapping[Any, Any]) -> dict[str, str]:
     """The labels that a head earns, each with the statistic that earned it."""
     earned = {}
     for label, rule in RULES.items():

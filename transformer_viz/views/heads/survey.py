@@ -56,8 +56,8 @@ class Survey:
 
     def labelled(self) -> pd.DataFrame:
         """`heads`, with the `labels` that each earns."""
-        earned = [list(labels(head)) for _, head in self.heads[self.columns].iterrows()]
-        return self.heads.assign(labels=earned)
+        earned = [list(labels(head)) for head in self.heads[self.columns].to_dict("records")]
+        return self.heads.assign(labels=pd.Series(earned, self.heads.index))
 
     def ranked(self, column: str) -> pd.DataFrame:
         """Highest first. By `ROLES`, the clearest case of the most particular role is first."""
@@ -66,7 +66,7 @@ class Survey:
             return heads.sort_values(column, ascending=False, kind="stable")
 
         def rank(row: int) -> tuple[int, float]:
-            head = heads.loc[row]
+            head: dict[Any, Any] = heads.loc[row].to_dict()
             ranks = [(list(RULES).index(label), -head[name]) for label, name in labels(head).items()]
             return min(ranks, default=(len(RULES), 0))
 
@@ -105,7 +105,7 @@ def survey(model: Model, sentences: Sentences, on_progress: Progress = lambda *_
 def told_by(head: pd.Series, column: str) -> str:
     """The statistic whose example shows `head` best to someone who is looking at `column`."""
     asked = [] if column in (ROLES, "importance") else [column]
-    possible = (*asked, *labels(head).values(), "importance", "distance")
+    possible = (*asked, *labels(head.to_dict()).values(), "importance", "distance")
     return next(
         name
         for name in possible

@@ -10,7 +10,7 @@ from transformer_viz.app.markdown import literal
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.settings import BIG
 from transformer_viz.generate.model import Model
-from transformer_viz.store.runs import is_run
+from transformer_viz.store.runs import FIRST_STAGE, is_run, stages
 from transformer_viz.views.schedule.charts import CURVE_COLOURS, schedule_chart
 from transformer_viz.views.schedule.figures import WARMUP_PAIRS, warmup_twins
 from transformer_viz.views.schedule.rates import (
@@ -70,6 +70,7 @@ def show_formula(model: Model) -> None:
         )
     name = literal(model.name)
     if run:
+        name += f"/{FIRST_STAGE}" if run.folder.name == FIRST_STAGE else ""
         dots = tr(
             "The dots are the rate that {model} logged, with {setting}.", model=name, setting=start.label
         )
@@ -79,10 +80,10 @@ def show_formula(model: Model) -> None:
 
 
 def _run_of(model: Model) -> tuple[Run | None, Schedule]:
-    """The run that made the model and its schedule; without one, the paper's."""
+    """The run that trained the model from its random start, and its schedule; without one, the paper's."""
     if model.info.folder and is_run(model.info.folder):
         with contained_errors():
-            if (run := load_run(model.info.folder)).step:
+            if (run := load_run(stages(model.info.folder)[0])).step:
                 return run, Schedule.of(run)
     return None, Schedule()
 

@@ -15,7 +15,7 @@ from transformer_viz.core.language import marked, tr, tr_labels
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Rows
 from transformer_viz.generate.model import Model
-from transformer_viz.store.runs import is_run
+from transformer_viz.store.runs import is_run, stages
 from transformer_viz.views.shared.maps import KIND_NAMES, AttentionMap
 from transformer_viz.views.shared.page_runs import saved_runs
 from transformer_viz.views.shared.run_charts import curve_grid, replay_chart, saturation_chart
@@ -82,11 +82,12 @@ def side_by_side(model: Model, draw: Callable[[Runs, Show], None]) -> None:
 
 
 def _pick_runs(model: Model) -> dict[str, Path]:
-    """By default the run that made the loaded model."""
+    """By default the runs that made the loaded model."""
     folders, own = runs_on_offer(), model.info.folder and model.info.folder.resolve()
     if own and is_run(own) and own not in folders.values():
         folders = {model.name: own} | folders
-    default = [name for name, folder in folders.items() if folder == own]
+    names_of = {folder: name for name, folder in folders.items()}
+    default = [names_of[stage] for stage in stages(own) if stage in names_of] if own else []
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(tr("**Runs to compare**"), width="content")
         names = widgets.multiselect(

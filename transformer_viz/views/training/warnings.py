@@ -212,8 +212,9 @@ def _name(blocks: pd.DataFrame) -> str:
             "{kind} attention (layer {layers})",
             "{kind} attention (layers {layers})",
             len(layers),
-            kind=tr(KIND_NAMES[kind]).lower(),
+            kind=tr(name).lower(),
             layers=", ".join(map(str, layers)),
         )
-        for kind, layers in blocks.groupby("kind", sort=False)["layer"]
+        for kind, name in KIND_NAMES.items()
+        if (layers := blocks.loc[blocks["kind"] == kind, "layer"].tolist())
     )

@@ -102,7 +102,7 @@ def own_target(view: View) -> None:
                 "“{token}” surprised it most. Its maps of this sentence now follow yours.",
                 yours=yours.log_prob.sum(),
                 own=tables["model"].log_prob.sum(),
-                token=literal(token_label(yours.token[yours.log_prob.idxmin()])),
+                token=literal(token_label(yours.token.iloc[int(yours.log_prob.argmin())])),
             )
         )
     else:
