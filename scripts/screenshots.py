@@ -11,6 +11,7 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 VIEWS = {  # page: whether it is dark, and its URL parameters
     "attention": (False, {"kind": "cross", "layer": 4, "head": 2}),
     "translate": (False, {}),
+    "walkthrough": (False, {"step": "softmax"}),
     "heads": (False, {}),
     "scaling": (True, {}),
 }
@@ -21,6 +22,7 @@ def main() -> None:
     with serve() as server, chromium() as browser:
         for name, (dark, parameters) in VIEWS.items():
             with visit(browser, server, dark) as visitor:
+                visitor.page.emulate_media(reduced_motion="reduce")
                 picture = Image.open(BytesIO(visitor.open(name, **parameters).screenshot()))
             picture.convert("RGB").save(IMAGES / f"{name}.png", optimize=True)
 
