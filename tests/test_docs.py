@@ -31,7 +31,7 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     assert "tv" in namespace
 
 
-def test_the_first_training_example_runs(tmp_path, monkeypatch, capsys):
+def test_the_first_training_example_learns_its_task(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for line in blocks(ROOT / "docs" / "training.md", "sh")[0].splitlines():
         assert main(shlex.split(line, comments=True)[1:]) == 0

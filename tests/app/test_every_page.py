@@ -28,7 +28,8 @@ def test_the_course_holds_every_page():
 @pytest.mark.parametrize("page", PAGES)
 def test_it_opens_in_chinese(page, model):
     text = "the cat saw the [MASK]" if model.info.shape == "encoder" else "the cat saw the dog"
-    app = run_page(page, model=model.name, text=text, beam=1, lang="zh")
+    pair = {"clean": text, "corrupted": text.replace("cat", "dog")}  # an example is too long in tiny pieces
+    app = run_page(page, model=model.name, text=text, beam=1, lang="zh", **pair)
     assert [error.value for error in app.error] == []
     assert CHINESE.search(app.title[0].value)
     said = [one.value for kind in ("markdown", "caption", "info", "warning") for one in getattr(app, kind)]

@@ -18,6 +18,9 @@ TEXT = "The little girl has given her dog a red ball."
 SMALL = {"text": "the cat saw the cat", "target": "die Größe"}
 PIXELS = "(tile) => [...tile.getContext('2d').getImageData(0, 0, tile.width, tile.height).data]"
 
+HOVERED = """([trace, point]) => document.querySelector(".js-plotly-plot")._hoverdata?.some(
+  (hovered) => hovered.curveNumber === trace && hovered.pointIndex === point)"""
+
 
 def tile(page, layer, head):
     return page.get_by_role("button", name=f"Layer {layer}, head {head}", exact=True)
@@ -132,7 +135,8 @@ def test_two_clicks_ask_which_head_links_two_words_and_back_undoes_one(visitor, 
     for row, word, name in [(0, 2, "word=2-saw"), (1, 0, "to_word=0-the")]:
         box = page.locator(".trace.bars").nth(row).locator(".point path").nth(word).bounding_box()
         page.mouse.move(box["x"] + 8, box["y"] + 8, steps=3)
-        page.mouse.click(box["x"] + 9, box["y"] + 9, delay=120)
+        page.wait_for_function(HOVERED, arg=[row, word])  # plotly clicks what it last saw hovered
+        page.mouse.click(box["x"] + 8, box["y"] + 8)
         page.wait_for_url(lambda address, name=name: name in address)
         visitor.wait()
     expect(page.locator("p", has_text="“saw” to “the”")).to_contain_text(f"Layer {layer}, head {head}")

@@ -36,10 +36,11 @@ def test_every_page_draws_a_small_checkpoint_and_text_stays_text(visitor, tiny_f
     (folder / "README.md").write_text(f"![](/card.png) {MARKUP}")
     text = "<img src=x onerror=document.title=7> **b** $x$ <s>"
     page = visitor.open("translate", model=folder, text=text, target="<i>**b**</i> $x$", edits="cross.1.1")
-    assert MARKUP in page.locator(".st-key-headline").inner_text().replace("\u2060", "")
     assert set(text.split()[-2:]) <= set(page.locator(".x2tick").all_text_contents())
     page.get_by_role("button", name="Model card").click()
-    page.get_by_text("![](/card.png)").wait_for()
+    expect(page.locator(".st-key-model-card")).to_contain_text("<img src=x")
+    assert MARKUP in page.get_by_test_id("stPopoverBody").inner_text().replace("\u2060", "")  # the summary
+    assert page.locator('img[src$="x"], img[src$="card.png"]').count() == 0
     page.keyboard.press("Escape")
 
     for name, main in walk(visitor):

@@ -30,7 +30,9 @@ def test_a_kept_curve_stays_while_the_settings_change(visitor, small_model):
     visitor.click(page.get_by_role("button", name="Keep this curve"))
     page.get_by_role("spinbutton", name="Warmup").fill("2000")
     page.keyboard.press("Enter")
-    expect(page.locator(".legendtext")).to_have_text([f"d_model 512, warmup {n},000" for n in (2, 4, 1)])
+    expect(page.locator(".legendtext", has_text="warmup")).to_have_text(
+        ["d_model 512, warmup 2,000", "d_model 1024, warmup 4,000", "d_model 512, warmup 1,000"]
+    )
 
 
 def test_the_open_question_lives_in_the_address(visitor, small_model):

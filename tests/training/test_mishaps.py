@@ -98,7 +98,7 @@ def test_a_mistake_after_ctrl_c_leaves_the_recipe_that_was_recorded(tmp_path, mo
 
 
 def test_a_model_too_large_for_the_memory_is_one_message(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(start, "Transformer", lambda _: torch.empty(2**56))
+    monkeypatch.setattr(start, "build_model", lambda _: torch.empty(2**56))
     assert main(arguments(tmp_path / "run")) == 1
     assert "not enough memory" in capsys.readouterr().err
     assert not (tmp_path / "run").exists()

@@ -61,11 +61,6 @@ def test_a_run_logs_and_records_itself(undisturbed):
     assert last.attention["cross"].shape == (1, 2, len(last.target_tokens), len(last.source_tokens))
 
 
-def test_the_reverse_preset_learns_its_task(tmp_path):
-    assert main(["train", "--out", str(tmp_path), "--preset", "reverse", "--set", "valid_every=800"]) == 0
-    assert tv.load(tmp_path).translate("d a c b e").text == "e b c a d"
-
-
 # The run signals itself: it is so short that a signal from outside could come after its end.
 SIGNALLED = """
 import itertools, os

@@ -129,13 +129,13 @@ PRESETS = {
         _en_de,
         _WIDE_MIX | {"news": 2.5, "tatoeba": 1.7, "multi30k": 1.6},
         "data/wmt14/newstest2013.en-de.en,data/wmt14/newstest2013.en-de.de",
-        steps=2400,
+        steps=2200,
     ),
     "en-fr-wide": _widened(
         _en_fr,
         _WIDE_MIX | {"europarl-3": 1, "news": 3, "tatoeba": 2.2, "multi30k": 2.2},
         "data/news/valid.en-fr.tsv.gz",
-        steps=3000,
+        steps=2400,
     ),
     "zh-en": _translator.changed(
         **_ZH_EN,
