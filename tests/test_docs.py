@@ -11,7 +11,11 @@ from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.settings import TrainSettings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("checkpoints/*/README.md"))]
+PAGES = [
+    page
+    for where in ("README*.md", "docs/*.md", "checkpoints/*/README.md")
+    for page in sorted(ROOT.glob(where))
+]
 
 
 def blocks(page, language):

@@ -9,6 +9,7 @@ import transformer_viz as tv
 from transformer_viz.core.language import speaking
 from transformer_viz.generate.loading import shipped_models
 from transformer_viz.store.checkpoint import Checkpoint
+from transformer_viz.views.heads.labels import IDLE
 from transformer_viz.views.heads.removal import AT_RANDOM, BY_IMPORTANCE, Bench, with_removal
 from transformer_viz.views.heads.repeats import repeat_scores, repeated_trace
 from transformer_viz.views.heads.sentences import MAX_SENTENCES, SURVEYS, Sentences, built_in, read_upload
@@ -261,6 +262,7 @@ def test_shipped_surveys_equal_a_recomputation(name):
 
     heads = [head for _, head in saved.heads.iterrows()]
     assert all(told_by(head, column) for head in heads for column in (ROLES, *saved.columns))
+    assert not set(saved.ranked(ROLES).iloc[0]["labels"][:1]) & set(IDLE)  # the page opens on it
 
     needed = saved.heads.loc[saved.heads.importance.idxmax()]
     removed = [tv.AblateHead(needed["kind"], needed["layer"], needed["head"])]

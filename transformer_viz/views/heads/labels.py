@@ -40,6 +40,7 @@ RULES = {  # the most particular first: a head's role is the first label that it
         marked("saturated"), marked("gives one token nearly all of its weight"), ("saturated",), 0.5
     ),
 }
+IDLE = ("sink", "uniform", "saturated")  # heads with these roles have the least to show
 
 
 def labels(statistics: Mapping[Any, Any]) -> dict[str, str]:

@@ -17,7 +17,7 @@ from transformer_viz.generate.beam_search import EXTRA_LENGTH
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
 from transformer_viz.generate.translator import Translator
-from transformer_viz.views.heads.labels import RULES, labels
+from transformer_viz.views.heads.labels import IDLE, RULES, labels
 from transformer_viz.views.heads.repeats import REPEAT_STATISTICS, repeat_scores
 from transformer_viz.views.heads.sentences import Sentences
 from transformer_viz.views.shared.head_statistics import STATISTICS, Statistic, row_statistics
@@ -60,15 +60,18 @@ class Survey:
         return self.heads.assign(labels=pd.Series(earned, self.heads.index))
 
     def ranked(self, column: str) -> pd.DataFrame:
-        """Highest first. By `ROLES`, the clearest case of the most particular role is first."""
+        """Highest first. By `ROLES`, the clearest case of the most particular role is first. Heads without
+        a role come before the idle ones, the most needed first."""
         heads = self.labelled()
         if column != ROLES:
             return heads.sort_values(column, ascending=False, kind="stable")
 
-        def rank(row: int) -> tuple[int, float]:
+        def rank(row: int) -> tuple[bool, int, float]:
             head: dict[Any, Any] = heads.loc[row].to_dict()
-            ranks = [(list(RULES).index(label), -head[name]) for label, name in labels(head).items()]
-            return min(ranks, default=(len(RULES), 0))
+            ranks = [
+                (label in IDLE, list(RULES).index(label), -head[name]) for label, name in labels(head).items()
+            ]
+            return min(ranks, default=(False, len(RULES), -head.get("importance", 0)))
 
         return heads.loc[sorted(heads.index, key=rank)]
 
