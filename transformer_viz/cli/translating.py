@@ -92,7 +92,7 @@ def _message(warning: TextWarning) -> str:
     match warning.kind:
         case "unseen":
             return f"the model never saw {''.join(warning.values[:20])!r}, so the translation is unreliable."
-        case "number":
+        case "number" | "address":
             return f"the translation changes or drops {' and '.join(warning.values[:5])}."
         case "unknown-token":
             return "<unk> stands for a character that the model's vocabulary lacks, so it cannot write it."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from transformer_viz.core.edits import Edit
 from transformer_viz.core.errors import InputError
+from transformer_viz.data.addresses import lost_addresses
 from transformer_viz.data.numbers import lost_numbers
 from transformer_viz.data.reading import Reader, Sentence
 from transformer_viz.generate.model import check_bytes
@@ -20,9 +21,9 @@ _WRITTEN_WITHOUT_SPACES = ("zh", "ja")
 
 @dataclass(frozen=True)
 class TextWarning:
-    """`values` are the characters never seen, or the numbers that changed. The other kinds have none."""
+    """`values` are the characters never seen, or the numbers or addresses that changed."""
 
-    kind: Literal["unseen", "number", "unknown-token", "cut"]
+    kind: Literal["unseen", "number", "address", "unknown-token", "cut"]
     values: tuple[str, ...] = ()
     sentence: int = 0  # an index into `TextTranslation.sentences`
 
@@ -91,6 +92,8 @@ def _warnings(
         warnings.append(TextWarning("unseen", tuple(unseen), at))
     if language and (lost := lost_numbers(sentence.read, translation.text, language)):
         warnings.append(TextWarning("number", tuple(lost), at))
+    if lost := lost_addresses(sentence.read, translation.text):
+        warnings.append(TextWarning("address", tuple(lost), at))
     if _UNKNOWN_TOKEN in translation.tokens:
         warnings.append(TextWarning("unknown-token", (), at))
     if not translation.complete:

@@ -67,9 +67,9 @@ def _verdict(view: View, result: TextTranslation) -> None:
 
 def _fault(warning: TextWarning) -> str:
     match warning.kind:
-        case "number":
-            numbers = literal(" · ".join(warning.values[:5]))
-            return tr("The translation changes or drops {numbers}.", numbers=numbers)
+        case "number" | "address":
+            lost = literal(" · ".join(warning.values[:5]))
+            return tr("The translation changes or drops {lost}.", lost=lost)
         case "unknown-token":
             return tr(
                 "{token} stands for a character that this model's vocabulary lacks.", token=literal("<unk>")
