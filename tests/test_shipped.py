@@ -10,7 +10,7 @@ import pytest
 import transformer_viz as tv
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS
 from transformer_viz.generate.loading import shipped_models
-from transformer_viz.store.runs import read_record, read_twins
+from transformer_viz.store.runs import read_record, read_twins, stages
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.settings import TrainSettings
 from transformer_viz.training.variants import VARIANTS, variant_changes
@@ -21,9 +21,14 @@ ROOT = Path(__file__).parents[1]
 @pytest.mark.parametrize(
     ("name", "text", "translation"),
     [
-        ("en-de", "Hello, how are you?", "Hallo, wie geht es dir?"),
+        ("en-de", "It costs 283 euros.", "Es kostet 283 Euro."),
+        ("en-de", "My name is Kwame.", "Mein Name ist Kwame."),
+        ("en-de", "Water", "Wasser"),
         ("en-de", "I love you", "Ich liebe dich."),
         ("en-fr", "A dog runs.", "Un chien court."),
+        ("en-fr", "It costs 283 euros.", "Ça coûte 283 euros."),
+        ("en-fr", "My name is Kwame.", "Mon nom est Kwame."),
+        ("en-fr", "Yes", "Oui"),
         ("zh-en", "我昨天在图书馆看了一本书。", "I read a book at the library yesterday."),
         ("twin-baseline", "A dog runs.", "Ein Hund rennt."),
     ],
@@ -32,13 +37,30 @@ def test_a_shipped_model_translates(name, text, translation):
     assert tv.load(name).translate(text).text == translation
 
 
+@pytest.mark.parametrize("name", ["en-de", "en-fr"])
+def test_an_address_is_kept_or_warned_of(name):
+    result = tv.load(name).translate_text("Visit example.com today.")
+    warned = [warning.values for warning in result.warnings]
+    assert warned == ([] if " example.com" in result.text else [("example.com",)])
+
+
+@pytest.mark.parametrize("name", ["en-de", "en-fr"])
+@pytest.mark.parametrize("kind", ["encoder", "decoder"])
+def test_the_first_layer_is_not_saturated(name, kind):
+    trace = tv.load(name).trace("The little girl has bought a red ball for her dog.")
+    assert (trace.attention[kind][0, :, 1:].amax(-1) >= 0.99).float().mean() < 0.2
+
+
 @pytest.mark.parametrize("name", shipped_models())
 def test_a_preset_is_the_recipe_of_each_shipped_model(name):
     variant = name.removeprefix("twin-")
     preset = PRESETS.get(name) or PRESETS["twin"].changed(**variant_changes(variant, PRESETS["twin"]))
-    trained = TrainSettings.from_flat(read_record(SHIPPED_CHECKPOINTS / name)["settings"])
-    files = {key: getattr(trained.data, key) for key in ("train", "valid", "columns")}
-    assert preset.changed(**files) == trained
+    first, *later = (
+        TrainSettings.from_flat(read_record(run)["settings"]) for run in stages(SHIPPED_CHECKPOINTS / name)
+    )
+    files = {key: getattr(first.data, key) for key in ("train", "valid", "columns")}
+    assert preset.changed(**files) == first
+    assert later == ([wide] if (wide := PRESETS.get(f"{name}-wide")) else [])
     assert "apply to the weights" in (SHIPPED_CHECKPOINTS / name / "README.md").read_text("utf-8")
 
 

@@ -7,12 +7,13 @@ from transformer_viz.generate.model import Model
 EXAMPLES = {
     "en": {
         "The little girl has bought a red ball for her dog.": marked("the verb moves"),
-        "The animal didn't cross the street because it was too tired.": marked("what is “it”?"),
+        "The cat is sleeping because it is tired.": marked("what is “it”?"),
         "I know that he wants to buy a new car tomorrow.": marked("word order"),
         "The cat saw the dog and the dog saw the cat.": marked("repeated words"),
         "Two men in orange vests are repairing a street lamp.": marked("a photo caption"),
         "Could you please turn off the light?": marked("a question"),
         "It is raining. We are staying at home. Do you want some tea?": marked("several sentences"),
+        "The government wants to reduce unemployment in rural areas.": marked("plain news"),
         "The central bank raised interest rates to curb inflation.": marked("news, which is hard"),
     },
     "zh": {
