@@ -65,7 +65,16 @@ def show_batch_effect(view: View, mates: Sequence[str], padding: int) -> NormExp
 def show_batch_norm_verdict(twins: Twins) -> None:
     show_verdict("batch-norm", BASELINE, twins=twins)
     st.caption(
-        tr("This twin keeps padding out of its statistics, and translates with averages saved in training.")
+        tr(
+            "On its training batches, with their own statistics, this twin's loss is {batch:.2f} against the "
+            "baseline's {layer:.2f}. It must translate with averages saved from those batches.",
+            batch=twins.values("batch-norm", "loss").mean(),
+            layer=twins.values(BASELINE, "loss").mean(),
+        ),
+        help=tr(
+            "It keeps padding out of its statistics. As in the paper, a batch holds sentences of like "
+            "length, so those statistics swing from one batch to the next."
+        ),
     )
 
 
