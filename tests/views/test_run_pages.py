@@ -176,3 +176,12 @@ def test_the_switches_reach_the_trainer_as_valid_bounded_settings(monkeypatch, t
 def test_smoothing_leaves_out_the_padding_token(tiny, tiny_folder):
     app = run_page("experiments", tab="smoothing", model=tiny_folder, text="cat", target="dog")
     assert f"over all {tiny.info.vocab_size - 1} tokens" in words(app)
+
+
+def test_training_opens_on_the_first_stage_and_says_when_runs_read_other_data():
+    alone, both = run_page("training"), run_page("training", runs=["en-de/first-stage", "en-de"])
+    assert alone.multiselect[0].value == ["en-de/first-stage"]
+    assert [any("different data" in line.value for line in app.caption) for app in (alone, both)] == [
+        False,
+        True,
+    ]

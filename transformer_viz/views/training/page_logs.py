@@ -82,12 +82,12 @@ def side_by_side(model: Model, draw: Callable[[Runs, Show], None]) -> None:
 
 
 def _pick_runs(model: Model) -> dict[str, Path]:
-    """By default the runs that made the loaded model."""
+    """By default the run that trained the loaded model from its random start."""
     folders, own = runs_on_offer(), model.info.folder and model.info.folder.resolve()
     if own and is_run(own) and own not in folders.values():
         folders = {model.name: own} | folders
-    names_of = {folder: name for name, folder in folders.items()}
-    default = [names_of[stage] for stage in stages(own) if stage in names_of] if own else []
+    first = [stage for stage in stages(own) if stage in folders.values()][:1] if own else []
+    default = [name for name, folder in folders.items() if folder in first]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(tr("**Runs to compare**"), width="content")
         names = widgets.multiselect(
@@ -139,6 +139,8 @@ def curves_tab(runs: Runs, show: Show) -> None:
             "rate climbs through warmup, and jitter in a gradient is normal."
         ),
     )
+    if len({str([run.settings.get(name) for name in ("train", "valid")]) for run in runs.values()}) > 1:
+        st.caption(tr("These runs read different data, so compare the curves' shapes, not their heights."))
     tables = {metric: curves({name: [run] for name, run in runs.items()}, metric) for metric in _CURVES}
     log = pd.concat({name: run.metrics for name, run in runs.items()}, names=["run"])
     show(curve_grid(tables), "curves", log.dropna(axis="columns", how="all").reset_index())
