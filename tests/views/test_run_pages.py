@@ -179,9 +179,8 @@ def test_smoothing_leaves_out_the_padding_token(tiny, tiny_folder):
 
 
 def test_training_opens_on_the_first_stage_and_says_when_runs_read_other_data():
-    alone, both = run_page("training"), run_page("training", runs=["en-de/first-stage", "en-de"])
-    assert alone.multiselect[0].value == ["en-de/first-stage"]
-    assert [any("different data" in line.value for line in app.caption) for app in (alone, both)] == [
-        False,
-        True,
-    ]
+    app = run_page("training")
+    assert app.multiselect[0].value == ["en-de/first-stage"]
+    assert not any("different data" in line.value for line in app.caption)
+    app.multiselect[0].select("en-de").run()
+    assert any("different data" in line.value for line in app.caption)
