@@ -85,7 +85,7 @@ def test_only_so_many_jobs_lie_half_done(hall):
         def at_step(step):
             begun.add(number)
             most.append(len(begun))
-            if step == 0 and number < 20:
+            if step == 0 and number < limits.MAX_SET_ASIDE + 4:
                 hall.arrives("H", 64, steps_of(number + 1))
             if step == 63:
                 begun.remove(number)
@@ -93,7 +93,7 @@ def test_only_so_many_jobs_lie_half_done(hall):
         return at_step
 
     hall.work("H", 64, steps_of(0))
-    assert len(hall.story()) == 21 * 64
+    assert len(hall.story()) == (limits.MAX_SET_ASIDE + 5) * 64
     assert max(most) == limits.MAX_SET_ASIDE + 1
 
 

@@ -11,7 +11,7 @@ from transformer_viz.core.language import tr
 
 SLICE = 0.2  # seconds; a short sentence needs one
 MOST_DEFERENCE = 2.0  # seconds
-MAX_SET_ASIDE = 8  # half-done jobs, each of which keeps its tensors
+MAX_SET_ASIDE = 24  # half-done jobs, each of which keeps its tensors; about one server's share of a class
 MAX_LONG_RUNNING = 2
 MAX_LONG_WAITING = 16
 POLL = 0.25  # seconds between a waiting thread's checks that it is still wanted

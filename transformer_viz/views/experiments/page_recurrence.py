@@ -53,7 +53,7 @@ def show_recurrent_twin(twins: Twins) -> None:
         ),
         help=tr(
             "It has no positional encoding, narrower feed-forward blocks to pay for its LSTMs, and twice the "
-            "learning rate, the best of three in short trials. The baseline's rate was not tuned again."
+            "learning rate, the best of four in short trials. The baseline's rate was not tuned again."
         ),
     )
     axes: dict[Against, str] = {"step": tr("For the same data"), "seconds": tr("For the same time")}
