@@ -103,7 +103,7 @@ def main() -> None:
     parser.add_argument("--model", default="en-de")
     parser.add_argument("--count", type=int, default=300, help="sentences to batch")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=3, help="of the first 20, one by one")
+    parser.add_argument("--rounds", type=int, default=7, help="of the first 20, one by one")
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     transformers.logging.set_verbosity_error()

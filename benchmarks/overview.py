@@ -88,7 +88,7 @@ def middle(clicks: list[Click]) -> Click:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     model, rounds, others = tv.load(), range(parser.parse_args().rounds), []
     with serve() as server, chromium() as browser, visit(browser, server) as visitor:
         print("| Tokens | Tiles and open head | BertViz's model view | Times faster | Sent |")

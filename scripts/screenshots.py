@@ -9,7 +9,7 @@ from tests.browser.driver import chromium, serve, visit
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 VIEWS = {  # page: whether it is dark, and its URL parameters
-    "attention": (False, {"kind": "cross", "layer": 4, "head": 2}),
+    "attention": (False, {"kind": "cross", "layer": 4, "head": 7}),
     "translate": (False, {}),
     "walkthrough": (False, {"step": "softmax"}),
     "heads": (False, {}),
