@@ -9,6 +9,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
@@ -19,6 +20,7 @@ from transformer_viz.backends.export import export_marian
 from transformer_viz.data.text import read_lines
 from transformer_viz.generate.beam_search import BEAM, EXTRA_LENGTH
 from transformer_viz.generate.engine import EngineTranslator
+from transformer_viz.model.products import quick_products
 from transformer_viz.views.heads.sentences import built_in
 
 Translate = Callable[[list[str]], list[str]]
@@ -59,9 +61,9 @@ def with_transformers(folder: Path) -> Translate:
         for start in range(0, len(ordered), PEER_BATCH):
             batch = ordered[start : start + PEER_BATCH]
             inputs = tokenizer(batch, padding=True, return_tensors="pt")
-            ids = model.generate(
-                **inputs, num_beams=BEAM, max_length=inputs.input_ids.size(1) + EXTRA_LENGTH + 1
-            )
+            longest = inputs.input_ids.size(1) + EXTRA_LENGTH + 1
+            with quick_products(model.device) if len(texts) > 1 else nullcontext():  # as ours has them
+                ids = model.generate(**inputs, num_beams=BEAM, max_length=longest)
             found |= zip(batch, tokenizer.batch_decode(ids, skip_special_tokens=True), strict=True)
         return [found[text] for text in texts]
 

@@ -5,12 +5,12 @@ A CPU's speed drifts within seconds, so its turn is one step. A GPU's is a round
 """
 
 import argparse
+import itertools
 import multiprocessing
 import resource
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import islice, product
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from benchmarks.training_peers import Marian, PlainLoop, TorchTransformer
 from transformer_viz.data.batches import Batch, shuffled_batches
 from transformer_viz.data.pairs import Pairs, Sentences
 from transformer_viz.model import Transformer
+from transformer_viz.model.products import product
 from transformer_viz.training.flops import TRAINING_PASSES, forward_flops
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.presets import PRESETS
@@ -54,7 +55,7 @@ class Contestant:
         )
         config = settings.model
         pairs = random_pairs(config.vocab_size, options.length)
-        plan = list(islice(shuffled_batches(pairs, options.tokens, seed=0), options.steps))
+        plan = list(itertools.islice(shuffled_batches(pairs, options.tokens, seed=0), options.steps))
         self.batches = [Batch.of(pairs, rows, config.pad_id).to(self.device) for rows in plan]
         rows = np.concatenate(plan)
         lengths = zip(pairs.source.lengths[rows].tolist(), pairs.target.lengths[rows].tolist(), strict=True)
@@ -99,9 +100,9 @@ def totals() -> tuple[int, float, float]:
 def matmul_rate(device: torch.device) -> float:
     size, dtype = (8192, torch.bfloat16) if device.type == "cuda" else (2048, torch.float32)
     matrix = torch.randn(size, size, dtype=dtype, device=device)
-    matrix @ matrix
+    product(matrix, matrix)
     start = wait_for(device)
-    matrix @ matrix
+    product(matrix, matrix)
     return 2 * size**3 / (wait_for(device) - start)
 
 
@@ -127,7 +128,7 @@ def main() -> None:
 
     def one_round(turns: list[list[int]]) -> dict[str, float]:
         seconds = dict.fromkeys(names, 0.0)
-        for turn, name in product(turns, names):
+        for turn, name in itertools.product(turns, names):
             seconds[name] += workers[name].submit(take_turn, turn).result()
         return seconds
 

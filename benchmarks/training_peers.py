@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from transformer_viz.core.settings import ModelConfig
 from transformer_viz.data.batches import Batch
 from transformer_viz.model.embeddings import sinusoids
+from transformer_viz.model.products import linear
 from transformer_viz.training.learner import cpu_passes
 
 
@@ -77,9 +78,10 @@ class Marian(nn.Module):
 
 
 class PlainLoop:
-    """`F.cross_entropy` with all else as ours has it: fused Adam, a CPU's passes, and bf16 on a GPU."""
+    """`F.cross_entropy`, and all else as ours: fused Adam, a CPU's passes and products, bf16 on a GPU."""
 
     def __init__(self, model: nn.Module, pad_id: int, device: torch.device) -> None:
+        F.linear = linear  # for its whole process: `quick_products` cannot reach into nn.MultiheadAttention
         self.model, self.pad_id, self.device = model.to(device).train(), pad_id, device
         self.optimizer = torch.optim.Adam(
             model.parameters(), lr=1e-5, betas=(0.9, 0.98), eps=1e-9, fused=True

@@ -16,6 +16,7 @@ from transformer_viz.generate.model import OnStep, Target
 from transformer_viz.generate.search import Output, Search
 from transformer_viz.generate.text_translation import TextTranslation, translate_texts
 from transformer_viz.generate.writer import Writer, blank
+from transformer_viz.model.products import quick_products
 
 Translation = Output
 
@@ -57,7 +58,9 @@ class Translator(Writer):
         probe, sources = Probe.with_edits(edits, self.info.sites), [self.source_ids(text) for text in texts]
         translations = [blank() for _ in sources]
         for batch in batches(list(map(len, sources)), self.batch_tokens // beam, not treat_rows_alike(edits)):
-            for index, hypotheses in zip(batch, self._search(sources, batch, probe, search), strict=True):
+            with quick_products(self.backend.device):
+                found = self._search(sources, batch, probe, search)
+            for index, hypotheses in zip(batch, found, strict=True):
                 translations[index] = self._output(sources[index], hypotheses[0])
         return translations
 

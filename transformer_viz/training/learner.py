@@ -1,7 +1,7 @@
 """One optimiser step (§5.3), the same on a CPU, on a GPU and over many processes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,7 @@ from torch.nn.utils import clip_grad_norm_, get_total_norm
 
 from transformer_viz.data.batches import Batch
 from transformer_viz.model import Transformer
+from transformer_viz.model.products import quick_products
 from transformer_viz.training.loss import projected_loss
 from transformer_viz.training.muon import Muon
 from transformer_viz.training.processes import Processes
@@ -43,7 +44,7 @@ class Learner:
 
     def step(self, step: int, batches: Sequence[Batch], tokens: int, measure: bool = False) -> None:
         """Learn from this process's `batches`. `tokens` counts the step's target tokens in all processes."""
-        processes, mixed = self.processes, self.precision != "fp32"
+        processes = self.processes
         # Dropout depends on the seed, the step and the process alone, so no random state needs saving.
         torch.manual_seed(hash((self.settings.seed, step, processes.rank)))
         if processes.device.type == "cpu":
@@ -53,9 +54,7 @@ class Learner:
         for index, batch in enumerate(batches):
             wait = isinstance(self.objective, DistributedDataParallel) and index < len(batches) - 1
             with self.objective.no_sync() if wait else nullcontext():  # type: ignore[operator]
-                with (
-                    torch.autocast(processes.device.type, _DTYPES[self.precision]) if mixed else nullcontext()
-                ):
+                with self._arithmetic():
                     loss, nll = self.objective(batch.source, batch.target, batch.scored)
                 # Every token weighs the same, wherever it is; DDP divides by the number of processes.
                 self.scaler.scale(loss * (processes.count / tokens)).backward()
@@ -77,6 +76,12 @@ class Learner:
             optimizer.param_groups[0]["lr"] = self.settings.rate(step)
             self.scaler.step(optimizer)
         self.scaler.update()
+
+    def _arithmetic(self) -> AbstractContextManager[object]:
+        device = self.processes.device
+        if self.precision != "fp32":
+            return torch.autocast(device.type, _DTYPES[self.precision])
+        return nullcontext() if self.settings.compile else quick_products(device)
 
     def is_finite(self) -> bool:
         return bool(get_total_norm([self.totals, *self.model.parameters()]).isfinite())

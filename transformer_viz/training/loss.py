@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from transformer_viz.model.products import product
+
 # Logits per chunk. A CPU wants them in its cache; a GPU wants few launches.
 _CPU_CHUNK, _GPU_CHUNK = 2**21, 2**28
 _LN_2 = math.log(2)
@@ -38,7 +40,6 @@ class _ProjectedLoss(torch.autograd.Function):
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else states.dtype
         weight, classes = embeddings.to(dtype), len(embeddings) - 1
         rows = max(128, (_CPU_CHUNK if device == "cpu" else _GPU_CHUNK) // len(embeddings))
-        buffer = weight.new_empty(min(rows, len(states)), len(weight))
         states_grad, embeddings_grad = torch.empty_like(states), torch.zeros_like(embeddings)
         log_totals = states.new_empty(len(states), 1)  # the log of each softmax's denominator
 
@@ -47,7 +48,7 @@ class _ProjectedLoss(torch.autograd.Function):
                 part = slice(start, start + rows)
                 chunk, right = states[part], target[part, None]
                 # In base 2, since a CPU takes 2^x faster than e^x.
-                logits = torch.mm((chunk / _LN_2).to(dtype), weight.T, out=buffer[: len(chunk)])
+                logits = product((chunk / _LN_2).to(dtype), weight.T)
                 logits[:, -1].fill_(-torch.inf)  # <pad>; slicing it off would misalign a GPU's product
                 top = logits.amax(1, keepdim=True)
                 powers = logits.sub_(top).exp2_()
@@ -59,8 +60,9 @@ class _ProjectedLoss(torch.autograd.Function):
                 grad = powers.scatter_(1, right, right_grad.to(dtype))
                 grad -= (smoothing / classes * total).to(dtype)
                 grad[:, -1].zero_()
-                states_grad[part] = (grad @ weight) / total
-                embeddings_grad += grad.T @ (chunk / total).to(dtype)
+                states_grad[part] = product(grad, weight) / total
+                embeddings_grad += product(grad.T, (chunk / total).to(dtype))
+                del logits, powers, grad  # one tensor, whose memory the next chunk takes
 
             # −log p = log total − logit, and the logits' mean is the logit of the mean embedding.
             nll = log_totals.sum() - (states * embeddings[target]).sum()
