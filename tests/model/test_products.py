@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason
 def calls(monkeypatch):
     """On any CPU and at any size. Counts what reaches oneDNN."""
     calls, onednn = [], products._onednn
-    monkeypatch.setattr(products, "_HAS_ONEDNN", True)
+    monkeypatch.setattr(products, "_ONEDNN_IS_FASTER", True)
     monkeypatch.setattr(products, "_SMALLEST", 1)
     monkeypatch.setattr(products, "_onednn", lambda *tensors: calls.append(1) or onednn(*tensors))
     torch.manual_seed(0)

@@ -1,7 +1,7 @@
-"""Large matrix products on a CPU with AVX-512. A reader of the paper can skip this file.
+"""Large matrix products on AMD's CPUs with AVX-512. A reader of the paper can skip this file.
 
 torch gives single-precision products to MKL, which uses AVX-512 on Intel's CPUs alone. oneDNN, which
-torch also contains, uses it on AMD's too, and is twice as fast there.
+torch also contains, uses it on AMD's too, and is twice as fast there. On Intel's it is slower than MKL.
 """
 
 from collections.abc import Callable
@@ -13,14 +13,18 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_ONEDNN_IS_FASTER = (
+    torch.backends.mkldnn.is_available()
+    and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    and "AMD" in torch.cpu.get_capabilities()["cpu_name"]
+)
 _SMALLEST = 2**23  # multiplications: oneDNN compiles a kernel for each new shape, in half a millisecond
 _torch_linear = F.linear
 
 
 def quick_products(device: torch.device) -> AbstractContextManager[object]:
     """Within it, this thread's linear layers use `linear`."""
-    return _QuickProducts() if _HAS_ONEDNN and device.type == "cpu" else nullcontext()
+    return _QuickProducts() if _ONEDNN_IS_FASTER and device.type == "cpu" else nullcontext()
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -41,7 +45,7 @@ def product(left: Tensor, right: Tensor) -> Tensor:
 
 def _pays(rows: Tensor, columns: int) -> bool:
     single_on_cpu = rows.is_cpu and rows.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    return _HAS_ONEDNN and single_on_cpu and rows.numel() * columns >= _SMALLEST
+    return _ONEDNN_IS_FASTER and single_on_cpu and rows.numel() * columns >= _SMALLEST
 
 
 def _onednn(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
