@@ -23,7 +23,7 @@ EUROPARL = {
     "de": {f"europarl-{n}": f"{{data}}/taught/train-{n}.en-de.tsv.gz" for n in (1, 2)},
     "fr": {f"europarl-{n}": f"{{data}}/europarl/train-{n}.en-fr.tsv.gz" for n in (1, 2, 3, 4)},
 }
-COPYING_PAIRS = 60_000
+COPYING_PAIRS, ADDRESS_PAIRS = 60_000, 30_000
 
 
 def held_out(data: Path, language: str) -> set[int]:
@@ -55,10 +55,9 @@ def main() -> None:
         for name, spec in (CORPORA | EUROPARL[language]).items()
     }
     everyday = corpora["tatoeba"] + corpora["multi30k"] + corpora["wordnet"]
-    write(
-        "copying",
-        list(Copying(everyday + corpora["news"] + corpora["europarl-1"], language).pairs(COPYING_PAIRS)),
-    )
+    copying = Copying(everyday + corpora["news"] + corpora["europarl-1"], language)
+    write("copying", list(copying.pairs(COPYING_PAIRS)))
+    write("addresses", list(copying.addresses(ADDRESS_PAIRS)))
     words = list(words_and_phrases(everyday + corpora["europarl-1"][:50_000]))
     write("words", words + [(a[0].upper() + a[1:], b[0].upper() + b[1:]) for a, b in words if a[0].islower()])
 

@@ -37,6 +37,7 @@ class Copying:
         self.chance, self.language = random.Random(0), language
         counts = Counter(word for source, _ in pairs for word in re.findall(r"[A-Za-z]{3,}", source))
         self.words = [word for word, count in counts.items() if word.islower() and count > 3]
+        self.translatable = [word for word in self.words if counts[word] > 100]
         self.names = {word for word in counts if word.istitle() and word.lower() not in counts}
         self.name_list = sorted(self.names)
         short = [pair for pair in pairs if len(pair[0]) < 110]
@@ -50,11 +51,23 @@ class Copying:
             lambda: self._swapped(self.with_number, self._amount): 28,
             lambda: self._swapped(self.with_first_name, lambda: (self._name(),) * 2): 36,
             lambda: self._swapped(self.with_name, lambda: (self._name(),) * 2): 10,
-            lambda: self._swapped(self.with_first_name, lambda: (self._address(),) * 2): 6,
-            lambda: self._carried(_CARRIERS, self._address()): 10,
+            lambda: self._swapped(self.with_first_name, lambda: (self._address(self.words),) * 2): 6,
+            lambda: self._carried(_CARRIERS, self._address(self.words)): 10,
             lambda: self._carried(_CARRIERS[:1], self._name()): 3,
             lambda: self._carried(_NUMBER_CARRIERS, self._code()): 7,
         }
+        return self._drawn(kinds, count)
+
+    def addresses(self, count: int) -> Iterator[Pair]:
+        """Made of common words, which a model would translate anywhere else."""
+        kinds: dict[Callable[[], Pair], int] = {
+            lambda: self._swapped(self.with_first_name, lambda: (self._address(self.translatable),) * 2): 5,
+            lambda: self._swapped(self.with_name, lambda: (self._address(self.translatable),) * 2): 3,
+            lambda: self._carried(_CARRIERS, self._address(self.translatable)): 2,
+        }
+        return self._drawn(kinds, count)
+
+    def _drawn(self, kinds: dict[Callable[[], Pair], int], count: int) -> Iterator[Pair]:
         return (make() for make in self.chance.choices(list(kinds), list(kinds.values()), k=count))
 
     def _swapped(self, pool: list[tuple[Pair, list[str]]], make: Callable[[], tuple[str, ...]]) -> Pair:
@@ -101,13 +114,13 @@ class Copying:
         syllables = (choose(onsets) + choose(vowels) for _ in range(choose([1, 2, 2, 2, 3, 3, 4])))
         return ("".join(syllables) + choose(["", "", "", *"nrlskmt", "ng", "v"])).capitalize()
 
-    def _address(self) -> str:
+    def _address(self, words: list[str]) -> str:
         choose = self.chance.choice
 
         def part() -> str:
             letters = "".join(self.chance.choices(ascii_lowercase, k=3))
-            word = choose([choose(self.words)] * 3 + [self._name().lower().replace(" ", ""), letters])
-            return word + choose(["", "", "", "", self._digits(2), choose("-_") + choose(self.words)])
+            word = choose([choose(words)] * 3 + [self._name().lower().replace(" ", ""), letters])
+            return word + choose(["", "", "", "", self._digits(2), choose("-_") + choose(words)])
 
         site = f"{part()}.{choose('com com com org net de fr edu io co.uk cn'.split())}"
         file = f"{part()}.{choose('txt pdf py csv jpg png docx html json zip md'.split())}"

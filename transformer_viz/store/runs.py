@@ -22,7 +22,8 @@ METRICS_FILE = "metrics.jsonl"
 SNAPSHOTS_FILE = "snapshots.jsonl"
 TWINS_FILE = "twins.json"
 POSITIONS_FILE = "positions.safetensors"
-FIRST_STAGE = "first-stage"  # a folder, in a shipped model that was trained on: the logs of its first run
+# Folders in a shipped model that was trained on: the logs of its earlier runs.
+FIRST_STAGE, SECOND_STAGE = "first-stage", "second-stage"
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def is_run(folder: Path) -> bool:
 
 def stages(folder: Path) -> list[Path]:
     """The runs that made the model in `folder`, the earlier first."""
-    return [each for each in (folder / FIRST_STAGE, folder) if is_run(each)]
+    return [each for each in (folder / FIRST_STAGE, folder / SECOND_STAGE, folder) if is_run(each)]
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:

@@ -88,12 +88,16 @@ _en_de = _translator.changed(**_EN_DE, **_shape(6, 192, 768, 8))
 _en_fr = _translator.changed(**_EN_FR, **_shape(4, 192, 640, 8))
 
 
+def _wide_files(pair: str, mix: dict[str, float]) -> tuple[str, ...]:
+    return tuple(f"data/wide/{name}.{pair}.tsv@{weight}" for name, weight in mix.items())
+
+
 def _widened(first_stage: TrainSettings, mix: dict[str, float], news: str, steps: int) -> TrainSettings:
     """The second stage of a shipped translator, on the files that scripts/wide_data writes."""
     pair = "-".join(first_stage.data.languages)
     return first_stage.changed(
         init_from=f"runs/{pair}-short",
-        train=tuple(f"data/wide/{name}.{pair}.tsv@{weight}" for name, weight in mix.items()),
+        train=_wide_files(pair, mix),
         valid=(news, f"data/tatoeba/valid.{pair}.tsv"),
         max_tokens=128,
         optimizer="muon",
@@ -114,7 +118,36 @@ def _widened(first_stage: TrainSettings, mix: dict[str, float], news: str, steps
     )
 
 
+def _continued(second_stage: TrainSettings, mix: dict[str, float], steps: int) -> TrainSettings:
+    """The third stage: in another order, and with more addresses to copy."""
+    pair = "-".join(second_stage.data.languages)
+    return second_stage.changed(
+        init_from=f"runs/{pair}-wide",
+        train=_wide_files(pair, mix),
+        seed=2,
+        steps=steps,
+        batch_tokens=4096,
+        warmup=10_000,
+        lr_factor=1.5,
+        cooldown=0.8,
+        precision="fp32",
+    )
+
+
 _WIDE_MIX = {"europarl-1": 1, "europarl-2": 1, "wordnet": 2, "copying": 1, "words": 1.2}
+_LONG_MIX = _WIDE_MIX | {"copying": 0.6, "addresses": 1, "words": 1.5}
+_en_de_wide = _widened(
+    _en_de,
+    _WIDE_MIX | {"news": 2.5, "tatoeba": 1.7, "multi30k": 1.6},
+    "data/wmt14/newstest2013.en-de.en,data/wmt14/newstest2013.en-de.de",
+    steps=2200,
+)
+_en_fr_wide = _widened(
+    _en_fr,
+    _WIDE_MIX | {"europarl-3": 1, "news": 3, "tatoeba": 2.2, "multi30k": 2.2},
+    "data/news/valid.en-fr.tsv.gz",
+    steps=2400,
+)
 
 PRESETS = {
     "smoke": _reverse.changed(**_shape(2, 32, 64, 2), steps=100, warmup=30, lr_factor=0.3, snapshots=4),
@@ -125,17 +158,13 @@ PRESETS = {
     "big-en-fr": _big.changed(**_EN_FR, vocab_size=32_000, dropout=0.1),
     "en-de": _en_de,
     "en-fr": _en_fr,
-    "en-de-wide": _widened(
-        _en_de,
-        _WIDE_MIX | {"news": 2.5, "tatoeba": 1.7, "multi30k": 1.6},
-        "data/wmt14/newstest2013.en-de.en,data/wmt14/newstest2013.en-de.de",
-        steps=2200,
-    ),
-    "en-fr-wide": _widened(
-        _en_fr,
-        _WIDE_MIX | {"europarl-3": 1, "news": 3, "tatoeba": 2.2, "multi30k": 2.2},
-        "data/news/valid.en-fr.tsv.gz",
-        steps=2400,
+    "en-de-wide": _en_de_wide,
+    "en-fr-wide": _en_fr_wide,
+    "en-de-long": _continued(_en_de_wide, _LONG_MIX | {"news": 2, "tatoeba": 2, "multi30k": 1.6}, steps=1200),
+    "en-fr-long": _continued(
+        _en_fr_wide,
+        _LONG_MIX | {"europarl-3": 1, "europarl-4": 1, "news": 3, "tatoeba": 3, "multi30k": 2.4},
+        steps=1800,
     ),
     "zh-en": _translator.changed(
         **_ZH_EN,

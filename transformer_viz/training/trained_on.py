@@ -8,7 +8,7 @@ from typing import Any
 from transformer_viz.core.errors import InputError
 from transformer_viz.data.prepare import sha256
 from transformer_viz.generate.loading import find_checkpoint
-from transformer_viz.store.runs import FIRST_STAGE, is_run, read_record
+from transformer_viz.store.runs import read_record, stages
 
 _TATOEBA = re.compile(r"^tatoeba(:|@|$)|\b\w{3}-eng\.zip")  # by its name, or as ManyThings' file
 
@@ -33,12 +33,12 @@ def _lineage(folder: Path) -> Iterator[tuple[dict[str, Any], dict[str, str]]]:
     try:
         while folder.resolve() not in seen:
             seen.add(folder.resolve())
-            record = read_record(folder)
-            yield record["settings"], record.get("data", {}).get("checksums", {})
-            if not record["settings"].get("init_from"):
+            records = [read_record(run) for run in reversed(stages(folder))]
+            for record in records:
+                yield record["settings"], record.get("data", {}).get("checksums", {})
+            if not records or not records[-1]["settings"].get("init_from"):
                 return
-            first = folder / FIRST_STAGE
-            folder = first if is_run(first) else find_checkpoint(record["settings"]["init_from"])
+            folder = find_checkpoint(records[-1]["settings"]["init_from"])
     except InputError:  # a checkpoint needs no record, and its origin may be gone
         return
 
