@@ -24,6 +24,7 @@ ROOT = Path(__file__).parents[1]
         ("en-de", "It costs 283 euros.", "Es kostet 283 Euro."),
         ("en-de", "My name is Kwame.", "Mein Name ist Kwame."),
         ("en-de", "Water", "Wasser"),
+        ("en-de", "Yes", "Ja"),
         ("en-de", "I love you", "Ich liebe dich."),
         ("en-fr", "A dog runs.", "Un chien court."),
         ("en-fr", "It costs 283 euros.", "Ça coûte 283 euros."),
@@ -38,10 +39,16 @@ def test_a_shipped_model_translates(name, text, translation):
 
 
 @pytest.mark.parametrize("name", ["en-de", "en-fr"])
-def test_an_address_is_kept_or_warned_of(name):
+def test_an_address_is_kept(name):
     result = tv.load(name).translate_text("Visit example.com today.")
+    assert " example.com " in result.text and not result.warnings
+
+
+@pytest.mark.parametrize("name", ["en-de", "en-fr"])
+def test_a_file_name_is_kept_or_warned_of(name):
+    result = tv.load(name).translate_text("Open report_v2.pdf now.")
     warned = [warning.values for warning in result.warnings]
-    assert warned == ([] if " example.com" in result.text else [("example.com",)])
+    assert warned == ([] if " report_v2.pdf" in result.text else [("report_v2.pdf",)])
 
 
 @pytest.mark.parametrize("name", ["en-de", "en-fr"])
@@ -60,7 +67,7 @@ def test_a_preset_is_the_recipe_of_each_shipped_model(name):
     )
     files = {key: getattr(first.data, key) for key in ("train", "valid", "columns")}
     assert preset.changed(**files) == first
-    assert later == ([wide] if (wide := PRESETS.get(f"{name}-wide")) else [])
+    assert later == [PRESETS[stage] for stage in (f"{name}-wide", f"{name}-long") if stage in PRESETS]
     assert "apply to the weights" in (SHIPPED_CHECKPOINTS / name / "README.md").read_text("utf-8")
 
 
