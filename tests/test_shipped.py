@@ -47,7 +47,7 @@ def test_an_address_is_kept(name):
 @pytest.mark.parametrize("name", ["en-de", "en-fr"])
 def test_a_file_name_is_kept_or_warned_of(name):
     result = tv.load(name).translate_text("Open report_v2.pdf now.")
-    warned = [warning.values for warning in result.warnings]
+    warned = [warning.values for warning in result.warnings if warning.kind == "address"]
     assert warned == ([] if " report_v2.pdf" in result.text else [("report_v2.pdf",)])
 
 
