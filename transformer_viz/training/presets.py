@@ -148,6 +148,12 @@ _en_fr_wide = _widened(
     "data/news/valid.en-fr.tsv.gz",
     steps=2400,
 )
+_en_de_long = _continued(_en_de_wide, _LONG_MIX | {"news": 2, "tatoeba": 2, "multi30k": 1.6}, steps=1200)
+_en_fr_long = _continued(
+    _en_fr_wide,
+    _LONG_MIX | {"europarl-3": 1, "europarl-4": 1, "news": 3, "tatoeba": 3, "multi30k": 2.4},
+    steps=1800,
+)
 
 PRESETS = {
     "smoke": _reverse.changed(**_shape(2, 32, 64, 2), steps=100, warmup=30, lr_factor=0.3, snapshots=4),
@@ -160,12 +166,10 @@ PRESETS = {
     "en-fr": _en_fr,
     "en-de-wide": _en_de_wide,
     "en-fr-wide": _en_fr_wide,
-    "en-de-long": _continued(_en_de_wide, _LONG_MIX | {"news": 2, "tatoeba": 2, "multi30k": 1.6}, steps=1200),
-    "en-fr-long": _continued(
-        _en_fr_wide,
-        _LONG_MIX | {"europarl-3": 1, "europarl-4": 1, "news": 3, "tatoeba": 3, "multi30k": 2.4},
-        steps=1800,
-    ),
+    "en-de-long": _en_de_long,
+    "en-fr-long": _en_fr_long,
+    "en-de-longer": _en_de_long.changed(init_from="runs/en-de-long", seed=3),
+    "en-fr-longer": _en_fr_long.changed(init_from="runs/en-fr-long", seed=3, steps=1900),
     "zh-en": _translator.changed(
         **_ZH_EN,
         **_shape(4, 128, 512, 4),
