@@ -168,8 +168,8 @@ PRESETS = {
     "en-fr-wide": _en_fr_wide,
     "en-de-long": _en_de_long,
     "en-fr-long": _en_fr_long,
-    "en-de-longer": _en_de_long.changed(init_from="runs/en-de-long", seed=3, steps=5000, precision="bf16"),
-    "en-fr-longer": _en_fr_long.changed(init_from="runs/en-fr-long", seed=3, steps=7600, precision="bf16"),
+    "en-de-longer": _en_de_long.changed(init_from="runs/en-de-long", seed=3, steps=4200, precision="bf16"),
+    "en-fr-longer": _en_fr_long.changed(init_from="runs/en-fr-long", seed=3, steps=5800, precision="bf16"),
     "zh-en": _translator.changed(
         **_ZH_EN,
         **_shape(4, 128, 512, 4),
