@@ -67,7 +67,8 @@ def test_a_preset_is_the_recipe_of_each_shipped_model(name):
     )
     files = {key: getattr(first.data, key) for key in ("train", "valid", "columns")}
     assert preset.changed(**files) == first
-    assert later == [PRESETS[stage] for stage in (f"{name}-wide", f"{name}-long") if stage in PRESETS]
+    presets = (PRESETS.get(f"{name}-{stage}") for stage in ("wide", "long", "longer"))
+    assert later == list(filter(None, presets))
     assert "apply to the weights" in (SHIPPED_CHECKPOINTS / name / "README.md").read_text("utf-8")
 
 
