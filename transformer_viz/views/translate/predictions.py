@@ -13,7 +13,7 @@ from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output, Search
 from transformer_viz.views.shared.cells import cells
 
-UNSURE_BELOW = 0.5  # chosen on validation data with `python -m scripts.out_of_depth`
+UNSURE_BELOW = 0.55  # chosen on validation data with `python -m scripts.out_of_depth`
 
 
 def confidence(output: Output) -> float:
