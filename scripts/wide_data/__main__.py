@@ -1,13 +1,18 @@
-"""Writes the training files of en-de or en-fr: the corpora without held-out sentences, and generated pairs.
+"""Writes the training files of a shipped translator: its corpora, and generated pairs.
 
 python scripts/wide_data de data data/wide
 """
 
 import argparse
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from chinese import ChineseCopying, attested, commonest, names
 from copying import Copying
 from lexicon import words_and_phrases
+from opencc import OpenCC
 
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.corpora import Pair, read_pairs
@@ -19,47 +24,111 @@ CORPORA = {
     "wordnet": "{data}/taught/wordnet.en-{to}.tsv.gz",
     "news": "{data}/news/train.en-{to}.tsv.gz",
 }
-EUROPARL = {
+MORE_CORPORA = {
     "de": {f"europarl-{n}": f"{{data}}/taught/train-{n}.en-de.tsv.gz" for n in (1, 2)},
     "fr": {f"europarl-{n}": f"{{data}}/europarl/train-{n}.en-fr.tsv.gz" for n in (1, 2, 3, 4)},
 }
+CHINESE_CORPORA = ("everyday", "news", "learning", "abstracts", "computing")
 COPYING_PAIRS, ADDRESS_PAIRS = 60_000, 30_000
+STOCK_PHRASE_WORDS = 4  # a corpus keeps a shown sentence that is no longer than this
+RARE_CHARACTER = 4  # one seen less often gets no piece of the vocabulary
+ROOT = Path(__file__).parents[2]
 
 
-def held_out(data: Path, language: str) -> set[int]:
-    """The sentences that the app, the manual and the tests show, and Tatoeba's test set."""
-    root = Path(__file__).parents[2]
-    tables = [data / f"tatoeba/test.en-{language}.tsv", *root.glob("transformer_viz/**/sentences.tsv")]
-    lines = [line for path in (*tables, Path(__file__).with_name("shown.txt")) for line in path.open()]
-    return {fingerprint(line.split("\t")[0]) for line in lines}
+@dataclass
+class Files:
+    language: str
+    data: Path
+    out: Path
+
+    @cached_property
+    def shown(self) -> set[int]:
+        """The sentences that the app, the manual and the tests show."""
+        tables = [*ROOT.glob("transformer_viz/**/sentences.tsv"), *ROOT.glob("tests/basics/*.tsv")]
+        lines = [line for path in (*tables, Path(__file__).with_name("shown.txt")) for line in path.open()]
+        return {fingerprint(cell) for line in lines for cell in line.split("\t")}
+
+    def read(self, spec: str) -> list[Pair]:
+        pairs = read_pairs(spec.format(data=self.data, to=self.language), DataConfig())
+        return [
+            pair
+            for pair in pairs
+            if all(pair) and not (len(pair[0].split()) > STOCK_PHRASE_WORDS and self._is_shown(pair))
+        ]
+
+    def unshown(self, generated: list[Pair]) -> list[Pair]:
+        return [pair for pair in generated if not self._is_shown(pair)]
+
+    def write(self, name: str, pairs: list[Pair], reverse: bool = False) -> None:
+        rows = [[" ".join(side.split()) for side in pair] for pair in [("en", self.language), *pairs]]
+        rows = [row[::-1] for row in rows] if reverse else rows
+        (self.out / f"{name}.{'-'.join(rows[0])}.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in rows))
+        print(f"{name}: {len(pairs):,} pairs")
+
+    def _is_shown(self, pair: Pair) -> bool:
+        return any(fingerprint(side) in self.shown for side in pair)
+
+
+def european(files: Files) -> None:
+    corpora = {name: files.read(spec) for name, spec in (CORPORA | MORE_CORPORA[files.language]).items()}
+    everyday = corpora["tatoeba"] + corpora["multi30k"] + corpora["wordnet"]
+    copying = Copying(everyday + corpora["news"] + corpora["europarl-1"], files.language)
+    words = list(words_and_phrases(everyday + corpora["europarl-1"][:50_000]))
+    words += [(a[0].upper() + a[1:], b[0].upper() + b[1:]) for a, b in words if a[0].islower()]
+    generated = {
+        "copying": list(copying.pairs(COPYING_PAIRS)),
+        "addresses": list(copying.addresses(ADDRESS_PAIRS)),
+        "words": words,
+    }
+    for name, pairs in (corpora | {name: files.unshown(pairs) for name, pairs in generated.items()}).items():
+        files.write(name, pairs)
+
+
+def chinese(files: Files) -> None:
+    """Both directions, since the two models share a vocabulary."""
+    simplify = OpenCC("t2s").convert
+
+    def tatoeba(split: str) -> list[Pair]:
+        return [
+            (en, simplify(zh))
+            for en, zh in files.read(f"{{data}}/tatoeba/{split}.en-zh.tsv{'.gz' * (split == 'train')}")
+        ]
+
+    corpora = {name: files.read(f"{{data}}/chinese/train-{name}.en-zh.tsv.gz") for name in CHINESE_CORPORA}
+    running = [pair for pairs in corpora.values() for pair in pairs]
+    characters = Counter("".join(map("".join, running)))
+    common = {character for character, count in characters.items() if count >= RARE_CHARACTER}
+
+    plain = corpora["everyday"] + corpora["news"]
+    dictionary = files.read("{data}/chinese/train-words.en-zh.tsv.gz")
+    counts = attested(dictionary, plain * 2 + running)
+    places = files.unshown(list(names(plain)))
+    corpora |= {
+        "tatoeba": tatoeba("train"),
+        "dictionary": dictionary,
+        "copying": files.unshown(list(ChineseCopying(running).pairs(COPYING_PAIRS))),
+    }
+    for reverse in (True, False):
+        words = commonest(counts, side=int(reverse)) + places
+        if not reverse:
+            words += files.unshown([(en.capitalize(), zh) for en, zh in words[::2] if en.islower()])
+        for name, pairs in (corpora | {"words": words}).items():
+            files.write(name, [pair for pair in pairs if common.issuperset("".join(pair))], reverse)
+        files.write("valid-tatoeba", tatoeba("valid"), reverse)
+        for name in ("learning", "news"):
+            files.write(f"valid-{name}", files.read(f"{{data}}/chinese/valid-{name}.en-zh.tsv"), reverse)
+    # Chinese as a target, so that the vocabulary learns its punctuation for en-zh to write.
+    files.write("backwards", [(zh, en) for en, zh in running[::100] if common.issuperset(en + zh)], True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("language", choices=EUROPARL)
+    parser.add_argument("language", choices=[*MORE_CORPORA, "zh"])
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    arguments = parser.parse_args()
-    language, hidden = arguments.language, held_out(arguments.data, arguments.language)
-
-    def write(name: str, pairs: list[Pair]) -> list[Pair]:
-        kept = [pair for pair in pairs if all(pair) and fingerprint(pair[0]) not in hidden]
-        rows = [("en", language), *([" ".join(side.split()) for side in pair] for pair in kept)]
-        (arguments.out / f"{name}.en-{language}.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in rows))
-        print(f"{name}: {len(kept):,} pairs")
-        return kept
-
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    corpora = {
-        name: write(name, list(read_pairs(spec.format(data=arguments.data, to=language), DataConfig())))
-        for name, spec in (CORPORA | EUROPARL[language]).items()
-    }
-    everyday = corpora["tatoeba"] + corpora["multi30k"] + corpora["wordnet"]
-    copying = Copying(everyday + corpora["news"] + corpora["europarl-1"], language)
-    write("copying", list(copying.pairs(COPYING_PAIRS)))
-    write("addresses", list(copying.addresses(ADDRESS_PAIRS)))
-    words = list(words_and_phrases(everyday + corpora["europarl-1"][:50_000]))
-    write("words", words + [(a[0].upper() + a[1:], b[0].upper() + b[1:]) for a, b in words if a[0].islower()])
+    files = Files(**vars(parser.parse_args()))
+    files.out.mkdir(parents=True, exist_ok=True)
+    (chinese if files.language == "zh" else european)(files)
 
 
 main()

@@ -155,6 +155,38 @@ _en_fr_long = _continued(
     steps=1800,
 )
 
+_CHINESE_MIX = {
+    "everyday": 2,
+    "tatoeba": 2.5,
+    "news": 1.3,
+    "learning": 3,
+    "abstracts": 0.4,
+    "computing": 0.25,
+}
+_CHINESE_MIX |= {"words": 1.5, "copying": 0.8}
+_CHINESE_VALID = dict.fromkeys(("valid-tatoeba", "valid-learning", "valid-news"), 1)
+_zh_en = _translator.changed(
+    **_ZH_EN,
+    **_shape(4, 160, 512, 4),
+    train=_wide_files("zh-en", _CHINESE_MIX | {"dictionary": 0.3, "backwards": 0.01}),
+    valid=_wide_files("zh-en", _CHINESE_VALID),
+    embeddings_from="hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    vocab_size=16_000,
+    max_tokens=64,
+    optimizer="muon",
+    dropout=0.0,
+    steps=4200,
+    batch_tokens=3072,
+    warmup=200,
+    lr_factor=0.7,
+    cooldown=0.5,
+    average_last=1,
+    log_every=25,
+    valid_every=400,
+    valid_pairs=300,
+    save_every=100,
+)
+
 PRESETS = {
     "smoke": _reverse.changed(**_shape(2, 32, 64, 2), steps=100, warmup=30, lr_factor=0.3, snapshots=4),
     "reverse": _reverse,
@@ -170,15 +202,7 @@ PRESETS = {
     "en-fr-long": _en_fr_long,
     "en-de-longer": _en_de_long.changed(init_from="runs/en-de-long", seed=3, steps=4200, precision="bf16"),
     "en-fr-longer": _en_fr_long.changed(init_from="runs/en-fr-long", seed=3, steps=5800, precision="bf16"),
-    "zh-en": _translator.changed(
-        **_ZH_EN,
-        **_shape(4, 128, 512, 4),
-        train=("tatoeba",),
-        valid=("tatoeba",),
-        dropout=0.3,
-        steps=12_000,
-        batch_tokens=4096,
-    ),
+    "zh-en": _zh_en,
     "twin": TrainSettings().changed(
         **_EN_DE,
         **_shape(2, 128, 512, 2),

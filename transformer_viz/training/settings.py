@@ -13,7 +13,7 @@ from transformer_viz.training.schedule import learning_rate
 # These leave the recipe as it is, so a resumed run may change them.
 RESUMABLE_CHANGES = {"steps", "accumulate", "precision", "compile", "save_every", "max_seconds", "half"}
 # Runs recorded before one of these existed had its default.
-_NEWER_SETTINGS = {"optimizer", "batch_norm", "recurrent"}
+_NEWER_SETTINGS = {"optimizer", "batch_norm", "recurrent", "embeddings_from"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class TrainSettings(Settings):
     average_last: int = 1  # the final weights are the mean of this many, `average_every` steps apart
     average_every: int = 1500
     init_from: str = ""  # a checkpoint whose weights and vocabulary the run starts from
+    embeddings_from: str = ""  # a Hugging Face encoder that seeds the embeddings, unless `init_from` is set
 
     accumulate: int = 1  # each process works through its part of a batch in this many passes
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"

@@ -27,6 +27,7 @@ from transformer_viz.training.folder import RESUME_FILE, RunFolder, read_saved_r
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.loop import Loop
 from transformer_viz.training.processes import Processes, join_processes
+from transformer_viz.training.seeding import seed_embeddings
 from transformer_viz.training.settings import TrainSettings
 
 
@@ -47,6 +48,9 @@ def train(
             if processes.leads and not quiet:
                 tqdm.write(message)
 
+        # A CPU is many times slower on denormal numbers, which the tails of a softmax are full of.
+        torch.set_flush_denormal(True)
+        stack.callback(torch.set_flush_denormal, False)
         processes.any(False)  # every process has checked the folder before the first one writes to it
         if processes.leads:
             stack.enter_context(folder.locked())
@@ -135,6 +139,8 @@ def _model_and_data(settings: TrainSettings, saved: Tokenizer | None) -> tuple[C
             raise InputError(
                 f"The weights of {settings.init_from} do not fit a model of these sizes."
             ) from error
+    elif settings.embeddings_from and not saved:
+        seed_embeddings(model.embeddings.tokens.weight, data.tokenizer, settings.embeddings_from)
     summary = settings.summary or f"Trained on {len(data.train):,} pairs, and good only at text like theirs."
     about = About(*settings.data.languages, summary)
     return Checkpoint(model, data.tokenizer, about), data
