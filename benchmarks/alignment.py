@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import transformer_viz as tv
+from transformer_viz.analysis.link_scores import Gold, Tally
+from transformer_viz.analysis.word_links import Links, pieces_of_words
 from transformer_viz.core.trace import Trace
-from transformer_viz.views.circuits.link_scores import Gold, Tally
-from transformer_viz.views.circuits.word_links import Links, pieces_of_words
 from transformer_viz.views.shared.alignment import align as ribbons
 
 PAIRS = Path(__file__).parent / "word_links"

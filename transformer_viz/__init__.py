@@ -21,11 +21,11 @@ from transformer_viz.generate.translator import Translation, Translator
 
 if TYPE_CHECKING:
     from transformer_viz import figures as figures
-    from transformer_viz.views.circuits.attribution import attribute
-    from transformer_viz.views.circuits.decomposition import contributions
-    from transformer_viz.views.circuits.link_scores import alignment_error
-    from transformer_viz.views.circuits.patching import patch
-    from transformer_viz.views.circuits.word_links import align
+    from transformer_viz.analysis.attribution import attribute
+    from transformer_viz.analysis.decomposition import contributions
+    from transformer_viz.analysis.link_scores import alignment_error
+    from transformer_viz.analysis.patching import patch
+    from transformer_viz.analysis.word_links import align
 
 __all__ = [
     "AblateHead",
@@ -47,11 +47,11 @@ __all__ = [
     "patch",
 ]
 _ON_FIRST_USE = {  # these bring pandas with them
-    "align": "views.circuits.word_links",
-    "alignment_error": "views.circuits.link_scores",
-    "attribute": "views.circuits.attribution",
-    "contributions": "views.circuits.decomposition",
-    "patch": "views.circuits.patching",
+    "align": "analysis.word_links",
+    "alignment_error": "analysis.link_scores",
+    "attribute": "analysis.attribution",
+    "contributions": "analysis.decomposition",
+    "patch": "analysis.patching",
 }
 
 

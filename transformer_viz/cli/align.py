@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from transformer_viz.analysis.link_scores import Gold, Tally
+from transformer_viz.analysis.word_links import Links, align
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.core.trace import Trace
@@ -16,8 +18,6 @@ from transformer_viz.data.formats import table_format
 from transformer_viz.data.text import file_lines
 from transformer_viz.generate.loading import DEFAULT_MODEL, load_translator
 from transformer_viz.generate.translator import Translator
-from transformer_viz.views.circuits.link_scores import Gold, Tally
-from transformer_viz.views.circuits.word_links import Links, align
 
 _SEPARATOR = "|||"
 _PAIRS_AT_ONCE = 16  # a trace holds every site and every logit

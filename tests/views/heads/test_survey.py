@@ -6,14 +6,15 @@ import sacrebleu
 import torch
 
 import transformer_viz as tv
+from transformer_viz.analysis.removal import AT_RANDOM, BY_IMPORTANCE, Bench
 from transformer_viz.core.language import speaking
 from transformer_viz.generate.loading import shipped_models
 from transformer_viz.store.checkpoint import Checkpoint
 from transformer_viz.views.heads.labels import IDLE
-from transformer_viz.views.heads.removal import AT_RANDOM, BY_IMPORTANCE, Bench, with_removal
+from transformer_viz.views.heads.removal import with_removal
 from transformer_viz.views.heads.repeats import repeat_scores, repeated_trace
 from transformer_viz.views.heads.sentences import MAX_SENTENCES, SURVEYS, Sentences, built_in, read_upload
-from transformer_viz.views.heads.survey import ROLES, survey, told_by
+from transformer_viz.views.heads.survey import ROLES, survey, targets_of, told_by
 from transformer_viz.views.heads.survey_files import save_survey, saved_survey
 
 PAIRS = Sentences(
@@ -101,7 +102,10 @@ def test_without_references_the_models_own_translations_are_the_targets(planted)
 @pytest.mark.parametrize("family", ["gpt2", "llama", "bert"])
 def test_a_single_stacks_importance_is_what_scoring_without_the_head_gives(tiny_of, family):
     model, sentences = tiny_of(family), Sentences(("the cat saw the dog", "the dog", "the cat, the dog?"))
-    found, bench = with_removal(model, survey(model, sentences)), Bench(model, sentences)
+    found, bench = (
+        with_removal(model, survey(model, sentences)),
+        Bench(model, sentences.sources, targets_of(model, sentences)),
+    )
     (kind,) = model.info.stacks
     assert not {"agreement", "chrf"} & {*found.heads, *found.pruning}
 

@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from transformer_viz.analysis.ablation import Effect
 from transformer_viz.core.language import tr
 from transformer_viz.core.words import token_label
-from transformer_viz.views.attention.ablation import Effect
 from transformer_viz.views.shared.theme import BLUE, MOST_LABELS, ORANGE, crowded_axis, styled, token_axis
 
 

@@ -5,13 +5,13 @@ from numbers import Integral
 
 from plotly.graph_objects import Figure
 
+from transformer_viz.analysis.ablation import Effect, check_predicts
 from transformer_viz.core.edits import Edit, listed_edits
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Rows, Trace
 from transformer_viz.generate.model import Model
-from transformer_viz.views.attention.ablation import Effect, check_predicts
 from transformer_viz.views.attention.ablation_chart import change_by_token
 from transformer_viz.views.attention.head_steps import head_steps
 from transformer_viz.views.attention.head_steps_chart import steps_figure

@@ -7,6 +7,8 @@ from functools import partial
 import streamlit as st
 from torch import Tensor
 
+from transformer_viz.analysis import ablation
+from transformer_viz.analysis.ablation import Effect, changed_words, check_predicts
 from transformer_viz.app import jobs, outputs, url
 from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
@@ -22,8 +24,6 @@ from transformer_viz.core.wording import decimal, signed
 from transformer_viz.core.words import token_label
 from transformer_viz.generate.model import Model, Target
 from transformer_viz.generate.search import Output
-from transformer_viz.views.attention import ablation
-from transformer_viz.views.attention.ablation import Effect, changed_words, check_predicts
 from transformer_viz.views.attention.ablation_chart import change_by_token
 from transformer_viz.views.attention.page_focus import MEAN, Display, Focus, pick_kind, read_focus, read_rows
 from transformer_viz.views.attention.page_grid import Pick, head_grid

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from transformer_viz.analysis.patching import Pair
+from transformer_viz.analysis.question import ask, likeliest
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.words import word_spans
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.translator import Translator
-from transformer_viz.views.circuits.patching import Pair
-from transformer_viz.views.circuits.question import ask, likeliest
 
 Two = tuple[str, str]  # for the clean sentence, and for the corrupted one
 NO_PREFIXES = ("", "")

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 import torch
 
+from transformer_viz.analysis.attribution import METHODS, tokens_read
+from transformer_viz.analysis.patching import Pair
+from transformer_viz.analysis.question import Question
 from transformer_viz.generate.model import Model
-from transformer_viz.views.circuits.attribution import METHODS, tokens_read
 from transformer_viz.views.circuits.contrast import suggested
 from transformer_viz.views.circuits.examples import deletion_pairs
-from transformer_viz.views.circuits.patching import Pair
-from transformer_viz.views.circuits.question import Question
 
 MOST_DELETED = 3
 _RANDOM_ORDERS = 5

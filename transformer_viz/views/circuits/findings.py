@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from transformer_viz.analysis.question import Question
 from transformer_viz.core.language import tr
 from transformer_viz.core.wording import percent, signed
 from transformer_viz.core.words import token_label
 from transformer_viz.views.circuits.contrast import Two
 from transformer_viz.views.circuits.names import head_title, part_title, share
-from transformer_viz.views.circuits.question import Question
 
 Show = Callable[[str], str]
 

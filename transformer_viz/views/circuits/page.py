@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from transformer_viz.analysis.attribution import METHODS
 from transformer_viz.app import url, widgets
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import contained_errors, look_at, open_page
@@ -11,7 +12,6 @@ from transformer_viz.core.wording import percent
 from transformer_viz.generate.model import Model
 from transformer_viz.views.circuits import figures, findings
 from transformer_viz.views.circuits import page_results as results
-from transformer_viz.views.circuits.attribution import METHODS
 from transformer_viz.views.circuits.charts import deletion_curves
 from transformer_viz.views.circuits.contrast import Contrast, Two
 from transformer_viz.views.circuits.examples import deletion_pairs

@@ -7,6 +7,10 @@ from typing import Literal
 import pandas as pd
 import streamlit as st
 
+from transformer_viz.analysis.attribution import Method, attribute
+from transformer_viz.analysis.decomposition import contributions
+from transformer_viz.analysis.patching import patch
+from transformer_viz.analysis.question import Question, likeliest
 from transformer_viz.app import jobs
 from transformer_viz.app.cache import cached
 from transformer_viz.core.edits import Edit
@@ -16,14 +20,10 @@ from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Search
 from transformer_viz.views.circuits import contrast as contrasts
-from transformer_viz.views.circuits.attribution import Method, attribute
 from transformer_viz.views.circuits.contrast import Contrast, Two
-from transformer_viz.views.circuits.decomposition import contributions
 from transformer_viz.views.circuits.deletion import deletion_test
 from transformer_viz.views.circuits.examples import deletion_pairs
 from transformer_viz.views.circuits.patch_charts import Head
-from transformer_viz.views.circuits.patching import patch
-from transformer_viz.views.circuits.question import Question, likeliest
 
 MAX_PAIRS = 8
 MAX_TOKENS = 48

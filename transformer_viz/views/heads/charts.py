@@ -6,11 +6,11 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from transformer_viz.analysis.removal import AT_RANDOM, BY_IMPORTANCE
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.wording import decimal
 from transformer_viz.views.heads.findings import head_name
 from transformer_viz.views.heads.labels import RULES
-from transformer_viz.views.heads.removal import AT_RANDOM, BY_IMPORTANCE
 from transformer_viz.views.heads.survey import COLUMNS, ROLES
 from transformer_viz.views.shared import theme
 from transformer_viz.views.shared.theme import BLUE, GREY, ORANGE, styled, translucent

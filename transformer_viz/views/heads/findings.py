@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from transformer_viz.analysis.removal import AT_RANDOM, BY_IMPORTANCE
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.wording import decimal, signed
 from transformer_viz.views.heads.labels import RULES
-from transformer_viz.views.heads.removal import AT_RANDOM, BY_IMPORTANCE
 from transformer_viz.views.heads.survey import COLUMNS, ROLES, Survey
 
 SMALL_LOSS = 0.01  # nats per token: about 1% of each token's probability

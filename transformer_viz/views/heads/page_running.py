@@ -5,12 +5,13 @@ from typing import Any
 
 import streamlit as st
 
+from transformer_viz.analysis.removal import check_predicts
 from transformer_viz.app import jobs
 from transformer_viz.app.cache import cached
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.generate.model import Model
-from transformer_viz.views.heads.removal import check_predicts, with_removal
+from transformer_viz.views.heads.removal import with_removal
 from transformer_viz.views.heads.sentences import Sentences, built_in_for
 from transformer_viz.views.heads.survey import Survey, survey
 from transformer_viz.views.heads.survey_files import saved_survey

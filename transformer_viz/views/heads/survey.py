@@ -8,12 +8,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.corpus import lay_out, translate
 from transformer_viz.backends.passes import Example, batches
-from transformer_viz.core.edits import Edit
 from transformer_viz.core.language import marked
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Trace
-from transformer_viz.generate.beam_search import EXTRA_LENGTH
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
 from transformer_viz.generate.translator import Translator
@@ -34,7 +33,7 @@ COLUMNS = {
     **STATISTICS,
 }
 # However many sentences there are, a survey holds one small batch of them at a time.
-_TRACED_TOKENS, _WRITTEN_TOKENS = 128, 4096
+_TRACED_TOKENS = 128
 
 Progress = Callable[[int, int], object]  # how many steps are done, of how many
 
@@ -136,22 +135,6 @@ def targets_of(model: Model, sentences: Sentences) -> Sequence[str | Output]:
     if not isinstance(model, Translator):
         return ()
     return sentences.references or translate(model, sentences.sources)
-
-
-def translate(model: Translator, sources: Sequence[str], edits: Sequence[Edit] = ()) -> list[Output]:
-    longest = [len(model.source_ids(source)) + EXTRA_LENGTH for source in sources]
-    return [
-        translation
-        for batch in batches(longest, _WRITTEN_TOKENS, in_order=True)
-        for translation in model.translate_many([sources[index] for index in batch], 1, edits)
-    ]
-
-
-def lay_out(model: Model, sources: Sequence[str], targets: Sequence[str | Output]) -> list[Example]:
-    return [
-        model.lay_out(model.source_ids(source), model.target_ids(targets[index]) if targets else None)
-        for index, source in enumerate(sources)
-    ]
 
 
 def _traces(model: Model, examples: list[Example]) -> Iterator[tuple[int, Trace]]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.agreement import agreement_by_token
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.saturation import saturation
 from transformer_viz.core.spec import KINDS, Kind
 from transformer_viz.core.trace import Trace
-from transformer_viz.views.shared.alignment import agreement_by_token
 
 SELF_KINDS: tuple[Kind, ...] = ("encoder", "decoder")
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.agreement import agreement_by_token
 from transformer_viz.core.spec import ATTENTION, Kind, ModelSpec, Stack, attention_site
 from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.core.words import WORD_START, token_label
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
-from transformer_viz.views.shared.alignment import agreement_by_token
 
 NEW_TOKENS = 8  # how far a decoder alone continues the text in the last step
 _LONG_WORD = 4  # letters; shorter words are mostly articles and the like

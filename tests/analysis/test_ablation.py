@@ -3,8 +3,8 @@ import torch
 
 import transformer_viz as tv
 from tests.hugging_face_models import save, t5_parts
-from transformer_viz.views.attention import ablation
-from transformer_viz.views.attention.ablation import Effect, changed_words, single_head_changes
+from transformer_viz.analysis import ablation
+from transformer_viz.analysis.ablation import Effect, changed_words, single_head_changes
 
 TEXT = "the cat saw a dog"
 

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 import transformer_viz as tv
+from transformer_viz.analysis.word_links import pieces_of_words
 from transformer_viz.cli import main
 from transformer_viz.core.trace import Stream
-from transformer_viz.views.circuits.word_links import pieces_of_words
 
-PAIRS = Path(__file__).parents[3] / "benchmarks" / "word_links"
+PAIRS = Path(__file__).parents[2] / "benchmarks" / "word_links"
 
 
 @pytest.mark.parametrize(

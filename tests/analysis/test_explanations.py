@@ -8,7 +8,7 @@ import transformers
 from captum.attr import InputXGradient, IntegratedGradients
 
 import transformer_viz as tv
-from transformer_viz.views.circuits.question import ask, likeliest
+from transformer_viz.analysis.question import ask, likeliest
 
 TEXT, ANSWERS = "the cat saw the dog", ("cat", "dog")
 

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 import pandas as pd
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.agreement import ROWS
+from transformer_viz.analysis.word_links import Links, align, head_maps, mutual_best
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.trace import Trace
-from transformer_viz.views.circuits.word_links import Links, align, head_maps, mutual_best
-from transformer_viz.views.shared.alignment import ROWS
-from transformer_viz.views.shared.cells import places
 
 _LINK = re.compile(r"(\d{1,9})([-p?])(\d{1,9})")
 
@@ -74,10 +74,10 @@ class Tally:
     def table(self) -> pd.DataFrame:
         if not self.sure:
             raise InputError("The gold links hold no sure link, such as 0-1, so there is no recall.")
-        heads = places(self.heads.shape[:3], "rows", "layer", "head").astype("Int64")
-        heads = heads.assign(
-            rows=[ROWS[index] for index in heads.rows], **self._scores(self.heads.view(-1, 3))
-        )
+        heads = pd.DataFrame(
+            product(ROWS, *map(range, self.heads.shape[1:3])), columns=["rows", "layer", "head"]
+        ).astype({"layer": "Int64", "head": "Int64"})
+        heads = heads.assign(**self._scores(self.heads.view(-1, 3)))
         aligner = pd.DataFrame(self._scores(self.aligner[None]))
         table = pd.concat([aligner, heads.sort_values("aer", kind="stable")], ignore_index=True)
         return table[["layer", "head", "rows", "precision", "recall", "aer"]]

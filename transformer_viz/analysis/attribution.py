@@ -8,11 +8,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.question import Answers, Question, ask
 from transformer_viz.core.edits import Hook, Site
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.spec import Kind
 from transformer_viz.generate.model import Model
-from transformer_viz.views.circuits.question import Answers, Question, ask
 
 Method = Literal["occlusion", "gradient", "integrated_gradients"]
 _PATH_POINTS = 50

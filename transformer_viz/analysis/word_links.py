@@ -12,10 +12,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from transformer_viz.analysis.agreement import ROWS, by_token
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.core.words import WORD_START
-from transformer_viz.views.shared.alignment import ROWS, by_token
 
 # Chosen on benchmarks/word_links/tune.txt.
 _ROUNDS = 2

@@ -5,9 +5,9 @@ import torch
 import transformers
 
 import transformer_viz as tv
+from transformer_viz.analysis.patching import Pair, line_up
 from transformer_viz.core.spec import attention_site
 from transformer_viz.core.trace import Stream
-from transformer_viz.views.circuits.patching import Pair, line_up
 
 CLEAN = "When Mary and John went to the store, John gave a drink to"
 CORRUPTED = "When Mary and John went to the store, Mary gave a drink to"

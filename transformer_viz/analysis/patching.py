@@ -10,6 +10,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.question import Question, ask
 from transformer_viz.backends.passes import forward
 from transformer_viz.core.edits import Hook, Site
 from transformer_viz.core.errors import InputError
@@ -20,7 +21,6 @@ from transformer_viz.core.spec import ATTENTION, Kind, Stack, attention_site
 from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.model.cache import DecoderCache
-from transformer_viz.views.circuits.question import Question, ask
 
 Prefix = str | tuple[str, str]  # one for both runs, or the clean and the corrupted run's own
 _LEAST_GAP = 1e-3  # in logits; a share of less is noise

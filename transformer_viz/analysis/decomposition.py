@@ -12,9 +12,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.question import Answers, Question, ask
 from transformer_viz.core.spec import Kind, attention_site
 from transformer_viz.generate.model import Model
-from transformer_viz.views.circuits.question import Answers, Question, ask
 
 
 def contributions(model: Model, text: str, answers: Answers, prefix: str = "") -> pd.DataFrame:

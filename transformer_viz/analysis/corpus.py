@@ -1,0 +1,28 @@
+"""Many sentences at once, in bounded memory."""
+
+from collections.abc import Sequence
+
+from transformer_viz.backends.passes import Example, batches
+from transformer_viz.core.edits import Edit
+from transformer_viz.generate.beam_search import EXTRA_LENGTH
+from transformer_viz.generate.model import Model
+from transformer_viz.generate.search import Output
+from transformer_viz.generate.translator import Translator
+
+_WRITTEN_TOKENS = 4096
+
+
+def translate(model: Translator, sources: Sequence[str], edits: Sequence[Edit] = ()) -> list[Output]:
+    longest = [len(model.source_ids(source)) + EXTRA_LENGTH for source in sources]
+    return [
+        translation
+        for batch in batches(longest, _WRITTEN_TOKENS, in_order=True)
+        for translation in model.translate_many([sources[index] for index in batch], 1, edits)
+    ]
+
+
+def lay_out(model: Model, sources: Sequence[str], targets: Sequence[str | Output]) -> list[Example]:
+    return [
+        model.lay_out(model.source_ids(source), model.target_ids(targets[index]) if targets else None)
+        for index, source in enumerate(sources)
+    ]
