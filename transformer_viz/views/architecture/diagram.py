@@ -8,11 +8,12 @@ import plotly.graph_objects as go
 from transformer_viz.core.language import marked, tr, trn
 from transformer_viz.core.spec import ModelSpec, Stack
 from transformer_viz.data.languages import language_name
-from transformer_viz.views.architecture.sketch import Box, Sketch
 from transformer_viz.views.shared.blocks import Block, blocks, title_in
+from transformer_viz.views.shared.sketch import Box, Point, Sketch
 from transformer_viz.views.shared.theme import BLUE, GOLD, GREEN, GREY, ORANGE, PINK, SKY, escape
 
 _WIDTH, _BOX, _FRAME = 640, 176, 232  # in pixels, at the diagram's natural size
+_TALLEST = 580  # a taller drawing is squeezed, so that a laptop shows where it starts
 _CENTRES, _ALONE = {"encoder": 172, "decoder": 468}, 350
 _POSITIONS = {
     "sinusoidal": marked("Sinusoids"),
@@ -34,7 +35,7 @@ _COLOURS = {
 
 def diagram(info: ModelSpec, chosen: Block) -> go.Figure:
     """One layer of each stack, with `chosen` marked. A box's `customdata` is the name of its block."""
-    sketch = Sketch()
+    sketch = Sketch(upwards=True)
     columns = [_Column(sketch, info, stack, chosen) for stack in info.stacks]
     for column in columns:
         column.draw_input()
@@ -42,15 +43,15 @@ def diagram(info: ModelSpec, chosen: Block) -> go.Figure:
     first, last = columns[0], columns[-1]
     last.draw_output()
     if first is last:
-        sketch.text(112, last.y / 2, _summary(info))
-        return sketch.figure(_WIDTH, last.y + 26)
+        sketch.text((112, last.y / 2), _summary(info))
+        return _finished(sketch, last.y)
 
     between, above = _WIDTH / 2, first.y + 22
     for offset in (-44, 0):  # the encoder's output is the keys and the values of every cross-attention
         entry = [(last.x + offset, last.cross_y - 17), (last.x + offset, last.cross_y)]
         sketch.arrow((first.x, first.y), (first.x, above), (between, above), (between, entry[0][1]), *entry)
-    sketch.text(first.x, (above + last.y) / 2 + 20, _summary(info))
-    return sketch.figure(_WIDTH, max(last.y, above) + 26)
+    sketch.text((first.x, (above + last.y) / 2 + 20), _summary(info))
+    return _finished(sketch, max(last.y, above))
 
 
 def tour(info: ModelSpec, chosen: Block) -> list[Block]:
@@ -62,23 +63,30 @@ def tour(info: ModelSpec, chosen: Block) -> list[Block]:
     ]
 
 
+def _finished(sketch: Sketch, top: float) -> go.Figure:
+    return sketch.figure(_WIDTH, top + 26, round(min(top + 26, _TALLEST)))
+
+
 def _summary(info: ModelSpec) -> str:
     encoder, decoder = info.encoder_layers, info.decoder_layers
-    layers = {
-        "encoder-decoder": tr(
-            "{encoder} encoder + {decoder} decoder layers", encoder=encoder, decoder=decoder
-        ),
-        "encoder": trn("{count} encoder layer", "{count} encoder layers", encoder),
-        "decoder": trn("{count} decoder layer", "{count} decoder layers", decoder),
-    }
+    if encoder and decoder:
+        layers = tr("{encoder} encoder + {decoder} decoder layers", encoder=encoder, decoder=decoder)
+    elif encoder:
+        layers = trn("{count} encoder layer", "{count} encoder layers", encoder)
+    else:
+        layers = trn("{count} decoder layer", "{count} decoder layers", decoder)
     heads = trn("{count} head", "{count} heads", info.heads)
     lines = [
-        f"<b>{layers[info.shape]}</b>",
+        f"<b>{layers}</b>",
         f"d_model {info.d_model}, d_ff {info.d_ff}",
         f"{heads}, d_k {info.d_k}, d_v {info.d_v}",
         tr("{count:,} parameters", count=info.parameters),
     ]
     return "<br>".join(lines)
+
+
+def _marked(box: Box) -> Box:
+    return replace(box, opacity=0.5, outline=2.5, label=f"<b>{box.label}</b>")
 
 
 @dataclass
@@ -109,10 +117,10 @@ class _Column:
             read = tr("{language} tokens", language=language_name(info.source_language, tr("Source")))
         else:
             read = tr("{language} tokens so far", language=language_name(info.target_language, tr("Target")))
-        self.sketch.text(self.x, 12, escape(read))
+        self.sketch.text((self.x, 12), escape(read))
         self._box("embedding", gap=16)
         if info.embedding_scale != 1:
-            self.sketch.text(self.x - self.outwards * 46, self.y + 10, "× √d_model", size=11)
+            self.sketch.text((self.x - self.outwards * 46, self.y + 10), "× √d_model", size=11)
         if "positions" in self.blocks:
             self._positions()
         if "input_norm" in self.blocks:
@@ -141,14 +149,13 @@ class _Column:
             given = tr("Masked token: one of {count:,}", count=classes)
         else:
             given = tr("Next token: one of {count:,}", count=classes)
-        self.sketch.text(self.x, self.y + 12, given)
+        self.sketch.text((self.x, self.y + 12), given)
 
     def _positions(self) -> None:
         middle = self.y + 24
 
         def beside(side: int, part: str, label: str) -> None:
-            box = self._shape(self.blocks[part], middle - 13, 26)
-            self.sketch.box(replace(box, x=self.x + side * 102, width=120, label=label))
+            self._draw(self.blocks[part], (self.x + side * 102, middle), (120, 26), label)
 
         beside(self.outwards, "positions", tr(_POSITIONS[self.info.positions]))
         if self.info.positions in ("relative", "rotary"):  # they act inside attention, not on the embeddings
@@ -202,8 +209,8 @@ class _Column:
             x = self.x + offset
             if part != "cross" or offset > 0:
                 self.sketch.arrow((self.x, self.y), (self.x, split), (x, split), (x, top))
-            self.sketch.text(x + 9 + 2.5 * len(name), top - 8, name, size=10)
-        self.sketch.box(self._shape(self.blocks[part], top, 32))
+            self.sketch.text((x + 9 + 2.5 * len(name), top - 8), name, size=10)
+        self._draw(self.blocks[part], (self.x, top + 16), (_BOX, 32))
         self.y = top + 32
 
     def _layer_buttons(self, bottom: float) -> None:
@@ -214,24 +221,25 @@ class _Column:
         in_a_layer = self.chosen.layer is not None and self.chosen.part in self.blocks
         for layer in range(layers):
             block = replace(self.blocks[self.chosen.part if in_a_layer else "self"], layer=layer)
-            x, y = left + 32 * (layer // rows), bottom + layer % rows * pitch
-            box = Box(x, y, 28, pitch * 0.86, str(layer) if pitch > 14 else "", GREY, block.name, block.place)
-            self.sketch.box(replace(box, colour=BLUE, marked=True) if layer == self.layer else box)
-        self.sketch.text(left + 16 * (columns - 1), bottom + rows * pitch + 8, tr("layer"), size=12)
+            middle = left + 32 * (layer // rows), bottom + (layer % rows + 0.43) * pitch
+            label = str(layer) if pitch > 14 else ""
+            box = Box(middle, (28, pitch * 0.86), GREY, 0.2, label, 1, block.name, block.place)
+            self.sketch.box(_marked(replace(box, colour=BLUE)) if layer == self.layer else box)
+        self.sketch.text((left + 16 * (columns - 1), bottom + rows * pitch + 8), tr("layer"), size=12)
 
     def _box(self, part: str, gap: float, height: float = 28) -> None:
         self._arrow(gap)
-        self.sketch.box(self._shape(self.blocks[part], self.y, height))
+        self._draw(self.blocks[part], (self.x, self.y + height / 2), (_BOX, height))
         self.y += height
 
-    def _shape(self, block: Block, y: float, height: float) -> Box:
-        title = escape(title_in(block, self.info))
-        colour, hover = _COLOURS.get(block.role, GOLD), f"{block.place}: {title}"
-        return Box(self.x, y, _BOX, height, title, colour, block.name, hover, block == self.chosen)
+    def _draw(self, block: Block, middle: Point, size: Point, label: str = "") -> None:
+        title, colour = escape(title_in(block, self.info)), _COLOURS.get(block.role, GOLD)
+        box = Box(middle, size, colour, 0.2, label or title, 1, block.name, f"{block.place}: {title}")
+        self.sketch.box(_marked(box) if block == self.chosen else box)
 
     def _sum(self, gap: float) -> None:
         self._arrow(gap)
-        self.sketch.plus(self.x, self.y + 9)
+        self.sketch.plus((self.x, self.y + 9))
         self.y += 18
 
     def _arrow(self, length: float) -> None:
@@ -239,5 +247,5 @@ class _Column:
         self.y += length
 
     def _wire(self, length: float) -> None:
-        self.sketch.wire((self.x, self.y), (self.x, self.y + length))
+        self.sketch.line((self.x, self.y), (self.x, self.y + length))
         self.y += length

@@ -1,6 +1,7 @@
 """One picture for each idea. The example words are model-written, and parted by spaces in every language."""
 
 import math
+from itertools import product
 
 import plotly.graph_objects as go
 
@@ -9,7 +10,7 @@ from transformer_viz.core.settings import BASE
 from transformer_viz.model.embeddings import sinusoids
 from transformer_viz.training.settings import TrainSettings
 from transformer_viz.views.experiments.smoothing import best_confidence
-from transformer_viz.views.questions.sketch import FAINT, Sketch
+from transformer_viz.views.shared.sketch import FAINT, Box, Sketch
 from transformer_viz.views.shared.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, translucent
 
 _PRONOUN = marked("The dog barked all night because it")  # the last word refers to the second
@@ -18,7 +19,7 @@ _PRONOUN = marked("The dog barked all night because it")  # the last word refers
 def norm_axes() -> go.Figure:
     """The numbers that each norm pools, in a batch of three sentences."""
     sentences = [tr("A dog runs").split(), [*tr("Cats sleep").split(), ""], tr("We like tea").split()]
-    sketch, features = Sketch(21, 13.4), 7
+    sketch, features = Sketch(), 7
     panels = {
         4.0: ("LayerNorm", tr("one token, all features"), BLUE),
         13.5: ("BatchNorm", tr("one feature, all tokens"), ORANGE),
@@ -33,36 +34,37 @@ def norm_axes() -> go.Figure:
                 for feature in range(features):
                     inside = (sentence, position) == (0, 1) if norm == "LayerNorm" else feature == 2
                     opacity = (0.9 if inside else 0.22) * (1 if word else 0.35)
-                    sketch.box((left + feature, y), (0.88, 0.84), colour if inside else GREY, opacity)
-    return sketch.figure()
+                    sketch.box(Box((left + feature, y), (0.88, 0.84), colour if inside else GREY, opacity))
+    return sketch.figure(21, 13.4)
 
 
 def chain_or_pairs() -> go.Figure:
     """A state passed along, against all pairs at once."""
     words = tr(_PRONOUN).split()
-    sketch, last = Sketch(len(words), 10), len(words) - 1
+    sketch, last = Sketch(), len(words) - 1
     sketch.text((0.05, 0.4), tr("<b>RNN</b>: a state is passed along, one word a step"), "left")
     sketch.text((0.05, 4.9), tr("<b>Self-attention</b>: every pair at once, in one step"), "left")
     for at, word in enumerate(words):
         x, linked = at + 0.5, at in (1, last)
-        sketch.box((x, 1.7), (0.4, 0.9), ORANGE if at else GREY, 0.3, str(at + 1))
-        sketch.arrow((x, 3.0), (x, 2.2), ORANGE if at == 1 else FAINT, 1.6)
+        sketch.box(Box((x, 1.7), (0.4, 0.9), ORANGE if at else GREY, 0.3, str(at + 1)))
+        sketch.arrow((x, 3.0), (x, 2.2), colour=ORANGE if at == 1 else FAINT)
         if at < last:
-            sketch.arrow((x + 0.22, 1.7), (x + 0.78, 1.7), ORANGE if at else FAINT)
-        sketch.box((x, 6.2), (0.4, 0.9), BLUE if at == last else GREY, 0.3, "1")
+            sketch.arrow((x + 0.22, 1.7), (x + 0.78, 1.7), colour=ORANGE if at else FAINT, width=2)
+        sketch.box(Box((x, 6.2), (0.4, 0.9), BLUE if at == last else GREY, 0.3, "1"))
         for y in (3.5, 9.4):
             sketch.text((x, y), f"<b>{word}</b>" if linked else word)
     places = [at + 0.5 for at in range(len(words))]
-    sketch.lines([((query, 6.7), (key, 8.9)) for query in places for key in places], FAINT)
-    sketch.lines([((places[-1], 6.7), (places[1], 8.9))], BLUE, 3.5)
-    return sketch.figure()
+    for query, key in product(places, places):
+        sketch.line((query, 6.7), (key, 8.9), colour=FAINT, width=1)
+    sketch.line((places[-1], 6.7), (places[1], 8.9), colour=BLUE, width=3.5)
+    return sketch.figure(len(words), 10)
 
 
 def word_and_position() -> go.Figure:
     """Two words added to one position, with the lengths that the paper's base model starts from."""
     position = sinusoids(1, BASE.d_model).norm().item()
     words = dict(zip(tr("cat dog").split(), (1, -1), strict=True))
-    sketch, middle, slant = Sketch(92, 46, to_scale=True), 27, math.radians(48)
+    sketch, middle, slant = Sketch(), 27, math.radians(48)
     panels = {
         6: (1.0, tr("<b>As stored</b><br>both words end up in one place")),
         50: (BASE.embedding_scale, tr("<b>Times √d_model</b><br>the words stay apart")),
@@ -70,14 +72,14 @@ def word_and_position() -> go.Figure:
     for left, (length, title) in panels.items():
         tip = left + position
         sketch.text((left + 15, 3.5), title)
-        sketch.arrow((left, middle), (tip, middle), ORANGE)
+        sketch.arrow((left, middle), (tip, middle), colour=ORANGE, width=2)
         sketch.text((left + 7, middle + 2.6), tr("position: {length:.0f}", length=position), color=ORANGE)
         for word, side in words.items():
             end = (tip + length * math.cos(slant), middle - side * length * math.sin(slant))
-            sketch.lines([((tip, middle), end)], BLUE, 3)
+            sketch.line((tip, middle), end, colour=BLUE, width=3)
             label = tr("{word}: {length:.3g}", word=word, length=length)
             sketch.text((end[0] + 1, end[1] + side * (1 if length > 1 else -1.4)), label, "left", color=BLUE)
-    return sketch.figure()
+    return sketch.figure(92, 46, to_scale=True)
 
 
 def several_heads() -> go.Figure:
@@ -88,28 +90,27 @@ def several_heads() -> go.Figure:
         2: (tr("did what?"), GREEN),
         len(words) - 2: (tr("what came last?"), PINK),
     }
-    sketch, x = Sketch(len(words), 10), len(words) - 1.9
+    sketch, x = Sketch(), len(words) - 1.9
     sketch.text((0.05, 0.4), tr("<b>One head</b>: one set of weights, so one blend"), "left")
     sketch.text((0.05, 5.4), tr("<b>Several heads</b>: each fetches its own"), "left")
-    sketch.box((x - 1.5, 1.7), (4.6, 0.9), GREY, 0.25, tr("a little of each"))
+    sketch.box(Box((x - 1.5, 1.7), (4.6, 0.9), GREY, 0.25, tr("a little of each")))
     for number, (at, (need, colour)) in enumerate(needs.items()):
-        sketch.lines([((at + 0.5, 3.5), (x - 1.5, 2.15))], translucent(GREY, 0.6), 2)
+        sketch.line((at + 0.5, 3.5), (x - 1.5, 2.15), colour=translucent(GREY, 0.6), width=2)
         slot = x - 3.05 + 1.55 * number
-        sketch.box((slot, 6.7), (1.5, 0.9), colour, 0.3, need)
-        sketch.lines([((at + 0.5, 8.5), (slot, 7.15))], colour, 4)
+        sketch.box(Box((slot, 6.7), (1.5, 0.9), colour, 0.3, need))
+        sketch.line((at + 0.5, 8.5), (slot, 7.15), colour=colour, width=4)
     for top in (0, 5):
-        sketch.lines([((x + 0.8, top + 1.7), (len(words) - 0.5, top + 1.7))], GREY, 1.6)
-        sketch.arrow((len(words) - 0.5, top + 1.7), (len(words) - 0.5, top + 3.5), GREY, 1.6)
+        sketch.arrow((x + 0.8, top + 1.7), (len(words) - 0.5, top + 1.7), (len(words) - 0.5, top + 3.5))
         for at, word in enumerate(words):
             sketch.text((at + 0.5, top + 4), f"<b>{word}</b>" if at == len(words) - 1 else word)
-    return sketch.figure()
+    return sketch.figure(len(words), 10)
 
 
 def masked_triangle() -> go.Figure:
     """What each row of the decoder may read, and the answer that it must not."""
     words = tr("We like green tea .").split()
     read = [escape("<start>"), *words[:-1]]
-    sketch = Sketch(len(words) + 1.6, len(words) + 1.7)
+    sketch = Sketch()
     sketch.text((0.75, 1.3), tr("<b>To predict</b>"))
     sketch.text((1.5 + len(words) / 2, 0.4), tr("<b>it may read</b>"))
     for row, word in enumerate(words):
@@ -118,19 +119,19 @@ def masked_triangle() -> go.Figure:
         for column in range(len(words)):
             middle, size = (column + 2, row + 2.2), (0.95, 0.9)
             if column <= row:
-                sketch.box(middle, size, BLUE, 0.45, "✓")
+                sketch.box(Box(middle, size, BLUE, 0.45, "✓"))
             elif column == row + 1:
-                sketch.box(middle, size, ORANGE, 0.3, tr("✕ answer"))
+                sketch.box(Box(middle, size, ORANGE, 0.3, tr("✕ answer")))
             else:
-                sketch.box(middle, size, GREY, 0.12)
-    return sketch.figure()
+                sketch.box(Box(middle, size, GREY, 0.12))
+    return sketch.figure(len(words) + 1.6, len(words) + 1.7)
 
 
 def bag_of_words() -> go.Figure:
     """Two sentences of the same words, without positions and with them."""
     words = tr("dog bites man").split()
     colours = dict(zip(words, (BLUE, GREY, GREEN), strict=True))
-    sketch = Sketch(8, 10)
+    sketch = Sketch()
     sketch.text((0.05, 0.5), tr("<b>Words alone</b>: the same three vectors, so the same meaning"), "left")
     sketch.text((0.05, 4.9), tr("<b>Words plus positions</b>: different vectors"), "left")
     sketch.text((4, 2.3), "=", size=30)
@@ -139,23 +140,23 @@ def bag_of_words() -> go.Figure:
         for position, word in enumerate(sentence):
             x = left + 1.15 * position
             for y in (2.3, 6.6):
-                sketch.box((x, y), (1.08, 1.3), colours[word], 0.3, word)
+                sketch.box(Box((x, y), (1.08, 1.3), colours[word], 0.3, word))
             sketch.text((x, 7.65), "+")
-            sketch.box((x, 8.7), (1.08, 1.3), ORANGE, 0.15 + 0.2 * position, f"PE({position})")
-    return sketch.figure()
+            sketch.box(Box((x, 8.7), (1.08, 1.3), ORANGE, 0.15 + 0.2 * position, f"PE({position})"))
+    return sketch.figure(8, 10)
 
 
 def smoothed_target() -> go.Figure:
     """What the model is told to predict, without smoothing and with the paper's."""
     right = best_confidence(TrainSettings().label_smoothing, BASE.vocab_size)
     names = (tr("the right token"), tr("all others together"))
-    sketch = Sketch(10, 10)
+    sketch = Sketch()
     panels = {1.3: (tr("No smoothing"), 1.0, ORANGE), 6.5: (tr("Label smoothing"), right, BLUE)}
     for left, (title, share, colour) in panels.items():
         sketch.text((left + 1.1, 0.4), f"<b>{title}</b>")
-        sketch.lines([((left - 1, 8.8), (left + 3.2, 8.8))], FAINT)
+        sketch.line((left - 1, 8.8), (left + 3.2, 8.8), colour=FAINT, width=1)
         for x, name, height in zip((left, left + 2.2), names, (share, 1 - share), strict=True):
-            sketch.box((x, 8.8 - 3.4 * height), (1.2, 6.8 * height), colour, 0.85)
+            sketch.box(Box((x, 8.8 - 3.4 * height), (1.2, 6.8 * height), colour, 0.85))
             sketch.text((x, 8.3 - 6.8 * height), f"{height:.0%}")
             sketch.text((x, 9.4), name, size=13)
-    return sketch.figure()
+    return sketch.figure(10, 10)
