@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 import torch
 
+import transformer_viz as tv
 from transformer_viz.model.embeddings import sinusoids
 from transformer_viz.views.positions.encoding_charts import rotation_chart
 from transformer_viz.views.positions.sentence_charts import terms_chart
@@ -44,3 +45,22 @@ def test_only_peaks_in_view_are_marked_and_the_loss_has_its_own_axis():
         ((100,), (pytest.approx(1 / 80),))
     ]
     assert [list(line.y) for line in figure.data if line.yaxis == "y2"] == [[3.0]]
+
+
+def test_no_heatmap_of_sinusoids_alternates_from_one_dimension_to_the_next(tiny):
+    trace, width = tiny.trace("the cat saw", "die"), tiny.info.d_model
+    table = tv.figures.positions(tiny, 8).data[0]
+    drawn = [
+        (table.y, table.z.T),
+        *(
+            (cells.x, cells.z)
+            for cells in (
+                tv.figures.inputs(tiny, trace).data[1],
+                tv.figures.activations(tiny, trace, "encoder.positions", "PE").data[0],
+            )
+        ),
+    ]
+    for dimensions, rows in drawn:
+        waves = [(math.cos if d % 2 else math.sin)(3 / 10000 ** (d // 2 * 2 / width)) for d in dimensions]
+        assert rows[3].tolist() == pytest.approx(waves, abs=1e-6)
+        assert rows[0].tolist() == [0] * (width // 2) + [1] * (width // 2)

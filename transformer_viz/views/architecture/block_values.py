@@ -11,6 +11,7 @@ from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.views.shared.blocks import Block
 from transformer_viz.views.shared.maps import Axis, attention_map
+from transformer_viz.views.shared.waves import alternates
 
 _CANDIDATES = 2  # of each row, shown out of the whole vocabulary
 
@@ -25,6 +26,7 @@ class Values:
     columns: Axis | None = None
     width: int | None = None  # of the whole tensor, when only some columns are kept
     probabilities: bool = False
+    alternating: bool = False  # it holds sines and cosines in turn
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -90,6 +92,7 @@ def _inputs(model: Model, trace: Trace, block: Block, e: Values) -> dict[str, Va
             "sin ωt": Values(angles.sin(), e.rows, "pair"),
             "cos ωt": Values(angles.cos(), e.rows, "pair"),
         }
+    e = replace(e, alternating=alternates(info))
     p = replace(e, tensor=trace.sites[f"{stack}.positions"])
     total = replace(e, tensor=e.tensor + p.tensor)
     if block.role == "input_norm":

@@ -21,6 +21,7 @@ from transformer_viz.views.shared.theme import (
     styled,
     token_axis,
 )
+from transformer_viz.views.shared.waves import dimension_axis
 
 AXES = {  # the others are the paper's symbols
     "head": marked("head"),
@@ -50,11 +51,16 @@ def values_heatmap(values: Values, height: int = 250) -> go.Figure:
     """One `[token, feature]` tensor."""
     feature = tr(AXES.get(values.features, values.features))
     hover = "%{y}, " + feature + " %{x}: <b>%{z:.4f}</b><extra></extra>"
+    order, across = dimension_axis(values.tensor.size(1), values.alternating)
     cells = go.Heatmap(
-        z=values.tensor.numpy(), ygap=int(len(values.tensor) <= 48), hovertemplate=hover, **_scale(values)
+        z=values.tensor[:, order].numpy(),
+        x=order,
+        ygap=int(len(values.tensor) <= 48),
+        hovertemplate=hover,
+        **_scale(values),
     )
-    title = feature if values.features in AXES else tr("Dimension of {size}", size=feature)
-    across = {"title": title, "showgrid": False, "zeroline": False}
+    if not values.alternating:
+        across["title"] = feature if values.features in AXES else tr("Dimension of {size}", size=feature)
     if values.columns:
         title = tr("The likeliest tokens of the vocabulary") if values.width else tr("Key")
         across = token_axis(axis_labels(values.columns), title, tickangle=-45, tickfont={"size": 11})

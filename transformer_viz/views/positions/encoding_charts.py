@@ -21,6 +21,7 @@ from transformer_viz.views.shared.theme import (
     styled,
     translucent,
 )
+from transformer_viz.views.shared.waves import dimension_axis
 
 _PLAIN = {"showgrid": False, "zeroline": False}
 _HEIGHT = 350
@@ -34,14 +35,14 @@ def cell_hover(across: str, down: str, digits: int = 3) -> str:
     return f"{across} %{{x}}<br>{down} %{{y}}<br><b>%{{z:.{digits}f}}</b><extra></extra>"
 
 
-def table_chart(table: Tensor, rotary: bool = False) -> go.Figure:
+def table_chart(table: Tensor, rotary: bool = False, alternating: bool = False) -> go.Figure:
     """A `[position, dimension]` table, with positions running to the right as they do in a sentence."""
     down, value = (
         (tr("Pair of dimensions"), tr("Cosine of its angle")) if rotary else (tr("Dimension"), tr("Value"))
     )
-    cells = go.Heatmap(
-        z=table.T.numpy(), coloraxis="coloraxis", hovertemplate=cell_hover(tr("Position"), down)
-    )
+    order, axis = dimension_axis(table.size(1), alternating)
+    hover = cell_hover(tr("Position"), down)
+    cells = go.Heatmap(z=table.T[order].numpy(), y=order, coloraxis="coloraxis", hovertemplate=hover)
     top = colour_limit(table)
     return styled(
         go.Figure(cells),
@@ -49,7 +50,7 @@ def table_chart(table: Tensor, rotary: bool = False) -> go.Figure:
         margin_t=8,
         coloraxis=signed_scale(value) | {"cmin": -top, "cmax": top},
         xaxis={"title": tr("Position")} | _PLAIN,
-        yaxis={"title": down, "autorange": "reversed"} | _PLAIN,
+        yaxis=axis | {"autorange": "reversed"} | ({"title": down} if rotary else {}),
     )
 
 

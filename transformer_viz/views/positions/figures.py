@@ -20,6 +20,7 @@ from transformer_viz.views.positions.sentence_charts import (
 from transformer_viz.views.positions.shuffle import Shuffle, shuffle_experiment
 from transformer_viz.views.shared.choices import at_least, listed, one_of
 from transformer_viz.views.shared.theme import BLUE, of_heads
+from transformer_viz.views.shared.waves import alternates
 
 
 def positions(model: Model, length: int = 64) -> Figure:
@@ -27,7 +28,7 @@ def positions(model: Model, length: int = 64) -> Figure:
     at_least(1, length=length)
     if (bias := analysis.own_bias(model)) is not None:
         return charts.bias_chart(analysis.bias_by_offset(bias, length))
-    return charts.table_chart(analysis.own_table(model)[:length], _rotates(model))
+    return charts.table_chart(analysis.own_table(model)[:length], _rotates(model), alternates(model.info))
 
 
 def position_waves(model: Model, dimensions: Sequence[int] = (0, 4, 8), length: int = 64) -> Figure:
@@ -71,7 +72,7 @@ def inputs(model: Model, trace: Trace, head: int = 0) -> Figure:
     """The sentence's embeddings, positions and their sum; or one head's relative bias or turned queries."""
     tokens, title, stack = trace.source_tokens, _title(model), model.info.stacks[0]
     if model.info.positions not in ("relative", "rotary"):
-        return terms_chart(analysis.input_terms(trace), tokens, title)
+        return terms_chart(analysis.input_terms(trace), tokens, title, alternates(model.info))
     one_of(range(model.info.heads), head, "head")
     if _rotates(model):
         return of_heads(

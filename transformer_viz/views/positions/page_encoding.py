@@ -44,7 +44,8 @@ _IDEAS = {
 }
 _TO_LOOK_AT = {
     "sinusoidal": marked(
-        "Each column is one position's vector. Each row is a wave: fast at the top, then ever slower."
+        "Each column is one position's vector, and each row a wave: first the sines, from fast to slow, "
+        "then the cosines."
     ),
     "learned": marked(
         "Each column is one position's vector. Nobody asked for waves: see whether its liveliest rows found "

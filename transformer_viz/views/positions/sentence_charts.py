@@ -12,6 +12,7 @@ from transformer_viz.core.words import token_label
 from transformer_viz.views.positions.encoding_charts import cell_hover, signed_scale
 from transformer_viz.views.shared.outliers import colour_limit
 from transformer_viz.views.shared.theme import BLUE, GREY, ORANGE, escape, styled, token_axis
+from transformer_viz.views.shared.waves import dimension_axis
 
 _TERMS = {
     "embedding": marked("Embedding"),
@@ -23,18 +24,27 @@ _TERMS = {
 }
 
 
-def terms_chart(terms: Mapping[str, Tensor], tokens: Sequence[str], title: str) -> go.Figure:
+def terms_chart(
+    terms: Mapping[str, Tensor], tokens: Sequence[str], title: str, alternating: bool = False
+) -> go.Figure:
     """`input_terms` or `turned_queries`, side by side on one scale, which a few outliers may exceed."""
     titles = [tr(_TERMS[name]) for name in terms]
     figure = make_subplots(
         cols=len(terms), subplot_titles=titles, shared_yaxes=True, horizontal_spacing=0.025
     )
+    order, axis = dimension_axis(next(iter(terms.values())).size(1), alternating)
     for column, values in enumerate(terms.values(), start=1):
         hover = cell_hover(tr("Dimension"), tr("Token"))
         figure.add_heatmap(
-            z=values.numpy(), coloraxis="coloraxis", ygap=2, hovertemplate=hover, row=1, col=column
+            z=values[:, order].numpy(),
+            x=order,
+            coloraxis="coloraxis",
+            ygap=2,
+            hovertemplate=hover,
+            row=1,
+            col=column,
         )
-    figure.update_xaxes(title=tr("Dimension"), showgrid=False, zeroline=False)
+    figure.update_xaxes(axis | {"title": ""}).update_xaxes(title=axis["title"], col=2)
     figure.update_yaxes(_token_axis(tokens, "", autorange="reversed"))
     top = max(colour_limit(values, 0.97) for values in terms.values())
     scale = signed_scale(tr("Value")) | {"cmin": -top, "cmax": top}
