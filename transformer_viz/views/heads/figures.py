@@ -10,6 +10,7 @@ from transformer_viz.core.language import tr
 from transformer_viz.generate.model import Model
 from transformer_viz.views.heads import survey as surveys
 from transformer_viz.views.heads.charts import head_map, pruning_curve, qualities
+from transformer_viz.views.heads.fitting import fitted
 from transformer_viz.views.heads.removal import with_removal
 from transformer_viz.views.heads.sentences import Sentences, built_in_for
 from transformer_viz.views.heads.survey import COLUMNS, ROLES, Survey
@@ -27,7 +28,7 @@ def survey(model: Model, show: str = "importance", texts: Sequence[str] = ()) ->
     """
     one_of([ROLES, *COLUMNS, "pruning"], show, "show")
     texts = listed(texts, "texts", or_none=True)
-    if (sentences := Sentences(tuple(texts)) if texts else built_in_for(model)) is None:
+    if (sentences := fitted(Sentences(tuple(texts)), model)[0] if texts else built_in_for(model)) is None:
         raise InputError(tr("There are no built-in sentences in this model's language. Pass some as texts."))
     found = saved_survey(model, sentences) or surveys.survey(model, sentences)
     if show in NEED_REMOVAL and found.pruning is None:

@@ -1,6 +1,5 @@
 """Finding a survey of heads, or running it: what they do at once, and removing them on a click."""
 
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -21,7 +20,6 @@ MAX_REMOVAL_WORK = 3 * 10**13  # heads × tokens × parameters: about four times
 
 def open_survey(model: Model, sentences: Sentences) -> Survey:
     """With the effects of removal, if they are shipped or were measured before."""
-    sentences = replace(sentences, reading="")  # which is in one visitor's language
     if shipped := _shipped(model, sentences):
         return shipped
     removals: Any = _removed

@@ -1,7 +1,5 @@
 """Choosing the sentences of a survey of heads."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from transformer_viz.app import url, widgets
@@ -11,6 +9,7 @@ from transformer_viz.core.language import tr, trn
 from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.translator import Translator
+from transformer_viz.views.heads.fitting import fitted
 from transformer_viz.views.heads.sentences import (
     MAX_SENTENCES,
     MAX_SURVEY_TOKENS,
@@ -29,12 +28,10 @@ def choose_sentences(model: Model, with_edits: bool) -> Sentences:
             _offer_upload(model)
         digest = _pick_file()
         summary = st.container()
-    notes = []
+    reading, notes = "", list[str]()
     if upload := find_upload(digest):
-        sentences = read_upload(*upload, info.source_language, info.target_language)
-        if sentences.references and not isinstance(model, Translator):
-            sentences = replace(sentences, references=())
-            notes.append(tr("This model does not translate, so it reads the source column alone."))
+        uploaded = read_upload(*upload, info.source_language, info.target_language)
+        reading, (sentences, notes) = uploaded.reading, fitted(uploaded, model)
         what = _uploaded(sentences)
     elif digest:
         st.warning(tr("The server no longer has the uploaded file of this link. Upload it again."))
@@ -50,9 +47,9 @@ def choose_sentences(model: Model, with_edits: bool) -> Sentences:
         notes.append(tr("The model's own translations stand in for references."))
     if with_edits:
         notes.append(tr("Your edits are left out."))
-    summary.caption(" ".join([what, *notes]))
-    if sentences.reading:
-        st.caption(literal(sentences.reading))
+    summary.caption(literal(" ".join([what, *notes])))
+    if reading:
+        st.caption(literal(reading))
     return sentences
 
 
