@@ -184,3 +184,26 @@ def test_a_second_model_gets_a_sentence_and_a_translation_in_its_own_languages(p
     app = page(tab="compare", model2="zh-en")
     assert "reads Chinese only" in words(app)
     assert "Katze" not in "".join(figure(app)["layout"]["yaxis2"]["ticktext"])
+
+
+@pytest.mark.parametrize(("tab", "suffix"), [("inside", ""), ("compare", ""), ("compare", "2")])
+def test_changing_the_layer_keeps_the_head(page, tab, suffix):
+    app = page(tab=tab, model="en-de", kind="encoder")
+    head = app.selectbox(key=f"url-head{suffix}").value
+    for layer in (0, 2, 5):
+        app.selectbox(key=f"url-layer{suffix}").select(layer).run()
+        assert app.selectbox(key=f"url-head{suffix}").value == head
+
+
+def test_a_decoders_query_belongs_to_the_token_read(page):
+    said = words(page(tab="inside", kind="cross", query=1))
+    assert "once it has read “die”" in said and "“Katze” is yet to be predicted" in said
+    assert "what “the” is looking for" in words(page(tab="inside", kind="encoder", query=0))
+
+
+def test_the_head_needed_most_is_sought_among_every_kind(page, copier):
+    heads = [(kind, at, head) for kind in KINDS for at in range(copier.info.layers(kind)) for head in (0, 1)]
+    worst = min(heads, key=lambda head: copier.score(["the cat"], ["the cat"], [tv.AblateHead(*head)]))
+    named = "all 14 heads, this output needs **{} · Layer {}, head {}**".format(worst[0].title(), *worst[1:])
+    for kind in KINDS:
+        assert named in words(page(tab="off", model=copier.name, text="the cat", target="the cat", kind=kind))

@@ -103,7 +103,7 @@ class Grid {
       button.setAttribute("aria-label", tile.name);
       button.dataset.off = wording.off;
       button.append(element("canvas", ""), element("div", "caption"));
-      button.onclick = () => this.pick(tile.layer, tile.head);
+      button.onclick = () => this.tap(tile.layer, tile.head);
       button.onpointerenter = button.onfocus = () => this.hover(tile);
       button.onpointerleave = button.onblur = () => this.hover(null);
       return grid.appendChild(button);
@@ -116,7 +116,7 @@ class Grid {
     const { wording, opens } = this.data;
     const button = element("button", "heading", fill(wording.layer, { layer }));
     button.title = opens ? wording.openLayer : wording.switchLayer;
-    button.onclick = () => this.pick(layer, null);
+    button.onclick = () => this.tap(layer, null);
     return (this.layerButtons[layer] = button);
   }
 
@@ -143,6 +143,13 @@ class Grid {
 
   isOff(tile, off) {
     return off.some(([layer, head]) => layer === tile.layer && head === tile.head);
+  }
+
+  /** On a narrow screen the open head stands below the tiles, and may be out of sight. */
+  tap(layer, head) {
+    this.pick(layer, head);
+    const open = this.openHead?.root;
+    if (open?.offsetLeft === this.root.firstChild.offsetLeft) open.scrollIntoView({ block: "nearest" });
   }
 
   /** Shows the pick at once. Python is told every head that is off, since it may miss one of several quick clicks. */

@@ -76,12 +76,16 @@ def pick_kind(view: View, default: Kind = "cross") -> Kind:
 
 
 def read_focus(view: View, kind: Kind, ranking: Tensor | None = None, suffix: str = "") -> Focus:
-    """The URL's head. Where it names none, the highest in `ranking`, which is `[layer, head]`."""
+    """The URL's head. Where it names none, the highest in `ranking`, which is `[layer, head]`.
+
+    Neither default depends on the other choice, so changing the layer leaves the head as it is.
+    """
     if ranking is None:
         ranking = statistics(view.trace(), kind)[telling_statistic(kind)]
-    layer = url.choice(f"layer{suffix}", range(len(ranking)), int(ranking.amax(1).argmax()))
+    best_layer, best_head = divmod(int(ranking.argmax()), ranking.size(1))
+    layer = url.choice(f"layer{suffix}", range(len(ranking)), best_layer)
     heads: list[int | str] = [*range(ranking.size(1)), MEAN]
-    head = url.choice(f"head{suffix}", heads, int(ranking[layer].argmax()))
+    head = url.choice(f"head{suffix}", heads, best_head)
     return Focus(view, kind, layer, head if isinstance(head, int) else None)
 
 

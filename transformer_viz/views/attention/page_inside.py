@@ -12,6 +12,7 @@ from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import View
 from transformer_viz.core.language import marked, tr, tr_labels
 from transformer_viz.core.spec import ModelSpec
+from transformer_viz.core.trace import Rows, Trace
 from transformer_viz.core.wording import decimal
 from transformer_viz.views.attention.head_steps import HeadSteps, head_steps
 from transformer_viz.views.attention.head_steps_chart import Step, steps_figure
@@ -52,7 +53,7 @@ def show_inside(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         kind = pick_kind(view)
         focus = pick_head(read_focus(view, kind), mean=False)
-        query, token = _pick_query(focus)
+        query, name = _pick_query(focus)
         real = head_steps(view.model, view.trace(), kind, focus.layer, focus.head or 0, query)
         real = replace(real, edited={})  # a head that is switched off shows the output that it loses
         changes = what_ifs(real)
@@ -74,27 +75,27 @@ def show_inside(view: View) -> None:
         figure = steps_figure(shown, change.step, before=real)
     else:
         shown = real
-        look_at(_explain(step, real, token), _details(step, real, view.model.info))
+        look_at(_explain(step, real, view.trace()), _details(step, real, view.model.info))
         figure = steps_figure(real, step)
     show_figure(
         figure,
         "inside-a-head",
         shown.frame,
-        title=tr("Inside a head, with “{token}” as the query", token=token),
+        title=tr("Inside a head · {query}", query=name),
     )
     if focus.is_off:
         st.caption(tr("This head is switched off: the model replaces this output with zeros."))
 
 
 def _pick_query(focus: Focus) -> tuple[int, str]:
-    """The query's position and its token."""
+    """The query's position, and what it is called."""
     queries = attention_map(focus.view.trace(), focus.kind, rows=read_rows(focus.kind)).queries
     tokens, wording = axis_labels(queries), _QUERIES.get(queries.role, marked("Query {at}: “{token}”"))
     labels = {at: tr(wording, at=at, token=token) for at, token in enumerate(tokens)}
     query = widgets.select(
         tr("Query"), "query", labels, len(tokens) // 2, label_visibility="collapsed", width=250
     )
-    return query, tokens[query]
+    return query, labels[query]
 
 
 def _pick_step(steps: HeadSteps, default: Step | None) -> Step:
@@ -106,17 +107,13 @@ def _pick_step(steps: HeadSteps, default: Step | None) -> Step:
     )
 
 
-def _explain(step: Step, steps: HeadSteps, token: str) -> str:
+def _explain(step: Step, steps: HeadSteps, trace: Trace) -> str:
     keys = [literal(label) for label in axis_labels(steps.key_axis)]
     closest, top = int(steps.products.argmax()), int(steps.weights.argmax())
     shared = {"first": steps.sharing[0], "last": steps.sharing[-1]}
     match step:
         case "query":
-            return tr(
-                "The query says what “{token}” is looking for: its vector times $W^Q$, {size} numbers.",
-                token=literal(token),
-                size=len(steps.q),
-            )
+            return _explain_query(steps, trace)
         case "keys" if len(steps.sharing) > 1:
             return tr(
                 "A key says what a token offers: its vector times $W^K$. "
@@ -175,6 +172,26 @@ def _explain(step: Step, steps: HeadSteps, token: str) -> str:
                 share=float(steps.weights[top]),
                 key=keys[top],
             )
+
+
+def _explain_query(steps: HeadSteps, trace: Trace) -> str:
+    """A row that is labelled by the token predicted has not read that token yet."""
+    rows: tuple[Rows, ...] = ("read", "predicted")
+    axes = [attention_map(trace, steps.kind, rows=each).queries for each in rows]
+    token, following = (literal(axis_labels(axis)[steps.query]) for axis in axes)
+    if axes[1].role != "predicted":
+        return tr(
+            "The query says what “{token}” is looking for: its vector times $W^Q$, {size} numbers.",
+            token=token,
+            size=len(steps.q),
+        )
+    return tr(
+        "The query says what the decoder looks for once it has read “{token}”: that position's vector times "
+        "$W^Q$, {size} numbers. “{following}” is yet to be predicted, and has no part in it.",
+        token=token,
+        following=following,
+        size=len(steps.q),
+    )
 
 
 def _explain_scale(steps: HeadSteps) -> str:

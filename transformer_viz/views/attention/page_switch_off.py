@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import streamlit as st
+import torch
 from torch import Tensor
 
 from transformer_viz.analysis import ablation
@@ -27,7 +28,7 @@ from transformer_viz.generate.search import Output
 from transformer_viz.views.attention.ablation_chart import change_by_token
 from transformer_viz.views.attention.page_focus import MEAN, Display, Focus, pick_kind, read_focus, read_rows
 from transformer_viz.views.attention.page_grid import Pick, head_grid
-from transformer_viz.views.shared.maps import head_name
+from transformer_viz.views.shared.maps import KIND_NAMES, head_name
 
 _SPARE = 0.9  # of the output's probability, that is left without a head that can go
 
@@ -48,9 +49,13 @@ def show_switch_off(view: View) -> None:
         kind, whole = pick_kind(view), replace(view, edits=())
     with work:
         before, trace = whole.output(), whole.trace()
-        changes = _single_head_changes(view.model, view.text, view.target or before, kind)
+        every = {
+            each: _single_head_changes(view.model, view.text, view.target or before, each)
+            for each in view.model.info.attention
+        }
+        changes = every[kind]
     with headline:
-        _say_most_needed(changes)
+        _say_most_needed(every, kind)
     with everything:
         focus, stack = read_focus(view, kind, -changes), Display(read_rows(kind)).map(whole, kind)
         hint = tr("Click a head or a layer. A low number marks a head that is missed.")
@@ -79,7 +84,8 @@ def _switch(focus: Focus, pick: Pick) -> None:
     url.write(edits=spell_edits([*others, *pick.off]) or None, layer=pick.layer, head=head)
 
 
-def _say_most_needed(changes: Tensor) -> None:
+def _say_most_needed(every: dict[Kind, Tensor], shown: Kind) -> None:
+    changes = torch.cat([each.flatten() for each in every.values()])
     spare, heads = int((changes > math.log(_SPARE)).sum()), changes.numel()
     details = tr(
         "A head that is off still attends, but hands on zeros. Under each head stands the change in the "
@@ -88,18 +94,24 @@ def _say_most_needed(changes: Tensor) -> None:
     )
     if spare == heads:
         look_at(
-            tr("This output needs no single one of these heads: any one can go and is hardly missed."),
+            tr("This output needs no single head: any one can go and is hardly missed."),
             details,
         )
         return
-    head = head_name(*divmod(int(changes.argmin()), changes.size(1)))
+
+    def most_needed(kind: Kind) -> str:
+        name = head_name(*divmod(int(every[kind].argmin()), every[kind].size(1)))
+        return name if len(every) == 1 else f"{tr(KIND_NAMES[kind])} · {name}"
+
+    kind = min(every, key=lambda each: float(every[each].min()))
     said = tr(
-        "**{head}** is the one that this output needs most. "
-        "Of these {heads} heads, {spare} are hardly missed alone.",
-        head=head,
+        "Of all {heads} heads, this output needs **{head}** most, and {spare} are hardly missed alone.",
+        head=most_needed(kind),
         heads=heads,
         spare=spare,
     )
+    if kind != shown and every[shown].min() <= math.log(_SPARE):
+        said += " " + tr("Of those below, it needs **{head}** most.", head=most_needed(shown))
     look_at(said, details)
 
 

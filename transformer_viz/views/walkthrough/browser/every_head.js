@@ -59,7 +59,10 @@ class EveryHead {
       layer,
       head,
     });
-    button.onclick = () => this.open(layer, head);
+    button.onclick = () => {
+      this.open(layer, head);
+      this.name.parentElement.scrollIntoView({ block: "nearest" }); // on a phone it stands below the tiles
+    };
     button.append(canvas);
     return button;
   }
@@ -84,8 +87,9 @@ class EveryHead {
     const hidden = (key) => maps.kind === "decoder" && key > query;
     scene.tokens(keys, { right: bars.end, lit, dimmed: hidden });
     scene.tokens(queries, { name: "asking", left: fan.middle, x: width - labelWidth + 8, anchor: 0 });
-    scene.caption("key", { middle: labelWidth / 2, w: labelWidth }, words.key, "", "key");
-    scene.caption("query", { middle: width - labelWidth / 2, w: labelWidth }, words.query, "", "query");
+    const y = Math.max(11, scene.top - 16);
+    scene.text("title.key", words.key, 0, y, { anchor: 0, size: 14, style: "caption key" });
+    scene.text("title.query", words.query, width, y, { anchor: 1, size: 14, style: "caption query" });
     weightBars(scene, keys, bars, row, { lit, hidden, prefix: "", colour: colours.key });
     weightRibbons(scene, weights, keys, queries, fan, [colours.key, colours.query]);
     this.stage.show(scene.actors, milliseconds);
