@@ -9,7 +9,7 @@ torch.Size([6, 8])
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from transformer_viz.core.edits import AblateHead, Hook, ScaleScores
+from transformer_viz.core.edits import AblateHead, AblateNeuron, CutEdge, Hook, ScaleScores
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.patches import MeanHead, Patch
 from transformer_viz.core.trace import Trace
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AblateHead",
+    "AblateNeuron",
+    "CutEdge",
     "Filler",
     "Generator",
     "Hook",

@@ -3,7 +3,7 @@ import torch
 
 import transformer_viz as tv
 from tests.hugging_face_models import save, t5_parts
-from transformer_viz.analysis import ablation
+from transformer_viz.analysis import rerun
 from transformer_viz.analysis.ablation import Effect, changed_words, single_head_changes
 
 TEXT = "the cat saw a dog"
@@ -25,7 +25,7 @@ def test_the_change_is_that_of_the_old_translations_log_probability(tiny):
 def test_a_batch_that_skips_earlier_layers_equals_one_plain_pass_a_head(
     tiny, tiny_of, tmp_path, monkeypatch, family
 ):
-    monkeypatch.setattr(ablation, "_PASS_TOKENS", 40)  # so that a layer of the Llama takes two passes
+    monkeypatch.setattr(rerun, "PASS_TOKENS", 40)  # so that a layer of the Llama takes two passes
     if family == "t5":
         model = tv.load(f"hf:{save(tmp_path, *t5_parts())}")
     else:

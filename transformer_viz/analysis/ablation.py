@@ -1,24 +1,21 @@
 """What one sentence loses when heads are switched off."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.backends.passes import Example, forward
-from transformer_viz.core.edits import Hook
+from transformer_viz.analysis.rerun import Rerun
+from transformer_viz.backends.passes import Example
+from transformer_viz.core.edits import AblateHead
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
-from transformer_viz.core.probe import Probe
-from transformer_viz.core.spec import ATTENTION, Kind, ModelSpec, Stack, attention_site
-from transformer_viz.core.trace import Trace
+from transformer_viz.core.spec import Kind
 from transformer_viz.generate.model import Model, Target, log_probs_of
 from transformer_viz.generate.search import Output
-
-_PASS_TOKENS = 256  # other visitors get their turns between passes
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,38 +59,13 @@ def single_head_changes(
     """`[layer, head]`: the change in the target's log-probability with only that head off, in nats."""
     whole, layers = model.trace(text, target), model.info.layers(kind)
     ids = {stack: stream.ids for stack, stream in whole.streams.items()}
-    example = Example(ids, whole.target.ids, whole.target_rows)
-    all_but_one = 1 - torch.eye(model.info.heads, device=model.backend.device)
+    rerun = Rerun(model, [Example(ids, whole.target.ids, whole.target_rows)])
+    trials = [[AblateHead(kind, layer, head)] for layer in range(layers) for head in range(model.info.heads)]
     totals = []
-    for layer in range(layers):
-        for kept in all_but_one.split(max(1, _PASS_TOKENS // len(example))):
-            totals += _log_probs(model, whole, example, kind, layer, kept)
-            on_progress(len(totals), layers * model.info.heads)
+    for (states,) in rerun.each(trials):
+        totals.append(log_probs_of(model.project(states[whole.target_rows]), whole.target.ids).sum().item())
+        on_progress(len(totals), len(trials))
     return torch.tensor(totals).view(layers, -1) - whole.log_probs.sum()
-
-
-def _log_probs(
-    model: Model, whole: Trace, example: Example, kind: Kind, layer: int, kept: Tensor
-) -> list[float]:
-    """One pass, with a row for each of `kept`, `[row, head]`. The layers before `layer` are not run again."""
-    switch = Hook(attention_site(kind, layer, "heads"), lambda heads, site: heads * kept[:, :, None, None])
-    shortcuts = {
-        stack: (
-            count,
-            whole.sites[f"{stack}.{count - 1}.feed_forward.residual"].to(kept).expand(len(kept), -1, -1),
-        )
-        for stack, count in _layers_before(model.info, kind, layer).items()
-        if count
-    }
-    probe = replace(Probe.with_edits([switch], model.info.sites), shortcuts=shortcuts)
-    states = forward(model.backend, model.batch([example] * len(kept)), probe)[:, example.rows]
-    return [log_probs_of(logits, example.target).sum().item() for logits in model.project(states)]
-
-
-def _layers_before(info: ModelSpec, kind: Kind, layer: int) -> dict[Stack, int]:
-    if ATTENTION[kind].queries == "encoder":
-        return {"encoder": layer}
-    return {"encoder": info.encoder_layers, "decoder": layer}
 
 
 def changed_words(old: str, new: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:

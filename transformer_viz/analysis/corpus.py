@@ -1,6 +1,8 @@
 """Many sentences at once, in bounded memory."""
 
+import csv
 from collections.abc import Sequence
+from pathlib import Path
 
 from transformer_viz.backends.passes import Example, batches
 from transformer_viz.core.edits import Edit
@@ -10,6 +12,12 @@ from transformer_viz.generate.search import Output
 from transformer_viz.generate.translator import Translator
 
 _WRITTEN_TOKENS = 4096
+
+
+def built_in_sentences() -> dict[str, tuple[str, ...]]:
+    """The same forty model-written sentences in each of four languages."""
+    with Path(__file__).with_name("sentences.tsv").open(encoding="utf-8", newline="") as file:
+        return {column[0]: column[1:] for column in zip(*csv.reader(file, delimiter="\t"), strict=True)}
 
 
 def translate(model: Translator, sources: Sequence[str], edits: Sequence[Edit] = ()) -> list[Output]:

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 import pandas as pd
 import torch
@@ -10,13 +9,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from transformer_viz.analysis.corpus import lay_out, translate
-from transformer_viz.backends.passes import Example, Streams, batches, forward
-from transformer_viz.core.edits import AblateHead, Hook
+from transformer_viz.analysis.rerun import Rerun
+from transformer_viz.backends.passes import Example, batches
+from transformer_viz.core.edits import AblateHead
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
-from transformer_viz.core.pauses import pause
-from transformer_viz.core.probe import Probe
-from transformer_viz.core.spec import ATTENTION
 from transformer_viz.generate.evaluation import score_corpus
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
@@ -56,7 +53,9 @@ class Bench:
         """The loss in nats per token; and chrF and BLEU, or else the percentage of tokens guessed right."""
         loss = right = 0.0
         for batch in self.batches:
-            losses, hits = self._scored(batch, self.model.forward(self._streams(batch), removed))
+            losses, hits = self._scored(
+                batch, self.model.forward(self.model.batch(self.examples, batch), removed)
+            )
             loss, right = loss + float(losses.sum()), right + hits
         tokens = int(self.lengths.sum())
         if not isinstance(self.model, Translator):
@@ -70,36 +69,10 @@ class Bench:
     def each_alone(self, heads: Sequence[AblateHead]) -> Iterator[tuple[int, list[int], Tensor]]:
         """A head's place in `heads`, some sentences, and the rise in their losses without that head."""
         for batch in self.batches:
-            streams = self._streams(batch)
-            known = self._between_layers(streams)
-            intact, _ = self._scored(batch, known[f"{self.model.info.stacks[-1]}.output"])
-            for row, head in enumerate(heads):
-                yield row, batch, self._scored(batch, self._without(head, streams, known))[0] - intact
-
-    def _streams(self, batch: list[int]) -> Streams:
-        return self.model.batch(self.examples, batch)
-
-    def _between_layers(self, streams: Streams) -> dict[str, Tensor]:
-        known: dict[str, Tensor] = {}
-
-        def keep(value: Tensor, site: str) -> None:
-            known[str(site)] = value
-
-        sites = ("*.input", "*.feed_forward.residual", "*coder.output")
-        self.model.forward(streams, [Hook(pattern, keep) for pattern in sites])
-        return known
-
-    def _without(self, head: AblateHead, streams: Streams, known: dict[str, Tensor]) -> Tensor:
-        """What comes before the head is `known`, and is not computed again where a backend can skip it."""
-        backend, stack, layer = self.model.backend, ATTENTION[head.kind].queries, head.layer
-        entering = known[f"{stack}.{layer - 1}.feed_forward.residual" if layer else f"{stack}.input"]
-        probe = replace(Probe.with_edits([head], self.model.info.sites), shortcuts={stack: (layer, entering)})
-        if stack == "decoder" and "encoder" in streams:
-            pause()
-            return backend.decode(
-                streams[stack].ids, known["encoder.output"], streams["encoder"].visible, probe
-            )
-        return forward(backend, streams, probe)
+            rerun = Rerun(self.model, [self.examples[index] for index in batch])
+            intact, _ = self._scored(batch, rerun.states)
+            for row, states in enumerate(rerun.each([head] for head in heads)):
+                yield row, batch, self._scored(batch, states)[0] - intact
 
     def _scored(self, batch: list[int], states: Tensor) -> tuple[Tensor, int]:
         """Each sentence's negative log-likelihood, and how many of all their tokens came out on top."""

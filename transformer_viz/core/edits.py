@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from numbers import Integral
 from typing import Protocol, runtime_checkable
 
 from torch import Tensor
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
-from transformer_viz.core.spec import KINDS, Kind, attention_site
+from transformer_viz.core.spec import ATTENTION, KINDS, Kind, Stack, attention_site
 
 
 class Site(str):
@@ -38,14 +39,7 @@ class AblateHead:
     head: int
 
     def __post_init__(self) -> None:
-        if self.kind not in KINDS:
-            raise InputError(
-                tr(
-                    "The kind of attention is one of {kinds}, not {kind}.",
-                    kinds=", ".join(KINDS),
-                    kind=repr(self.kind),
-                )
-            )
+        _check_kind(self.kind)
 
     def matches(self, site: str) -> bool:
         return site == attention_site(self.kind, self.layer, "heads")
@@ -55,6 +49,64 @@ class AblateHead:
             raise matches_nothing(self)
         value = value.clone()
         value[:, self.head] = 0
+        return value
+
+
+@dataclass(frozen=True)
+class CutEdge:
+    """Keep one head's `query` from seeing one `key`: that score becomes −inf, so the others gain.
+
+    Both are positions, counted from 0. In a text too short to have them, nothing changes.
+    """
+
+    kind: Kind
+    layer: int
+    head: int
+    query: int
+    key: int
+
+    def __post_init__(self) -> None:
+        _check_kind(self.kind)
+        if not all(isinstance(at, Integral) and at >= 0 for at in (self.query, self.key)):
+            raise InputError(f"{self} needs two positions, counted from 0.")
+        if ATTENTION[self.kind].causal and self.key > self.query:
+            raise InputError(f"{self} cuts nothing: the mask already hides later keys.")
+
+    def matches(self, site: str) -> bool:
+        return site == attention_site(self.kind, self.layer, "scores")
+
+    def apply(self, value: Tensor, site: Site) -> Tensor:
+        if self.head not in range(value.size(1)):
+            raise matches_nothing(self)
+        row = self.query - int(site.positions[0])
+        if row not in range(value.size(2)) or self.key >= value.size(3):
+            return value
+        value = value.clone()
+        value[:, self.head, row, self.key] = -math.inf
+        seen = value[:, self.head, row, : self.query + 1 if ATTENTION[self.kind].causal else None]
+        if seen.isneginf().all():
+            raise InputError(
+                tr("That cut would leave the head nothing to look at. Switch the head off instead.")
+            )
+        return value
+
+
+@dataclass(frozen=True)
+class AblateNeuron:
+    """Switch one neuron of a feed-forward block off: its activation is zero at every position."""
+
+    stack: Stack
+    layer: int
+    neuron: int
+
+    def matches(self, site: str) -> bool:
+        return site == f"{self.stack}.{self.layer}.feed_forward.hidden"
+
+    def apply(self, value: Tensor, site: str) -> Tensor:
+        if self.neuron not in range(value.size(-1)):
+            raise matches_nothing(self)
+        value = value.clone()
+        value[..., self.neuron] = 0
         return value
 
 
@@ -74,7 +126,7 @@ class ScaleScores:
         return site.endswith(".scores")
 
     def apply(self, value: Tensor, site: str) -> Tensor:
-        return value * self.factor
+        return value.where(value.isneginf(), value * self.factor)  # a cut edge stays cut
 
 
 @dataclass(frozen=True)
@@ -114,8 +166,19 @@ def listed_edits(edits: Iterable[Edit]) -> list[Edit]:
 
 def treat_rows_alike(edits: Iterable[Edit]) -> bool:
     """Whether the order of a batch's rows is nothing to these edits."""
-    return all(isinstance(edit, AblateHead | ScaleScores) for edit in edits)
+    return all(isinstance(edit, AblateHead | AblateNeuron | CutEdge | ScaleScores) for edit in edits)
 
 
 def matches_nothing(edit: Edit) -> InputError:
     return InputError(tr("{edit} matches nothing in this model. Layers and heads count from 0.", edit=edit))
+
+
+def _check_kind(kind: str) -> None:
+    if kind not in KINDS:
+        raise InputError(
+            tr(
+                "The kind of attention is one of {kinds}, not {kind}.",
+                kinds=", ".join(KINDS),
+                kind=repr(kind),
+            )
+        )

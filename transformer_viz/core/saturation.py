@@ -27,6 +27,8 @@ def saturation(weights: Tensor, scores: Tensor, visible: Tensor) -> dict[str, Te
     `visible` marks the keys that each query may see. A row with fewer than two has no choice to make
     and is skipped; a map without any other row gives zeros.
     """
+    visible = visible & ~scores.isneginf()  # a cut edge is hidden too
+    scores = scores.where(visible, 0)
     keys = visible.sum(-1)
     counted = keys > 1
     keys = keys.clamp(min=2)

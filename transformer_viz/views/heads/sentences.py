@@ -1,6 +1,5 @@
 """The sentences that heads are surveyed on: a built-in, model-written set, or the user's."""
 
-import csv
 import io
 import zipfile
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from tempfile import TemporaryDirectory
 
+from transformer_viz.analysis.corpus import built_in_sentences
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.limits import MAX_APP_TOKENS, MAX_UPLOAD_BYTES
@@ -91,8 +91,7 @@ def built_in_for(model: Model) -> Sentences | None:
 
 def built_in(source_language: str, target_language: str) -> Sentences | None:
     """The same forty sentences exist in English, German, French and Chinese. None for other sources."""
-    with (SURVEYS / "sentences.tsv").open(encoding="utf-8", newline="") as file:
-        columns = {column[0]: column[1:] for column in zip(*csv.reader(file, delimiter="\t"), strict=True)}
+    columns = built_in_sentences()
     if source_language not in columns:
         return None
     return Sentences(columns[source_language], columns.get(target_language, ()))
