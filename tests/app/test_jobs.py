@@ -1,15 +1,19 @@
+import sys
 import threading
 from contextlib import ExitStack, suppress
+from functools import cached_property
+from importlib import import_module
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import transformer_viz as tv
+from tests.headless import run_page
 from tests.waiting import eventually
 from transformer_viz.app import cache, jobs
 from transformer_viz.app import turns as limits
-from transformer_viz.app.turns import Job, LongJobs, Turns
-from transformer_viz.core.pauses import between_passes
+from transformer_viz.app.turns import Job, LongJobs, NoRoom, Turns
+from transformer_viz.core.pauses import Lock, between_passes, pause
 
 
 class MovedOn(Exception):
@@ -24,16 +28,19 @@ class Hall:
     """Visitors whose every step takes 1/16 s of a made-up clock, and is written down."""
 
     def __init__(self):
-        self.now, self.log, self.threads = 0.0, [], []
+        self.now, self.log, self.threads, self.refused = 0.0, [], [], []
         self.turns = Turns(lambda: self.now)
 
     def work(self, name, steps, at_step=lambda step: None, check=lambda: None, **job):
-        with suppress(MovedOn), self.turns.taken(job := Job(check, **job)):
-            for step in range(steps):
-                self.turns.pause(job)
-                self.log.append(name)
-                self.now += 1 / 16
-                at_step(step)
+        try:
+            with suppress(MovedOn), self.turns.taken(job := Job(check, **job)):
+                for step in range(steps):
+                    self.turns.pause(job)
+                    self.log.append(name)
+                    self.now += 1 / 16
+                    at_step(step)
+        except NoRoom:
+            self.refused.append(name)
 
     def arrives(self, *arguments, **keywords):
         """Called by the running job. Returns once the newcomer is waiting."""
@@ -78,23 +85,90 @@ def test_an_endless_stream_of_short_jobs_starves_nobody(hall):
     assert hall.story().count("s") == 80 and hall.story().endswith("s")
 
 
-def test_only_so_many_jobs_lie_half_done(hall):
-    begun, most = set(), []
+def crowd(hall, count, then):
+    """Each heavy job brings the next once it has proved heavy. The last one calls `then`."""
 
     def steps_of(number):
-        def at_step(step):
-            begun.add(number)
-            most.append(len(begun))
-            if step == 0 and number < limits.MAX_SET_ASIDE + 4:
-                hall.arrives("H", 64, steps_of(number + 1))
-            if step == 63:
-                begun.remove(number)
+        return lambda step: (
+            step == 4 and (hall.arrives("H", 64, steps_of(number + 1)) if number < count else then())
+        )
 
-        return at_step
+    hall.work("H", 64, steps_of(1))
 
-    hall.work("H", 64, steps_of(0))
-    assert len(hall.story()) == (limits.MAX_SET_ASIDE + 5) * 64
-    assert max(most) == limits.MAX_SET_ASIDE + 1
+
+def test_a_short_job_waits_for_none_of_a_crowd_of_heavy_ones(hall, monkeypatch):
+    monkeypatch.setattr(limits, "OLDEST_SHARE", 0)
+    crowd(hall, 20, lambda: hall.log.append("!") or hall.arrives("s", 3))
+    assert "!sss" in hall.story()
+
+
+def test_a_heavy_job_past_the_limit_is_refused_as_it_proves_heavy_and_a_short_one_is_served(hall):
+    crowd(hall, limits.MAX_HEAVY, lambda: hall.arrives("x", 64) or hall.arrives("s", 3))
+    story = hall.story()
+    assert [story.count(name) for name in "Hxs"] == [limits.MAX_HEAVY * 64, 4, 3]
+    assert hall.refused == ["x"]
+
+
+def under_our_lock(work, _):
+    with Lock():
+        work()
+
+
+def in_a_cached_property(work, _):
+    return type("Pair", (), {"traces": cached_property(lambda self: work())})().traces
+
+
+def in_an_import(work, folder):
+    (folder / "at_import.py").write_text("import builtins; builtins.work()")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        patch.setattr("builtins.work", work, raising=False)
+        import_module("at_import")
+    del sys.modules["at_import"]
+
+
+@pytest.mark.parametrize("holding", [under_our_lock, in_a_cached_property, in_an_import])
+def test_a_job_is_not_set_aside_until_it_lets_go_of_its_lock(hall, holding, tmp_path):
+    with hall.turns.taken(job := Job(lambda: None, served=5.0)):
+        hall.arrives("s", 2)
+        holding(lambda: hall.turns.pause(job) or hall.log.append("L"), tmp_path)
+        hall.turns.pause(job)
+        hall.log.append("H")
+    assert hall.story() == "LssH"
+
+
+def test_a_job_that_awaits_a_lock_unknown_to_us_loses_its_turn(hall):
+    foreign = threading.Lock()  # noqa: TID251
+
+    def await_it(step):
+        hall.now += limits.STUCK
+        with foreign:
+            hall.log.append("!")
+
+    with foreign:
+        hall.work("H", 2, lambda step: step == 0 and hall.arrives("s", 1, await_it), served=5.0)
+    assert hall.story() == "HsH!"
+
+
+def test_a_job_does_not_await_a_result_from_one_that_is_set_aside(hall, monkeypatch):
+    monkeypatch.setattr(jobs, "turns", hall.turns)
+
+    def ask():
+        with jobs.turn():
+            hall.log.append(result())
+
+    @cache.cached(megabytes=1)
+    def result():
+        with jobs.turn():
+            if not hall.threads:
+                hall.threads.append(threading.Thread(target=ask, daemon=True))
+                hall.threads[0].start()
+                assert eventually(lambda: hall.turns.waiting)
+                hall.now += 1
+                pause()
+            return "r"
+
+    assert result() + hall.story() == "rr"
 
 
 def test_one_who_leaves_while_waiting_or_running_gives_up_their_place(hall):
@@ -151,6 +225,12 @@ def test_a_page_shows_the_refusal_and_otherwise_leaves_no_bar(monkeypatch):
     assert [text.value for text in app.text] == ["worked"] and not app.get("progress")
     monkeypatch.setattr(jobs.long_jobs, "tickets", list(range(100)))
     assert "busy" in app.run().error[0].value and not app.text
+
+
+def test_a_page_says_when_there_is_no_room_for_heavy_work(monkeypatch):
+    monkeypatch.setattr(limits, "LIGHT", 0)
+    monkeypatch.setattr(limits, "MAX_HEAVY", 0)
+    assert "The server is busy" in run_page("translate", text="Nobody asked for this.").error[0].value
 
 
 @pytest.mark.parametrize("family", ["ours", "gpt2"])

@@ -4,13 +4,14 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Mapping
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 import cachetools
 import numpy as np
 from torch import Tensor
 
-from transformer_viz.app.jobs import stop_if_stale
+from transformer_viz.app.jobs import must_not_wait, stop_if_stale
 from transformer_viz.app.turns import POLL
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
@@ -29,10 +30,23 @@ def cached(megabytes: int, at_least: int = 1) -> Callable[[Callable[P, T]], Call
     budget = megabytes * 2**20
     largest = budget // at_least
     store: Any = cachetools.LRUCache(budget, getsizeof=lambda value: min(largest, 1024 + size_of(value)))
-    return cachetools.cached(store, key=_key, condition=_Cancellable())
+    condition = _Cancellable()
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        patient = cachetools.cached(store, key=_key, condition=condition)(function)
+        # Whoever is computing the result may be set aside, awaiting the turn that this thread has.
+        impatient = cachetools.cached(store, key=_key, lock=condition)(function)
+
+        @wraps(patient)
+        def remembered(*arguments: P.args, **keywords: P.kwargs) -> T:
+            return (impatient if must_not_wait() else patient)(*arguments, **keywords)
+
+        return remembered
+
+    return decorate
 
 
-class _Cancellable(threading.Condition):
+class _Cancellable(threading.Condition):  # noqa: TID251 (held for a look-up alone)
     """A visitor who awaits another's computation may move on."""
 
     def wait(self, timeout: float | None = None) -> bool:

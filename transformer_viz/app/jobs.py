@@ -7,9 +7,10 @@ from contextlib import contextmanager, nullcontext
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from transformer_viz.app.turns import Job, LongJobs, Turns
+from transformer_viz.app.turns import MAX_HEAVY, Job, LongJobs, NoRoom, Turns
+from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
-from transformer_viz.core.pauses import between_passes, pause
+from transformer_viz.core.pauses import between_passes, holds_a_lock, pause
 
 turns, long_jobs = Turns(), LongJobs()
 
@@ -17,7 +18,7 @@ turns, long_jobs = Turns(), LongJobs()
 class _Run(threading.local):
     """Streamlit gives each run of a page a thread."""
 
-    served = 0.0
+    job: Job | None = None
     in_turn = False
 
 
@@ -27,21 +28,32 @@ _run = _Run()
 @contextmanager
 def turn(long: bool = False) -> Iterator[None]:
     """For model work of up to a few seconds. At each pause it lets lighter work go first, and it ends if
-    its visitor has moved on.
-
-    Never call a cached function inside it: whoever is computing that result may be awaiting a turn.
+    its visitor has moved on. Heavy work on a server that is full of it raises an `InputError`.
     """
     if _run.in_turn:
         yield
         return
-    job = Job(stop_if_stale, _run.served, long)
+    job = _run.job = _run.job or Job(stop_if_stale)
+    job.long = long
     token, _run.in_turn = between_passes.set(lambda: turns.pause(job)), True
     try:
         with turns.taken(job):
             yield
+    except NoRoom:
+        full = tr(
+            "The server is busy: {count} heavy jobs are running already. "
+            "Try again in a minute, or with a shorter text.",
+            count=MAX_HEAVY,
+        )
+        raise InputError(full) from None
     finally:
         between_passes.reset(token)
-        _run.served, _run.in_turn = job.served, False
+        _run.in_turn = False
+
+
+def must_not_wait() -> bool:
+    """Whether others may be waiting for this thread, which therefore must not wait for them."""
+    return _run.in_turn or holds_a_lock()
 
 
 @contextmanager
@@ -66,7 +78,7 @@ def long_job(label: str) -> Iterator[Callable[[int, int], None]]:
         pause()
 
     try:
-        with nullcontext() if _run.in_turn else long_jobs.admitted(show_place):
+        with nullcontext() if must_not_wait() else long_jobs.admitted(show_place):
             show(0, label)
             with turn(long=True):
                 yield progress

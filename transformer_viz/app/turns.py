@@ -1,5 +1,7 @@
 """Who runs a model next. One job runs at a time: threads that share Python's lock only slow each other."""
 
+import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,74 +10,100 @@ from dataclasses import dataclass, field
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
+from transformer_viz.core.pauses import Lock, holds_a_lock
 
-SLICE = 0.2  # seconds; a short sentence needs one
-MOST_DEFERENCE = 2.0  # seconds
-MAX_SET_ASIDE = 24  # half-done jobs, each of which keeps its tensors; about one server's share of a class
+LIGHT = 0.2  # seconds at the model; a short sentence needs fewer
+LONG = 2.0  # seconds that a long job counts as having had from its start
+OLDEST_SHARE = 0.1  # of each second
+MAX_HEAVY = 24  # half-done jobs, each of which keeps its tensors; about one server's share of a class
 MAX_LONG_RUNNING = 2
 MAX_LONG_WAITING = 16
+STUCK = 3.0  # seconds without a pause, after which a job no longer keeps the others waiting
 POLL = 0.25  # seconds between a waiting thread's checks that it is still wanted
+
+_arrivals = itertools.count()
+
+
+class NoRoom(BaseException):
+    """A job turned out heavy, and too many are. Like a cancellation, it passes a computation's handlers."""
 
 
 @dataclass(eq=False)
 class Job:
+    """The model work of one run of a page. It may take several turns."""
+
     check: Callable[[], None]  # raises once nobody wants the result
-    served: float = 0.0  # seconds at the model, with those of its page's earlier jobs
+    served: float = 0.0  # seconds at the model
     long: bool = False
-    due: float = 0.0
-    slice_ends: float = 0.0  # a value of `served`
-    set_aside: bool = False
+    heavy: bool = False
+    arrival: int = field(default_factory=_arrivals.__next__)
     called: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Lowest first. It moves down a class each time that its seconds double."""
+        served = max(self.served, LONG if self.long else 0)
+        return (0 if served < LIGHT else 1 + int(math.log2(served / LIGHT))), self.arrival
 
 
 class Turns:
-    """The job due soonest runs. Each slice is due as far in the future as its job has been served so far.
+    """The job that has had least runs, and among those of a class the first to come.
 
-    So a newcomer interrupts heavy work at its next pause, short jobs run whole and in order, and since
-    that deference is capped, nothing waits for ever.
+    So a newcomer interrupts heavy work at its next pause, however much of it there is. For a part of each
+    second the oldest job runs instead, so that nothing waits for ever.
     """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.waiting: list[Job] = []
-        self._clock, self._lock = clock, threading.Lock()
+        self._clock, self._lock = clock, Lock()
         self._running: Job | None = None
         self._charged_until = 0.0
 
     @contextmanager
     def taken(self, job: Job) -> Iterator[None]:
         try:
-            with self._lock:
-                self._next_slice(job)
-                self.waiting.append(job)
-                if self._running is None:
-                    self._call_next()
-            self._wait(job)
+            self.pause(job)
             yield
         finally:
             with self._lock:
                 if job is self._running:
                     self._charge(job)
                     self._call_next()
-                else:
+                elif job in self.waiting:
                     self.waiting.remove(job)
 
     def pause(self, job: Job) -> None:
-        """The running job lets those that are due sooner go first."""
+        """Returns when it is this job's turn: at once, if it holds a lock."""
+        locked = holds_a_lock()
         with self._lock:
-            self._charge(job)
-            if job.served >= job.slice_ends:
-                self._next_slice(job)
-            room = job.long or sum(other.set_aside for other in self.waiting) < MAX_SET_ASIDE
-            if room and any(other.due < job.due for other in self.waiting):
-                job.set_aside = not job.long  # the long ones have a bound of their own
+            if running := job is self._running:
+                self._charge(job)
+            if job.served >= LIGHT and not (job.heavy or job.long):
+                if sum(other.heavy for other in [*self.waiting, self._running or job]) >= MAX_HEAVY:
+                    raise NoRoom
+                job.heavy = True
+            if locked or (running and self._first([job, *self.waiting]) is job):
+                job.called.set()
+            else:
                 job.called.clear()
                 self.waiting.append(job)
-                self._call_next()
-        self._wait(job)
+                if running or self._running is None:
+                    self._call_next()
+        while not job.called.wait(POLL):
+            job.check()
+            self._pass_by_if_stuck()
+        job.check()
 
-    def _next_slice(self, job: Job) -> None:
-        job.due = self._clock() + (MOST_DEFERENCE if job.long else min(job.served, MOST_DEFERENCE))
-        job.slice_ends = job.served + SLICE
+    def _pass_by_if_stuck(self) -> None:
+        """It may await a library's lock, which a waiting job holds. It queues again at its next pause."""
+        with self._lock:
+            if self._running and self._clock() - self._charged_until > STUCK:
+                self._charge(self._running)
+                self._call_next()
+
+    def _first(self, jobs: list[Job]) -> Job | None:
+        by_age = self._clock() % 1 >= 1 - OLDEST_SHARE
+        return min(jobs, key=lambda job: job.arrival if by_age else job.rank, default=None)
 
     def _charge(self, job: Job) -> None:
         now = self._clock()
@@ -83,16 +111,11 @@ class Turns:
         self._charged_until = now
 
     def _call_next(self) -> None:
-        self._running = min(self.waiting, key=lambda job: job.due, default=None)
+        self._running = self._first(self.waiting)
         if self._running:
             self.waiting.remove(self._running)
             self._charged_until = self._clock()
             self._running.called.set()
-
-    def _wait(self, job: Job) -> None:
-        while not job.called.wait(POLL):
-            job.check()
-        job.check()
 
 
 class LongJobs:
@@ -100,7 +123,7 @@ class LongJobs:
 
     def __init__(self) -> None:
         self.tickets: list[object] = []  # the running ones first
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     @contextmanager
     def admitted(self, on_wait: Callable[[int], None]) -> Iterator[None]:

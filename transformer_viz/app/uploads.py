@@ -1,7 +1,6 @@
 """Uploaded files, kept under a name in the URL: Streamlit's own uploader forgets on Back and on reload."""
 
 import hashlib
-import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import streamlit as st
 
 from transformer_viz.app import url
 from transformer_viz.core.limits import MAX_UPLOAD_BYTES
+from transformer_viz.core.pauses import Lock
 
 
 class Upload(NamedTuple):
@@ -18,7 +18,7 @@ class Upload(NamedTuple):
 
 
 _BUDGET = 32 * MAX_UPLOAD_BYTES
-_lock = threading.Lock()
+_lock = Lock()
 _kept: cachetools.LRUCache[str, Upload] = cachetools.LRUCache(
     _BUDGET, getsizeof=lambda upload: min(_BUDGET, 1024 + len(upload.content))
 )

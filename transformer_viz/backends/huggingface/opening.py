@@ -1,7 +1,6 @@
 """Opening a Hugging Face model: transformers builds its modules and its tokenizer, and loads its weights."""
 
 import pickle
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +19,7 @@ from transformer_viz.backends.huggingface.languages import TranslatorVocabulary
 from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary, MaskVocabulary
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
+from transformer_viz.core.pauses import Lock
 from transformer_viz.store.checkpoint import load_tensors
 
 _VOCABULARIES = {
@@ -27,7 +27,7 @@ _VOCABULARIES = {
     "decoder": HuggingFaceVocabulary,
     "encoder": MaskVocabulary,
 }
-_LOADING = threading.Lock()  # transformers patches torch while it builds a model
+_LOADING = Lock()  # transformers patches torch while it builds a model
 
 
 def open_model(source: str, device: torch.device) -> tuple[HuggingFaceBackend, HuggingFaceVocabulary]:

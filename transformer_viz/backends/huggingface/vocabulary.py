@@ -1,11 +1,11 @@
 """A Hugging Face tokenizer, with its pieces spelt as ours are."""
 
 import re
-import threading
 from collections.abc import Sequence
 from typing import Any, Self
 
 from transformer_viz.backends.protocol import Side
+from transformer_viz.core.pauses import Lock
 
 # Byte-level vocabularies spell each byte as one printable character.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -24,7 +24,7 @@ class HuggingFaceVocabulary:
 
     def __init__(self, tokenizer: Any, settings: dict[str, Any], name: str) -> None:
         self._tokenizer = tokenizer
-        self._lock = threading.Lock()  # a tokenizer switches its own mode between calls
+        self._lock = Lock()  # a tokenizer switches its own mode between calls
         self.size = len(tokenizer)
         self.pad_id: int = tokenizer.pad_token_id or 0  # any will do: padding is masked by its place
         self.eos_id: int = -1 if tokenizer.eos_token_id is None else tokenizer.eos_token_id

@@ -1,6 +1,5 @@
 """Training runs as tables: finding them, reading their logs, and averaging curves over seeds."""
 
-import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,11 +13,12 @@ from filelock import FileLock, Timeout
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import marked, tr
+from transformer_viz.core.pauses import Lock
 from transformer_viz.generate.loading import find_checkpoint
 from transformer_viz.store.runs import METRICS_FILE, is_run, read_metrics, read_record
 
 _QUIET_SECONDS = 30 * 60
-_one_look_at_a_time = threading.Lock()  # or one reader would take another for a trainer
+_one_look_at_a_time = Lock()  # or one reader would take another for a trainer
 Folder = str | PathLike[str]
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import cache_folder
 from transformer_viz.core.language import tr
+from transformer_viz.core.pauses import Lock
 from transformer_viz.data import synthetic
 
 MAX_RUNNING = 2
@@ -102,7 +103,7 @@ class LiveRuns:
     ) -> None:
         self._deadline, self._keep = deadline, keep
         self._runs: dict[str, LiveRun] = {}  # by owner, the oldest first
-        self._lock = threading.Lock()
+        self._lock = Lock()
         atexit.register(self.close)
 
     def start(self, command: list[str], owner: str, switches: Mapping[str, object]) -> LiveRun:
