@@ -36,6 +36,7 @@ BOUNDS: dict[str, tuple[float, float]] = {
     "lr_factor": (0, 1e30),  # the rate must fit single precision
     "cooldown": (0, 1),
     "label_smoothing": (0, 1),
+    "sampled_pieces": (0, 10**8),
     "clip_norm": (0, 1e30),
     "average_last": (1, 10_000),
     "average_every": (1, _LARGE),

@@ -1,7 +1,8 @@
 """One optimiser step (§5.3), the same on a CPU, on a GPU and over many processes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,7 @@ from transformer_viz.model.products import quick_products
 from transformer_viz.training.loss import projected_loss
 from transformer_viz.training.muon import Muon
 from transformer_viz.training.processes import Processes
+from transformer_viz.training.sampled_loss import sampled_loss
 from transformer_viz.training.settings import TrainSettings
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -23,7 +25,10 @@ _CPU_PASS = 2048  # tokens per thread: a pass of this size keeps its activations
 class Learner:
     """A model with its optimiser. `step` never waits for the device; reading its figures does."""
 
-    def __init__(self, model: Transformer, settings: TrainSettings, processes: Processes) -> None:
+    def __init__(
+        self, model: Transformer, settings: TrainSettings, processes: Processes, chances: Tensor | None = None
+    ) -> None:
+        """With `chances`, one a piece, the loss is estimated from a sample of the vocabulary."""
         self.model, self.settings, self.processes = model.to(processes.device), settings, processes
         device = processes.device
         self.precision = _best_precision(device) if settings.precision == "auto" else settings.precision
@@ -33,7 +38,10 @@ class Learner:
             for layer in (*model.encoder, *model.decoder):  # alike layers share one compilation
                 layer.compile(dynamic=True)
 
-        self.objective: nn.Module = _Objective(model, settings.label_smoothing).train()
+        loss = projected_loss if chances is None else partial(sampled_loss, chances=chances.to(device))
+        self.objective: nn.Module = _Objective(
+            model, partial(loss, smoothing=settings.label_smoothing)
+        ).train()
         if processes.count > 1:
             self.objective = DistributedDataParallel(self.objective)
         self.parameters = list(model.parameters())
@@ -118,15 +126,13 @@ def cpu_passes(batches: Iterable[Batch]) -> list[Batch]:
 class _Objective(nn.Module):
     """The loss as a module, so that DDP sees every use of the weights."""
 
-    def __init__(self, model: Transformer, smoothing: float) -> None:
+    def __init__(self, model: Transformer, loss: Callable[..., tuple[Tensor, Tensor]]) -> None:
         super().__init__()
-        self.model, self.smoothing = model, smoothing
+        self.model, self.loss = model, loss
 
     def forward(self, source: Tensor, target: Tensor, scored: Tensor) -> tuple[Tensor, Tensor]:
         states = self.model.states(source, target).flatten(0, 1).index_select(0, scored)
-        return projected_loss(
-            states, self.model.embeddings.tokens.weight, target.flatten()[scored], self.smoothing
-        )
+        return self.loss(states, self.model.embeddings.tokens.weight, target.flatten()[scored])
 
 
 def _optimizers(model: Transformer, name: str, precision: str) -> dict[str, torch.optim.Optimizer]:

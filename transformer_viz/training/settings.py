@@ -13,7 +13,7 @@ from transformer_viz.training.schedule import learning_rate
 # These leave the recipe as it is, so a resumed run may change them.
 RESUMABLE_CHANGES = {"steps", "accumulate", "precision", "compile", "save_every", "max_seconds", "half"}
 # Runs recorded before one of these existed had its default.
-_NEWER_SETTINGS = {"optimizer", "batch_norm", "recurrent", "embeddings_from"}
+_NEWER_SETTINGS = {"optimizer", "batch_norm", "recurrent", "embeddings_from", "sampled_pieces"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class TrainSettings(Settings):
     ramp: bool = True  # when false, start at the peak rate and hold it until `warmup`
     cooldown: float = 0.0  # over this last share of the steps, the rate falls linearly to zero
     label_smoothing: float = 0.1
+    sampled_pieces: int = 0  # the training loss looks at about this many of the vocabulary; 0 is all
     clip_norm: float = 0.0  # 0 never clips
     average_last: int = 1  # the final weights are the mean of this many, `average_every` steps apart
     average_every: int = 1500

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from tqdm import tqdm
 
@@ -27,6 +28,7 @@ from transformer_viz.training.folder import RESUME_FILE, RunFolder, read_saved_r
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.loop import Loop
 from transformer_viz.training.processes import Processes, join_processes
+from transformer_viz.training.sampled_loss import sampling_chances
 from transformer_viz.training.seeding import seed_embeddings
 from transformer_viz.training.settings import TrainSettings
 
@@ -106,7 +108,11 @@ def _set_up(
         raise InputError(f"The data has changed since {out} was started, so the run cannot continue.")
     if step > settings.steps:
         raise InputError(f"{out} is already at step {step:,}, past the {settings.steps:,} asked for.")
-    loop = Loop(Learner(checkpoint.model, settings, processes), checkpoint, data, folder, say)
+    chances = None
+    if settings.sampled_pieces:
+        counts = np.bincount(data.train.target.ids, minlength=data.tokenizer.pad_id)
+        chances = sampling_chances(torch.from_numpy(counts), settings.sampled_pieces)
+    loop = Loop(Learner(checkpoint.model, settings, processes, chances), checkpoint, data, folder, say)
     if saved:
         try:
             loop.restore(state)
