@@ -1,3 +1,6 @@
+import errno
+import os
+
 import ctranslate2
 import pytest
 import torch
@@ -93,6 +96,27 @@ def test_nothing_is_overwritten_unasked(tiny_folder, tmp_path, capsys):
     assert (tmp_path / "config.json").read_text() == "mine"
     assert export(tiny_folder, tmp_path, "--overwrite") == 0
     assert "marian" in (tmp_path / "config.json").read_text()
+
+
+@pytest.mark.parametrize("fault", ["a full disk", "a folder in the way"])
+def test_a_failed_export_leaves_the_old_one_whole(tiny_folder, make_checkpoint, tmp_path, monkeypatch, fault):
+    def files():
+        return {path.name: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()}
+
+    def room_for_small_files(_):
+        if (tmp_path / ".model.safetensors.partial").exists():
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    other = make_checkpoint(d_ff=8)
+    (other / "README.md").write_text("Terms")
+    assert export(tiny_folder, tmp_path) == 0
+    if fault == "a full disk":
+        monkeypatch.setattr(os, "fsync", room_for_small_files)
+    else:
+        (tmp_path / "README.md").mkdir()
+    before = files()
+    assert export(other, tmp_path, "--overwrite") == 1
+    assert files() == before
 
 
 def test_a_checkpoint_is_never_overwritten(make_checkpoint):

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from transformer_viz.core.errors import InputError
-from transformer_viz.core.files import write_atomically
+from transformer_viz.core.files import write_together
 from transformer_viz.core.limits import MAX_TOKENS
 from transformer_viz.core.settings import ModelConfig
 from transformer_viz.store.checkpoint import CARD_FILE, Checkpoint
@@ -62,8 +62,7 @@ def export_marian(folder: Path, out: Path) -> None:
     if (folder / CARD_FILE).is_file():
         files[CARD_FILE] = (folder / CARD_FILE).read_bytes()
     out.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        write_atomically(out / name, content)
+    write_together({out / name: content for name, content in files.items()})
 
 
 def _check_expressible(config: ModelConfig) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from transformer_viz.core.errors import InputError
-from transformer_viz.core.files import write_atomically
+from transformer_viz.core.files import save_as
 from transformer_viz.core.language import LANGUAGES, speaking, tr
 from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.generate.generator import Generator
@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
             )
         model = load(arguments.model)
         content = report(tour_of(model, _sentence(model, arguments.text))).encode()
-        write_atomically(out, content)
+        save_as(out, content, lambda start: " · transformer-viz</title>".encode() in start)
         print(tr("Wrote {path} ({size:,} kB). Open it in a browser.", path=out, size=len(content) // 1000))
 
 

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from transformer_viz.core.errors import InputError
-from transformer_viz.core.files import write_atomically
+from transformer_viz.core.files import save_as
 from transformer_viz.core.language import tr
 from transformer_viz.core.saturation import saturation
 from transformer_viz.core.spec import ATTENTION, KINDS, Kind, Stack, attention_site
@@ -180,19 +180,17 @@ class Trace:
         return Trace.draw(self)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one safetensors file, with the text and tokens as JSON in its header."""
+        """Write one safetensors file, with the text and tokens as JSON in its header.
+
+        It replaces a saved trace, and no other file.
+        """
         about = {each.name: getattr(self, each.name) for each in fields(self)}
         tensors = {"log_probs": about.pop("log_probs"), "logits": about.pop("logits"), **self.sites}
         header = json.dumps(
             about | {"sites": list(self.sites), "format_version": FORMAT_VERSION}, default=asdict
         )
         unshared = {name: value.contiguous().clone() for name, value in tensors.items() if value is not None}
-        try:
-            write_atomically(Path(path).expanduser(), safetensors.torch.save(unshared, {"trace": header}))
-        except OSError as error:
-            raise InputError(
-                tr("Cannot write {path}: {reason}.", path=path, reason=error.strerror)
-            ) from error
+        save_as(Path(path).expanduser(), safetensors.torch.save(unshared, {"trace": header}), _is_trace)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Trace":
@@ -218,6 +216,11 @@ class Trace:
 def bertviz_labels(stream: Stream) -> list[str]:
     """BertViz pastes tokens into a script element. An invisible word joiner keeps `<` from opening a tag."""
     return [token_label(token).replace("<", "<\u2060") for token in stream.tokens]
+
+
+def _is_trace(start: bytes) -> bool:
+    """A safetensors file opens with its header's length, in eight bytes, and the header with its metadata."""
+    return start[8:].startswith(b'{"__metadata__":{"trace":')
 
 
 def _from_format_2(about: dict[str, Any]) -> dict[str, Any]:
