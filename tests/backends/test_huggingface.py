@@ -1,4 +1,4 @@
-"""Tiny random T5, Marian and BART models, against transformers' own eager attention and `generate`."""
+"""Tiny random translators of every family, against transformers' own eager attention and `generate`."""
 
 import json
 import shutil
@@ -9,7 +9,7 @@ import torch
 import transformers
 
 import transformer_viz as tv
-from tests.hugging_face_models import bart_parts, marian_parts, save, t5_parts
+from tests.hugging_face_models import bart_parts, m2m100_parts, marian_parts, nllb_parts, save, t5_parts
 from transformer_viz.core.spec import KINDS, attention_site
 
 SENTENCES = ["the cat saw a dog", "cat", "a dog saw the red cat run"]
@@ -27,10 +27,12 @@ def folders(tiny_folder, tmp_path_factory):
         ),
         "marian": save(new("marian"), *marian_parts(tiny_folder, new("scratch"))),
         "bart": save(new("bart"), *bart_parts()),
+        "nllb": save(new("nllb"), *nllb_parts()),
+        "m2m100": save(new("m2m100"), *m2m100_parts(tiny_folder, new("scratch"))),
     }
 
 
-@pytest.fixture(scope="module", params=["t5", "gated t5", "marian", "bart"])
+@pytest.fixture(scope="module", params=["t5", "gated t5", "marian", "bart", "nllb", "m2m100"])
 def folder(request, folders):
     return folders[request.param]
 
@@ -169,6 +171,22 @@ def test_opus_mt_into_chinese_defaults_to_mandarin_and_takes_a_typed_code(tiny_f
     assert model.source_ids(">>cjy_Hans<< cat") == model.into("cjy_Hans").source_ids("cat")
 
 
+@pytest.mark.parametrize(("family", "codes"), [("nllb", ("zho_Hans", "eng_Latn")), ("m2m100", ("zh", "en"))])
+def test_both_languages_open_their_side_as_the_tokenizer_has_it(folders, family, codes):
+    model = tv.load(f"hf:{folders[family]}")
+    assert (model.info.source_language, model.info.target_language) == ("en", "de")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folders[family])
+    tokenizer.src_lang, tokenizer.tgt_lang = codes
+    expected, vocabulary = tokenizer("a cat", text_target="cat"), model.vocabulary.out_of("zh").into("en")
+    assert vocabulary.encode("a cat") == expected.input_ids
+    assert vocabulary.encode("cat", "target") == expected.labels
+    trace = model.into("en").trace("a cat")
+    assert trace.target_ids[0] == expected.labels[0]
+    assert trace.source_special[:2] == [True, False]
+    assert trace.target_special[0]
+    assert codes[1] not in model.vocabulary.decode(expected.labels)
+
+
 def test_barts_pieces_mark_words_as_ours_do(folders):
     trace = tv.load(f"hf:{folders['bart']}").trace("a cat")
     assert trace.source_tokens == ["<s>", "▁a", "▁cat", "</s>"]
@@ -196,6 +214,8 @@ def change(path, **settings):
         ({"decoder_attention_heads": 4}, "number of heads"),
         ({"share_encoder_decoder_embeddings": False}, "separate source and target vocabularies"),
         ({"activation_function": "nonsense"}, "nonsense"),
+        ({"encoder_layers": 2}, r"does not use, such as model.encoder.layers.2"),
+        ({"is_causal": False}, "is_causal"),
         ({"encoder_layers": 4}, "not the model that its config.json describes"),
         ({"d_model": 32}, "not the model that its config.json describes"),
     ],
@@ -232,6 +252,10 @@ def test_a_models_own_code_never_runs(copy, tmp_path):
     (copy / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     change(copy / "config.json", auto_map={"AutoConfig": "custom.C", "AutoModelForSeq2SeqLM": "custom.M"})
     change(copy / "tokenizer_config.json", auto_map={"AutoTokenizer": ["custom.T", None]})
+    for settings in ("config.json", "tokenizer_config.json"):
+        with pytest.raises(tv.InputError, match="code of its own"):
+            tv.load(f"hf:{copy}")
+        change(copy / settings, auto_map={})
     assert tv.load(f"hf:{copy}").info.family == "bart"
     assert not (tmp_path / "ran").exists()
 

@@ -8,6 +8,7 @@ import transformers
 
 import transformer_viz as tv
 from tests.hugging_face_models import DECODERS, ENCODERS
+from transformer_viz.backends.rotary import rotate
 from transformer_viz.generate.search import Search
 
 TEXT = "the cat saw the dog"
@@ -30,7 +31,9 @@ def assert_equals_transformers(model, *texts):
     assert trace.source_ids == inputs.input_ids[0].tolist()
     assert list(trace.attention) == [model.info.shape]
     torch.testing.assert_close(trace.attention[model.info.shape], torch.cat(expected.attentions), **CLOSE)
-    torch.testing.assert_close(trace.logits, expected.logits[0], **CLOSE)
+    torch.testing.assert_close(
+        trace.logits, expected.logits[0, :, : model.info.classes], **CLOSE
+    )  # less padding
     if model.info.shape == "decoder":
         ids = network.generate(**inputs, max_new_tokens=6, do_sample=False, pad_token_id=0)
         assert model.generate(texts[0], 6).ids == ids[0, len(trace.source_ids) :].tolist()
@@ -50,7 +53,9 @@ def test_an_encoder_equals_transformers(tiny_of, family, texts):
 
 
 @pytest.mark.hub
-@pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"])
+@pytest.mark.parametrize(
+    "name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2", "EleutherAI/pythia-70m"]
+)
 def test_a_real_decoder_equals_transformers(real, name):
     assert_equals_transformers(real(name), "The keys are on the table.")
 
@@ -60,6 +65,34 @@ def test_bert_equals_transformers_and_fills_a_mask(real):
     bert = real("google-bert/bert-base-uncased")
     assert_equals_transformers(bert, "The capital of France is [MASK].", "It is unaffordable.")
     assert bert.fill("The capital of France is [MASK].").text == "the capital of france is paris."
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("name", ["FacebookAI/xlm-roberta-base", "google-bert/bert-base-chinese"])
+def test_a_real_encoder_equals_transformers_in_chinese(real, name):
+    assert_equals_transformers(real(name), "巴黎是[MASK]国的首都。", "它很美。")
+    assert real(name).info.source_language == ("zh" if "chinese" in name else "")
+    assert real(name).fill("巴黎是法国的首[MASK]。").text.startswith("巴黎是法国的首")
+
+
+@pytest.mark.parametrize("family", ["gpt_neox", "qwen3", "gemma3_text"])
+def test_the_spec_says_how_to_rebuild_each_layers_queries_and_hidden_units(tiny_of, family):
+    model = tiny_of(family)
+    info, parts, sites = model.info, model.parts, model.trace(TEXT).sites
+    for layer in range(info.decoder_layers):
+        name = f"decoder.{layer}"
+        read = {
+            part: parts[f"{name}.{part}_norm"](sites[info.input_site("decoder", layer, part)])
+            for part in info.sublayers("decoder")
+        }
+        queries = parts[f"{name}.self.query"](read["self"]).unflatten(-1, (info.heads, -1)).transpose(0, 1)
+        queries = parts[f"{name}.self.query_norm"](queries) if info.query_key_norm else queries
+        angles = model.position_table(layer)[: queries.size(1)]
+        torch.testing.assert_close(rotate(queries, angles.cos(), angles.sin()), sites[f"{name}.self.q"])
+        hidden = parts[f"{name}.feed_forward.activation"](
+            parts[f"{name}.feed_forward.expand"](read["feed_forward"])
+        )
+        assert info.gated or torch.allclose(hidden, sites[f"{name}.feed_forward.hidden"], atol=1e-5)
 
 
 @pytest.mark.parametrize("family", ["gpt2", "llama", "bert"])

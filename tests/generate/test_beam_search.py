@@ -96,14 +96,14 @@ def test_a_wide_beam_equals_exhaustive_search_on_a_tiny_transformer(seed, alpha)
     backend, pad_id = NativeBackend(Checkpoint(model, None, About())), model.config.pad_id
     opening = Example({"encoder": source[0].tolist(), "decoder": [pad_id]}, [], [])
     decoder = Decoding(backend, padded([opening], [0], pad_id, backend.device), NO_PROBE)
-    ((best, *_),) = beam_search(decoder, [4], EOS, beam=108, alpha=alpha)
+    ((best, *_),) = beam_search(decoder, [4], [EOS], beam=108, alpha=alpha)
     assert best.ids == sequences[scores.index(max(scores))]
     assert best.score == pytest.approx(max(scores), abs=1e-5)
 
 
 @given(seeds, alphas)
 def test_a_wide_beam_equals_exhaustive_search(seed, alpha):
-    ((best, *_),) = beam_search(MadeUp([seed], 3), [4], EOS, beam=24, alpha=alpha)
+    ((best, *_),) = beam_search(MadeUp([seed], 3), [4], [EOS], beam=24, alpha=alpha)
     assert best.ids == max(
         every_sequence(3, 4), key=lambda ids: sum(log_probs_of(seed, ids, 3)) / penalty(len(ids), alpha)
     )
@@ -112,14 +112,14 @@ def test_a_wide_beam_equals_exhaustive_search(seed, alpha):
 @given(st.lists(st.tuples(seeds, st.integers(1, 8)), min_size=1, max_size=5), st.integers(1, 6), alphas)
 def test_a_batch_that_stops_early_finds_what_a_plain_search_does_alone(sentences, beam, alpha):
     found = beam_search(
-        MadeUp([seed for seed, _ in sentences], 5), [n for _, n in sentences], EOS, beam, alpha
+        MadeUp([seed for seed, _ in sentences], 5), [n for _, n in sentences], [EOS], beam, alpha
     )
     assert [best.ids for best, *_ in found] == [plain_beam_search(s, 5, n, beam, alpha) for s, n in sentences]
 
 
 @pytest.mark.parametrize("vocabulary", [1000, 1024, 4099])
 def test_a_large_vocabulary_and_batch(vocabulary):
-    found = beam_search(MadeUp(range(20), vocabulary), [3] * 20, EOS, beam=3)
+    found = beam_search(MadeUp(range(20), vocabulary), [3] * 20, [EOS], beam=3)
     assert [best.ids for best, *_ in found[:5]] == [
         plain_beam_search(s, vocabulary, 3, 3, 0.6) for s in range(5)
     ]
@@ -127,7 +127,7 @@ def test_a_large_vocabulary_and_batch(vocabulary):
 
 @given(seeds, st.integers(1, 5), alphas, st.lists(st.integers(1, 5), max_size=3))
 def test_hypotheses_are_distinct_ordered_rightly_scored_and_keep_the_prefix(seed, beam, alpha, prefix):
-    (found,) = beam_search(MadeUp([seed], 6), [7], EOS, beam, alpha, n_best=beam, prefix=prefix)
+    (found,) = beam_search(MadeUp([seed], 6), [7], [EOS], beam, alpha, n_best=beam, prefix=prefix)
     assert len({tuple(hypothesis.ids) for hypothesis in found}) == len(found) >= beam
     assert [h.score for h in found] == sorted((h.score for h in found), reverse=True)
     for hypothesis in found:
@@ -143,7 +143,7 @@ def test_hypotheses_are_distinct_ordered_rightly_scored_and_keep_the_prefix(seed
 @given(seeds, st.integers(1, 4))
 def test_the_branches_form_the_tree_that_was_searched(seed, beam):
     steps = []
-    ((best, *_),) = beam_search(MadeUp([seed], 6), [6], EOS, beam, on_step=steps.append)
+    ((best, *_),) = beam_search(MadeUp([seed], 6), [6], [EOS], beam, on_step=steps.append)
     parents = {()}
     for branches in steps:
         kept, pruned = [b for b in branches if b.kept], [b for b in branches if not b.kept]
@@ -157,5 +157,5 @@ def test_the_branches_form_the_tree_that_was_searched(seed, beam):
 
 @given(seeds, st.integers(1, 4))
 def test_stopping_short_of_a_far_limit_loses_nothing_at_the_papers_penalty(seed, beam):
-    ((best, *_),) = beam_search(MadeUp([seed], 5), [40], EOS, beam, n_best=beam)
+    ((best, *_),) = beam_search(MadeUp([seed], 5), [40], [EOS], beam, n_best=beam)
     assert best.ids == plain_beam_search(seed, 5, 40, beam, 0.6)

@@ -22,7 +22,8 @@ from transformer_viz.data.cache import built_once
 
 _FORMAT = 1  # raise it when the same weights would now convert differently
 _NEVER = -1e9  # a logit with no chance
-_ACTIVATIONS = {"relu": "RELU", "swish": "SWISH", "silu": "SWISH", "gelu": "GELU", "gelu_new": "GELUTanh"}
+_ACTIVATIONS = {"relu": "RELU", "swish": "SWISH", "silu": "SWISH", "gelu": "GELU"}
+_ACTIVATIONS |= dict.fromkeys(("gelu_new", "gelu_pytorch_tanh"), "GELUTanh")
 
 
 def obstacle(backend: Backend) -> str:
@@ -57,12 +58,11 @@ def converted(backend: Backend, vocabulary: Vocabulary, quantization: str) -> Pa
 @torch.no_grad()
 def _model(backend: Backend, vocabulary: Vocabulary) -> Any:
     spec, specs = backend.spec, ctranslate2.specs
-    activation = "gelu_new" if spec.gated and spec.activation == "gelu" else spec.activation  # as T5 reads it
     model = specs.TransformerSpec.from_config(
         (spec.encoder_layers, spec.decoder_layers),
         spec.heads,
         pre_norm=spec.norm == "pre",
-        activation=specs.Activation[_ACTIVATIONS[activation]],
+        activation=specs.Activation[_ACTIVATIONS[spec.activation]],
         layernorm_embedding=spec.input_norm,
         relative_attention_bias=spec.positions == "relative",
         ffn_glu=spec.gated,

@@ -77,7 +77,7 @@ class NativeBackend:
         )
         self.parts = find_parts(model, self.spec, _PATHS)
 
-    def position_table(self, stack: Stack) -> Tensor | None:
+    def position_table(self, stack: Stack, layer: int = 0) -> Tensor | None:
         return None if self.spec.positions == "none" else self.network.embeddings.positions.detach()
 
 
@@ -89,6 +89,7 @@ class NativeVocabulary:
         self._tokenizer = tokenizer
         self.pad_id = self.start_id = tokenizer.pad_id
         self.eos_id = tokenizer.eos_id
+        self.end_ids: tuple[int, ...] = (self.eos_id,)
         self.decode, self.tokens = tokenizer.decode, tokenizer.tokens
         self.unseen_characters = tokenizer.unseen_characters
 

@@ -15,7 +15,8 @@ Side = Literal["source", "target"]  # the text given, or what the model is to pr
 
 class Vocabulary(Protocol):
     pad_id: int  # fills short rows
-    eos_id: int  # ends what a decoder writes
+    end_ids: tuple[int, ...]  # any of them ends what a decoder writes
+    eos_id: int  # the usual one
     start_id: int  # what a translator's decoder reads first
     mask_id: int | None  # stands for a hidden word
     opening_ids: tuple[int, ...]  # what every translation must start with, such as BART's <s>
@@ -68,9 +69,9 @@ class Backend(Protocol):
     def project(self, states: Tensor, /) -> Tensor:
         """Logits from the last stack's output."""
 
-    def position_table(self, stack: Stack) -> Tensor | None:
+    def position_table(self, stack: Stack, layer: int = 0) -> Tensor | None:
         """The `[position, d_model]` table; for relative positions, its `[head, offset]` bias
-        with offset 0 in the middle; for rotary ones, the `[position, d_k / 2]` angles."""
+        with offset 0 in the middle; for rotary ones, the layer's `[position, pair]` angles."""
 
 
 def find_parts(network: nn.Module, spec: ModelSpec, paths: Mapping[str, str]) -> dict[str, Any]:

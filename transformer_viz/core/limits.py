@@ -9,6 +9,8 @@ MAX_SERVERS = 64
 MAX_LAYERS = 128
 MAX_POSITIONS = 8192
 MAX_PARAMETERS = 1_500_000_000
+MAX_OPENED_PARAMETERS = 2_100_000_000  # of a Hugging Face model, which is run but never trained
+MAX_LABELS = 50_000
 
 _LARGE = 10**18  # where a large value costs nothing, and need only fit 64 bits
 

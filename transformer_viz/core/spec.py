@@ -66,21 +66,29 @@ class ModelSpec:
     embedding_scale: float = 1.0
     positions: Literal["sinusoidal", "learned", "relative", "rotary", "none"] = "sinusoidal"
     sines_first: bool = False  # all sines and then all cosines, where the paper alternates them
+    rotary_pairs: int = 0  # dimensions j and j + rotary_pairs turn together; any beyond those stay
+    query_key_norm: bool = False  # each head's query and key is normalised, before it is turned
     segments: bool = False  # a learned vector tells a pair's two sentences apart
     input_norm: bool = False  # the input is normalised before the first layer
     norm: Literal["post", "pre"] = "post"
+    output_norm: bool = False  # a sub-layer's result is normalised too, before it is added
+    parallel: bool = False  # the feed-forward block reads the layer's input, as attention does
     normaliser: Literal["LayerNorm", "RMSNorm", "BatchNorm"] = "LayerNorm"
     activation: str = "relu"
     gated: bool = False  # the feed-forward block multiplies two projections
     biases: tuple[str, ...] = ("qkv", "output", "feed_forward")  # the projections that add one
     logits_equation: str = r"\mathrm{logits} = x E^\top"
+    labels: tuple[str, ...] = ()  # a classifier's, in the order of its logits
 
     # Known once the model is open.
     parameters: int = 0
-    classes: int = 0  # the tokens that the last softmax runs over; 0 for an encoder that predicts none
+    classes: int = 0  # the tokens or labels that the last softmax runs over; 0 for an encoder with no head
     source_language: str = ""  # a code such as "en", or "" when unknown
     target_language: str = ""
     target_languages: tuple[str, ...] = ()  # the choices, where the model has several
+    source_languages: tuple[str, ...] = ()  # the same, where it must be told what it reads
+    has_chat_template: bool = False
+    chat: bool = False  # every text is read through that template
     folder: Path | None = None  # of one of our checkpoints
 
     @property
@@ -101,6 +109,13 @@ class ModelSpec:
     def sublayers(self, stack: Stack) -> tuple[str, ...]:
         """The parts of one of the stack's layers, in the order computed."""
         return *(each.sublayer for each in self.attention.values() if each.queries == stack), "feed_forward"
+
+    def input_site(self, stack: Stack, layer: int, sublayer: str) -> str:
+        """The site that a sub-layer reads, before any norm of its own."""
+        sublayers = self.sublayers(stack)
+        if (place := sublayers.index(sublayer)) and not self.parallel:
+            return f"{stack}.{layer}.{sublayers[place - 1]}.residual"
+        return f"{stack}.{layer - 1}.feed_forward.residual" if layer else f"{stack}.input"
 
     @cached_property
     def sites(self) -> tuple[str, ...]:

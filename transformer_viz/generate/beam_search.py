@@ -51,7 +51,7 @@ def penalty(length: int, alpha: float) -> float:
 def beam_search(
     decoder: Decoder,
     max_lengths: Sequence[int],
-    eos_id: int,
+    end_ids: Sequence[int],
     beam: int = BEAM,
     alpha: float = LENGTH_PENALTY,
     n_best: int = 1,
@@ -68,6 +68,7 @@ def beam_search(
     totals = torch.zeros(len(sentences), 1)  # [sentence, beam]; -inf marks an empty place
     ids = torch.zeros(len(sentences), 0, dtype=torch.long)  # [sentence × beam, length]
     log_probs = torch.zeros(len(sentences), 0)
+    ends = torch.tensor(end_ids, dtype=torch.long)
 
     def searching(sentence: int, best_total: float, length: int) -> bool:
         best = max((hypothesis.score for hypothesis in finished[sentence]), default=-torch.inf)
@@ -96,7 +97,7 @@ def beam_search(
         log_probs = torch.cat([log_probs[parents], options.view(-1, 1)[picked]], dim=1)
 
         at_limit = torch.tensor([length == max_lengths[sentence] for sentence in sentences])
-        ended = ((ids[:, -1] == eos_id).view_as(totals) | at_limit[:, None]) & (totals > -torch.inf)
+        ended = (torch.isin(ids[:, -1], ends).view_as(totals) | at_limit[:, None]) & (totals > -torch.inf)
         for row in ended.flatten().nonzero().flatten().tolist():
             score = totals.view(-1)[row].item() / penalty(length, alpha)
             hypothesis = Hypothesis(ids[row].tolist(), log_probs[row].tolist(), score)

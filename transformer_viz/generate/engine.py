@@ -51,6 +51,7 @@ class EngineTranslator(Translator):
             min_decoding_length=0,
             max_decoding_length=max(limits),
             return_scores=True,
+            end_token=list(map(str, self.vocabulary.end_ids)),
             return_end_token=True,
         )
 

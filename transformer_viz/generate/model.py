@@ -192,9 +192,9 @@ class Model(ABC):
         """W^O of one attention block, `[d_model, head × d_v]`."""
         return self.parts[attention_site(kind, layer, "output")].weight.detach()
 
-    def position_table(self) -> Tensor | None:
+    def position_table(self, layer: int = 0) -> Tensor | None:
         """The first stack's, as `Backend` describes it."""
-        return self.backend.position_table(self.info.stacks[0])
+        return self.backend.position_table(self.info.stacks[0], layer)
 
     def position_bias(self, stack: Stack, length: int) -> Tensor:
         """`[head, query, key]`: what relative positions add to the stack's scores."""

@@ -63,12 +63,12 @@ class Output:
     alternatives: tuple["Output", ...] = field(default=(), repr=False)  # the search's others, best first
 
 
-def sample(decoder: Decoder, max_length: int, eos_id: int, search: Search) -> list[Hypothesis]:
+def sample(decoder: Decoder, max_length: int, end_ids: tuple[int, ...], search: Search) -> list[Hypothesis]:
     """One sentence's tokens, drawn one by one. Their log-probabilities are the model's own, uncut."""
     chance = torch.Generator().manual_seed(search.seed)
     ids: list[int] = []
     log_probs: list[float] = []
-    while len(ids) < max_length and eos_id not in ids:
+    while len(ids) < max_length and not (ids and ids[-1] in end_ids):
         (logits,) = decoder.step(torch.tensor(ids[-1:]) if ids else None).float().cpu()
         if not logits.isfinite().all():
             return []

@@ -51,10 +51,12 @@ class Writer(Model):
         limits = [self._room(sources[index], search) for index in batch]
         search = replace(search, prefix=search.prefix or vocabulary.opening_ids)
         if search.temperature:
-            found = [sample(decoder, limits[0], vocabulary.eos_id, search)]
+            found = [sample(decoder, limits[0], vocabulary.end_ids, search)]
         else:
             beam, alpha = search.beam, search.length_penalty
-            found = beam_search(decoder, limits, vocabulary.eos_id, beam, alpha, beam, search.prefix, on_step)
+            found = beam_search(
+                decoder, limits, vocabulary.end_ids, beam, alpha, beam, search.prefix, on_step
+            )
         if not all(found):
             raise InputError(
                 tr("The model's output is not a finite number. Check its weights and any hooks.")
@@ -69,7 +71,7 @@ class Writer(Model):
             ids=ids,
             log_probs=hypothesis.log_probs,
             score=hypothesis.score,
-            complete=ids[-1] == self.vocabulary.eos_id,
+            complete=ids[-1] in self.vocabulary.end_ids,
         )
 
 

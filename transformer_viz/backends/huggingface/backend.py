@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary
 from transformer_viz.backends.protocol import find_parts
@@ -30,7 +30,7 @@ class Sight:
 
     visible: Tensor | None
     context: Tensor | None = None  # where keys and values come from, if not from the queries' own tokens
-    rotate: Callable[[Tensor], Tensor] = lambda x: x  # rotary positions
+    rotate: Callable[[Tensor, int], Tensor] = lambda x, layer: x  # rotary positions
     bias: Tensor | None = None  # relative positions
 
 
@@ -40,6 +40,11 @@ class HuggingFaceBackend:
     MODEL_CLASS: ClassVar[str]
     PATHS: ClassVar[dict[str, str]]
     OPTIONAL_HEAD: ClassVar[tuple[str, ...]] = ()  # how the names of weights that a checkpoint may lack begin
+
+    @classmethod
+    def model_class(cls, spec: ModelSpec) -> str:
+        """The name in transformers of what builds the modules."""
+        return cls.MODEL_CLASS
 
     @staticmethod
     def describe(config: dict[str, Any]) -> ModelSpec:
@@ -85,8 +90,11 @@ class HuggingFaceBackend:
             logits[..., self.vocabulary.pad_id] = _NEVER
         return logits[..., : self.spec.classes]  # some round their matrix up
 
-    def position_table(self, stack: Stack) -> Tensor:
+    def position_table(self, stack: Stack, layer: int = 0) -> Tensor:
         return self.parts[f"{stack}.positions"].weight[-self.spec.max_positions :]  # some skip two rows
+
+    def positions(self, stack: Stack, ids: Tensor, start: int) -> Tensor:
+        return self.position_table(stack)[start : start + ids.size(1)]
 
     def embed(self, stack: Stack, ids: Tensor) -> Tensor:
         return F.embedding(ids, self.parts[f"{stack}.embedding"].weight) * self.spec.embedding_scale
@@ -94,7 +102,7 @@ class HuggingFaceBackend:
     def inputs(self, stack: Stack, ids: Tensor, start: int, probe: Probe) -> Tensor:
         x = probe("embeddings", self.embed(stack, ids))
         if self.spec.positions in ("sinusoidal", "learned"):
-            x = x + probe("positions", self.position_table(stack)[start : start + ids.size(1)].expand_as(x))
+            x = x + probe("positions", self.positions(stack, ids, start).expand_as(x))
         return probe("input", self.parts[f"{stack}.input_norm"](x) if self.spec.input_norm else x)
 
     def own_sight(self, stack: Stack, x: Tensor, start: int, visible: Tensor | None) -> Sight:
@@ -112,29 +120,37 @@ class HuggingFaceBackend:
         first, x = probe.shortcuts.get(stack, (0, x))
         for layer in range(first, self.spec.layers(stack)):
             caches = {"self": cache.own[layer], "cross": cache.cross[layer]} if cache else {}
+            layer_input = x
             for sublayer in sublayers:
                 name, at = f"{stack}.{layer}.{sublayer}", probe.at(f"{layer}.{sublayer}")
                 norm = self.parts[f"{name}_norm"]
-                y = norm(x) if pre_norm else x
+                y = layer_input if self.spec.parallel else x
+                y = norm(y) if pre_norm else y
                 if sublayer == "feed_forward":
                     y = self.feed_forward(name, y, at)
                 else:
-                    y = self.attend(name, y, sights[sublayer], at, caches.get(sublayer))
-                x = x + at("output", y)
+                    y = self.attend(name, layer, y, sights[sublayer], at, caches.get(sublayer))
+                x = x + at("output", self.parts[f"{name}.output_norm"](y) if self.spec.output_norm else y)
                 x = at("residual", x if pre_norm else norm(x))
         return probe("output", self.parts[f"{stack}.final_norm"](x) if pre_norm else x)
 
-    def attend(self, name: str, x: Tensor, sight: Sight, probe: Probe, cache: KeysAndValues | None) -> Tensor:
+    def attend(
+        self, name: str, layer: int, x: Tensor, sight: Sight, probe: Probe, cache: KeysAndValues | None
+    ) -> Tensor:
         spec, context = self.spec, x if sight.context is None else sight.context
 
-        def for_every_head(projection: str) -> Tensor:
-            shared = split_heads(self.parts[f"{name}.{projection}"](context), spec.key_heads)
-            return shared.repeat_interleave(spec.heads // spec.key_heads, dim=1)
+        def projected(role: str, states: Tensor, heads: int) -> Tensor:
+            vectors = split_heads(self.parts[f"{name}.{role}"](states), heads)
+            if role != "value":
+                vectors = self.parts[f"{name}.{role}_norm"](vectors) if spec.query_key_norm else vectors
+                vectors = sight.rotate(vectors, layer)
+            return vectors if heads == spec.heads else vectors.repeat_interleave(spec.heads // heads, dim=1)
 
         def keys_and_values() -> tuple[Tensor, Tensor]:
-            return probe("k", sight.rotate(for_every_head("key"))), probe("v", for_every_head("value"))
+            keys, values = (projected(role, context, spec.key_heads) for role in ("key", "value"))
+            return probe("k", keys), probe("v", values)
 
-        q = probe("q", sight.rotate(split_heads(self.parts[f"{name}.query"](x), spec.heads)))
+        q = probe("q", projected("query", x, spec.heads))
         k, v = remembered(cache, keys_and_values)
         if sight.bias is None:
             formula = fused_attention if fusing_pays(q, k, probe) else attention
@@ -153,6 +169,14 @@ class HuggingFaceBackend:
 
     def logits(self, states: Tensor) -> Tensor:
         return self.parts[f"{self.spec.stacks[-1]}.linear"](states)
+
+
+def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Linear:
+    linear = nn.Linear(weight.size(1), weight.size(0), bias=False, device="meta")
+    linear.weight = nn.Parameter(weight, requires_grad=False)
+    if bias is not None:
+        linear.bias = nn.Parameter(bias, requires_grad=False)
+    return linear
 
 
 def biased_attention(

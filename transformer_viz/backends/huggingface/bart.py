@@ -1,4 +1,4 @@
-"""Marian, which is the paper's model, and BART, which learns its positions and normalises its input."""
+"""Marian, which is the paper's model; BART, which learns its positions; and M2M100, which is pre-norm."""
 
 import math
 from dataclasses import replace
@@ -11,7 +11,7 @@ from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 from transformer_viz.backends.protocol import attention_paths
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import marked, tr
-from transformer_viz.core.spec import ModelSpec
+from transformer_viz.core.spec import ModelSpec, Stack
 
 _LAYER = "model.{stack}.layers.{layer}."
 
@@ -81,3 +81,24 @@ class Bart(Marian):
             sines_first=False,
             input_norm=True,
         )
+
+
+class M2M100(HuggingFaceBackend):
+    """NLLB too, which differs only in its tokenizer."""
+
+    MODEL_CLASS = "M2M100ForConditionalGeneration"
+    PATHS: ClassVar = Marian.PATHS | {"final_norm": "model.{stack}.layer_norm"}
+
+    @staticmethod
+    def describe(config: dict[str, Any]) -> ModelSpec:
+        return replace(
+            Marian.describe({"scale_embedding": True, "activation_function": "relu"} | config),
+            family="m2m_100",
+            summary=marked("An M2M100 or NLLB from Hugging Face: one model for many languages, both ways."),
+            norm="pre",
+            logits_equation=r"\mathrm{logits} = x W^\top",
+        )
+
+    def position_table(self, stack: Stack, layer: int = 0) -> Tensor:
+        sinusoids = self.parts[f"{stack}.positions"]  # it counts from after <pad>'s id
+        return sinusoids.weights[sinusoids.padding_idx + 1 :][: self.spec.max_positions]

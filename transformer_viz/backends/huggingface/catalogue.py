@@ -23,9 +23,11 @@ CATALOGUE = {
     "hf:openai-community/gpt2": Listed("GPT-2", 548, shape="decoder"),
     "hf:HuggingFaceTB/SmolLM2-135M-Instruct": Listed("SmolLM2 (Llama)", 269, shape="decoder"),
     "hf:google-bert/bert-base-uncased": Listed("BERT", 440, shape="encoder"),
+    "hf:google-bert/bert-base-chinese": Listed("BERT, Chinese", 412, "zh", shape="encoder"),
 }
+_PICKLED_BY_THEIR_MAKERS = ("facebook/m2m100_418M", "facebook/nllb-200-distilled-600M")
 
 
 def may_unpickle(model_id: str) -> bool:
     """Several of OPUS-MT's come only as a pickle, which torch's weights-only loader reads."""
-    return f"hf:{model_id}" in CATALOGUE
+    return f"hf:{model_id}" in CATALOGUE or model_id in _PICKLED_BY_THEIR_MAKERS

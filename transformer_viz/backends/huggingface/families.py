@@ -4,31 +4,43 @@ import json
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
-from transformer_viz.backends.huggingface.bart import Bart, Marian
-from transformer_viz.backends.huggingface.bert import Bert, DistilBert, Roberta
+from transformer_viz.backends.huggingface.bart import M2M100, Bart, Marian
+from transformer_viz.backends.huggingface.bert import Bert, DistilBert, Roberta, XlmRoberta
+from transformer_viz.backends.huggingface.gemma import Gemma3
 from transformer_viz.backends.huggingface.gpt2 import Gpt2
-from transformer_viz.backends.huggingface.llama import Llama, Mistral, Qwen2
+from transformer_viz.backends.huggingface.llama import Llama, Mistral, Qwen2, Qwen3
+from transformer_viz.backends.huggingface.neox import NeoX
 from transformer_viz.backends.huggingface.t5 import T5
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
-from transformer_viz.core.limits import MAX_LAYERS, MAX_PARAMETERS, MAX_POSITIONS
+from transformer_viz.core.limits import MAX_LAYERS, MAX_OPENED_PARAMETERS, MAX_POSITIONS
 from transformer_viz.core.spec import ModelSpec
 
 FAMILIES: dict[str, type[HuggingFaceBackend]] = {  # by config.json's model_type
     "t5": T5,
     "marian": Marian,
     "bart": Bart,
+    "m2m_100": M2M100,
     "gpt2": Gpt2,
+    "gpt_neox": NeoX,
     "llama": Llama,
     "mistral": Mistral,
     "qwen2": Qwen2,
+    "qwen3": Qwen3,
+    "gemma3_text": Gemma3,
     "bert": Bert,
     "roberta": Roberta,
+    "xlm-roberta": XlmRoberta,
     "distilbert": DistilBert,
 }
+_BYTES_A_PARAMETER = 5  # four in single precision, and room to open the model and run it
 _BOUNDS = {
-    **dict.fromkeys(("heads", "key_heads", "d_model", "d_ff", "d_k", "vocab_size"), (1, MAX_PARAMETERS)),
+    **dict.fromkeys(
+        ("heads", "key_heads", "d_model", "d_ff", "d_k", "vocab_size"), (1, MAX_OPENED_PARAMETERS)
+    ),
     **dict.fromkeys(("encoder_layers", "decoder_layers"), (0, MAX_LAYERS)),
     "max_positions": (2, MAX_POSITIONS),
 }
@@ -51,7 +63,10 @@ def read_config(folder: Path, name: str) -> tuple[dict[str, Any], ModelSpec]:
     try:
         if "quantization_config" in config:
             raise InputError(tr("quantised weights are not supported."))
+        if config.get("auto_map"):
+            raise InputError(tr("it needs code of its own (auto_map), which is never run here."))
         spec = FAMILIES[family].describe(config)
+        _check_mask(config, spec)
         _check_size(spec)
     except InputError as error:
         raise InputError(tr("{name} cannot be opened: {error}", name=name, error=error)) from error
@@ -76,6 +91,33 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
+def check_memory(spec: ModelSpec, free: int) -> None:
+    """The system would end the whole process, with no message."""
+    if (needed := _BYTES_A_PARAMETER * _parameters(spec)) > free:
+        raise InputError(
+            tr(
+                "it needs about {needed:.1f} GB of memory, and {free:.1f} GB can be had.",
+                needed=needed / 1e9,
+                free=free / 1e9,
+            )
+        )
+
+
+def _check_mask(config: dict[str, Any], spec: ModelSpec) -> None:
+    usual = {"decoder": True, "encoder": False}.get(spec.shape)
+    if config.get("is_causal") not in (None, usual) or config.get("use_bidirectional_attention"):
+        raise InputError(
+            tr("its attention mask is changed by is_causal or use_bidirectional_attention in config.json.")
+        )
+
+
+def _parameters(spec: ModelSpec) -> int:
+    """The matrices alone, which is near enough for a limit."""
+    attention = sum(map(spec.layers, spec.attention)) * 2 * (spec.heads + spec.key_heads) * spec.d_k
+    feed_forward = sum(map(spec.layers, spec.stacks)) * (3 if spec.gated else 2) * spec.d_ff
+    return spec.d_model * (spec.vocab_size + attention + feed_forward)
+
+
 def _check_size(spec: ModelSpec) -> None:
     for name, (low, high) in _BOUNDS.items():
         if not low <= getattr(spec, name) <= high:
@@ -90,14 +132,12 @@ def _check_size(spec: ModelSpec) -> None:
             )
     if not spec.stacks or spec.heads % spec.key_heads:
         raise InputError(tr("it has no layers, or its heads cannot share their keys evenly."))
-    # The matrices alone, which is near enough for a limit.
-    attention = sum(map(spec.layers, spec.attention)) * 2 * (spec.heads + spec.key_heads) * spec.d_k
-    feed_forward = sum(map(spec.layers, spec.stacks)) * (3 if spec.gated else 2) * spec.d_ff
-    if (parameters := spec.d_model * (spec.vocab_size + attention + feed_forward)) > MAX_PARAMETERS:
+    if (parameters := _parameters(spec)) > MAX_OPENED_PARAMETERS:
         raise InputError(
             tr(
                 "it has about {parameters:,} parameters; the limit is {max_parameters:,}.",
                 parameters=parameters,
-                max_parameters=MAX_PARAMETERS,
+                max_parameters=MAX_OPENED_PARAMETERS,
             )
         )
+    check_memory(spec, psutil.virtual_memory().total)

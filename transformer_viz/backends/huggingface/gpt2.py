@@ -3,9 +3,7 @@
 import math
 from typing import Any, ClassVar
 
-from torch import Tensor, nn
-
-from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
+from transformer_viz.backends.huggingface.backend import HuggingFaceBackend, linear_of
 from transformer_viz.backends.huggingface.vocabulary import HuggingFaceVocabulary
 from transformer_viz.backends.protocol import attention_paths
 from transformer_viz.core.errors import InputError
@@ -57,15 +55,9 @@ class Gpt2(HuggingFaceBackend):
         """GPT-2 keeps its matrices transposed, and q, k and v in one. Make them as every other family's."""
         for layer in network.transformer.h:
             attention, joined = layer.attn, layer.attn.c_attn
-            thirds = map(_linear, joined.weight.chunk(3, dim=1), joined.bias.chunk(3))
+            thirds = map(linear_of, joined.weight.T.chunk(3), joined.bias.chunk(3))
             attention.query, attention.key, attention.value = thirds
             del attention.c_attn
             for owner, name in ((attention, "c_proj"), (layer.mlp, "c_fc"), (layer.mlp, "c_proj")):
-                setattr(owner, name, _linear(getattr(owner, name).weight, getattr(owner, name).bias))
+                setattr(owner, name, linear_of(getattr(owner, name).weight.T, getattr(owner, name).bias))
         super().__init__(network, spec, vocabulary)
-
-
-def _linear(transposed: Tensor, bias: Tensor) -> nn.Linear:
-    linear = nn.Linear(transposed.size(0), transposed.size(1), device="meta")
-    linear.weight, linear.bias = (nn.Parameter(each, requires_grad=False) for each in (transposed.T, bias))
-    return linear

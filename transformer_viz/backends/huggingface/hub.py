@@ -25,6 +25,7 @@ _SMALL_FILES = (
     *_VOCABULARIES,
     *("merges.txt", "source.spm", "target.spm", "tokenizer_config.json", "special_tokens_map.json"),
     *("added_tokens.json", "generation_config.json", _WEIGHTS_INDEX),
+    *("chat_template.jinja", "sentencepiece.bpe.model", "tokenizer.model"),
 )
 
 

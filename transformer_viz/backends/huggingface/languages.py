@@ -18,7 +18,7 @@ _SHORT_CODES = {names[0]: code for code, names in LANGUAGES.items()} | {"zho": "
 class TranslatorVocabulary(HuggingFaceVocabulary):
     def __init__(self, tokenizer: Any, settings: dict[str, Any], name: str) -> None:
         super().__init__(tokenizer, settings, name)
-        if tokenizer.pad_token_id is None or self.eos_id in (-1, self.pad_id):
+        if tokenizer.pad_token_id != self.pad_id or self.eos_id in (-1, self.pad_id):
             raise InputError(
                 tr("{name} needs a padding token and an end-of-sentence token that differ.", name=name)
             )
@@ -45,7 +45,7 @@ class TranslatorVocabulary(HuggingFaceVocabulary):
         given = {"text" if side == "source" else "text_target": text.strip()}
         *ids, end = self._ids(**given, split_special_tokens=True)
         # A typed "<pad>" is text. Where the vocabulary cannot spell it otherwise, it is unknown.
-        ids = [self._tokenizer.unk_token_id if id_ in (self.pad_id, self.eos_id) else id_ for id_ in ids]
+        ids = [self._tokenizer.unk_token_id if id_ in (self.pad_id, end) else id_ for id_ in ids]
         return [*prefix, *ids, end]
 
     def tokens(self, ids: Sequence[int]) -> list[str]:

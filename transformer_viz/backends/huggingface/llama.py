@@ -1,6 +1,7 @@
-"""Llama, Mistral and Qwen2: rotary positions, shared keys, RMSNorm and a gated feed-forward block."""
+"""Llama, Mistral and Qwen: rotary positions, shared keys, RMSNorm and a gated feed-forward block."""
 
 import math
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend, Sight
 from transformer_viz.backends.protocol import attention_paths
+from transformer_viz.backends.rotary import rotate
 from transformer_viz.core.language import marked
 from transformer_viz.core.limits import MAX_POSITIONS
 from transformer_viz.core.spec import ModelSpec, Stack
@@ -15,11 +17,37 @@ from transformer_viz.core.spec import ModelSpec, Stack
 _LAYER = "model.layers.{layer}."
 
 
-class Llama(HuggingFaceBackend):
+class Rotary(HuggingFaceBackend):
+    """A decoder that turns its queries and keys, further at each position."""
+
+    def own_sight(self, stack: Stack, x: Tensor, start: int, visible: Tensor | None) -> Sight:
+        waves = self.waves(x, torch.arange(start, start + x.size(1), device=x.device)[None])
+
+        def turned(vectors: Tensor, layer: int) -> Tensor:
+            cos, sin = (wave[..., : self.spec.rotary_pairs] for wave in waves[layer])
+            return rotate(vectors, cos, sin)
+
+        return Sight(visible, rotate=turned)
+
+    def waves(self, x: Tensor, positions: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """Each layer's cosines and sines."""
+        return [self.network.base_model.rotary_emb(x, positions)] * self.spec.decoder_layers
+
+    def speeds(self, layer: int) -> Tensor:
+        """Each pair's radians a position."""
+        return self.network.base_model.rotary_emb.inv_freq
+
+    def position_table(self, stack: Stack, layer: int = 0) -> Tensor:
+        return torch.arange(self.spec.max_positions, device=self.device)[:, None] * self.speeds(layer)
+
+
+class Llama(Rotary):
     MODEL_CLASS = "LlamaForCausalLM"
     PATHS: ClassVar = {
         "embedding": "model.embed_tokens",
         **attention_paths("self", _LAYER + "self_attn", "q_proj k_proj v_proj o_proj"),
+        "self.query_norm": _LAYER + "self_attn.q_norm",
+        "self.key_norm": _LAYER + "self_attn.k_norm",
         "self_norm": _LAYER + "input_layernorm",
         "feed_forward.gate": _LAYER + "mlp.gate_proj",
         "feed_forward.expand": _LAYER + "mlp.up_proj",
@@ -35,6 +63,8 @@ class Llama(HuggingFaceBackend):
         heads = config["num_attention_heads"]
         d_k = config.get("head_dim") or config["hidden_size"] // heads
         window = config.get("sliding_window") or MAX_POSITIONS  # within it, the mask is the plain causal one
+        if config["model_type"].startswith("qwen") and not config.get("use_sliding_window"):
+            window = MAX_POSITIONS
         in_attention = config.get("attention_bias")
         biases = {"output": in_attention, "feed_forward": config.get("mlp_bias")}
         biases["qkv"] = in_attention or config["model_type"] == "qwen2"
@@ -54,6 +84,7 @@ class Llama(HuggingFaceBackend):
             max_positions=min(config["max_position_embeddings"], window, MAX_POSITIONS),
             score_divisor=math.sqrt(d_k),
             positions="rotary",
+            rotary_pairs=d_k // 2,
             norm="pre",
             normaliser="RMSNorm",
             activation=config.get("hidden_act", "silu"),
@@ -62,21 +93,6 @@ class Llama(HuggingFaceBackend):
             logits_equation=r"\mathrm{logits} = x W^\top",
         )
 
-    def own_sight(self, stack: Stack, x: Tensor, start: int, visible: Tensor | None) -> Sight:
-        """Dimensions i and i + d_k/2 of a query or key turn together, further at each position."""
-        positions = torch.arange(start, start + x.size(1), device=x.device)
-        cos, sin = self.network.model.rotary_emb(x, positions[None])
-
-        def rotate(vectors: Tensor) -> Tensor:
-            first, second = vectors.chunk(2, dim=-1)
-            return vectors * cos + torch.cat([-second, first], dim=-1) * sin
-
-        return Sight(visible, rotate=rotate)
-
-    def position_table(self, stack: Stack) -> Tensor:
-        speeds = self.network.model.rotary_emb.inv_freq
-        return torch.arange(self.spec.max_positions, device=speeds.device)[:, None] * speeds
-
 
 class Mistral(Llama):
     MODEL_CLASS = "MistralForCausalLM"
@@ -84,3 +100,11 @@ class Mistral(Llama):
 
 class Qwen2(Llama):
     MODEL_CLASS = "Qwen2ForCausalLM"
+
+
+class Qwen3(Llama):
+    MODEL_CLASS = "Qwen3ForCausalLM"
+
+    @staticmethod
+    def describe(config: dict[str, Any]) -> ModelSpec:
+        return replace(Llama.describe({"head_dim": 128} | config), query_key_norm=True)

@@ -46,6 +46,7 @@ class T5(HuggingFaceBackend):
                     )
                 )
         feed_forward = config.get("feed_forward_proj", "relu")
+        activation = "gelu_new" if feed_forward == "gated-gelu" else feed_forward.removeprefix("gated-")
         return ModelSpec(
             family="t5",
             summary=marked("A T5 from Hugging Face. The original ones handle general text, news included."),
@@ -65,8 +66,8 @@ class T5(HuggingFaceBackend):
             positions="relative",
             norm="pre",
             normaliser="RMSNorm",
-            activation=feed_forward.removeprefix("gated-"),
-            gated=feed_forward.startswith("gated-"),
+            activation=config.get("dense_act_fn", activation),  # these two overrule feed_forward_proj
+            gated=config.get("is_gated_act", feed_forward.startswith("gated-")),
             biases=(),
             logits_equation=r"\mathrm{logits} \propto x W^\top",
         )
@@ -84,7 +85,7 @@ class T5(HuggingFaceBackend):
         return self.network.lm_head(states * scale)
 
     @torch.no_grad()
-    def position_table(self, stack: Stack) -> Tensor:
+    def position_table(self, stack: Stack, layer: int = 0) -> Tensor:
         first = self.network.get_submodule(_FIRST_ATTENTION.format(stack=stack))
         reach = first.relative_attention_max_distance
         return first.compute_bias(1, 2 * reach + 1, past_seen_tokens=reach)[0, :, 0]
