@@ -21,11 +21,11 @@ from transformer_viz.generate.translator import Translation, Translator
 
 if TYPE_CHECKING:
     from transformer_viz import figures as figures
+    from transformer_viz.analysis.alignment import align
     from transformer_viz.analysis.attribution import attribute
     from transformer_viz.analysis.decomposition import contributions
     from transformer_viz.analysis.link_scores import alignment_error
     from transformer_viz.analysis.patching import patch
-    from transformer_viz.analysis.word_links import align
 
 __all__ = [
     "AblateHead",
@@ -49,7 +49,7 @@ __all__ = [
     "patch",
 ]
 _ON_FIRST_USE = {  # these bring pandas with them
-    "align": "analysis.word_links",
+    "align": "analysis.alignment",
     "alignment_error": "analysis.link_scores",
     "attribute": "analysis.attribution",
     "contributions": "analysis.decomposition",

@@ -1,4 +1,4 @@
-"""Which source token each target token translates, from the cross heads that agree about it.
+"""How far each cross head agrees with the others about a target token's source.
 
 A decoder row reads one token and predicts the next. Some heads look at the source of the token
 predicted and others at the source of the token read, so every head is tried both ways.

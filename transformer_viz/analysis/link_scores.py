@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from transformer_viz.analysis.agreement import ROWS
-from transformer_viz.analysis.word_links import Links, align, head_maps, mutual_best
+from transformer_viz.analysis.alignment import Links, mutual_best, vote_on_words
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.trace import Trace
 
@@ -25,16 +25,16 @@ def alignment_error(traces: Iterable[Trace], gold: Sequence[str], one_based: boo
     if isinstance(gold, str) or len(gold) != len(traces):
         raise InputError("Give a list of traces, and a list with a line of gold links for each.")
     for trace, line in zip(traces, gold, strict=True):
-        links = align(trace)
-        tally.add(Gold(line, trace.source_text, trace.text, one_based), links, trace)
+        vote = vote_on_words(trace)
+        targets, sources = vote.scores.shape
+        tally.add(Gold(line, sources, targets, one_based), vote.links(), vote.maps)
     return tally.table()
 
 
 class Gold:
     """One pair's links as `[target word, source word]` masks. The possible ones include the sure ones."""
 
-    def __init__(self, line: str, source: str, target: str, one_based: bool = False) -> None:
-        sources, targets = len(source.split()), len(target.split())
+    def __init__(self, line: str, sources: int, targets: int, one_based: bool = False) -> None:
         self.sure, self.possible = torch.zeros(2, targets, sources, dtype=torch.bool)
         for link in line.split():
             if not (parts := _LINK.fullmatch(link)):
@@ -61,7 +61,7 @@ class Tally:
         self.aligner = torch.zeros(3)
         self.heads = torch.zeros(1, 1, 1, 3)  # grows to [rows, layer, head, 3]
 
-    def add(self, gold: Gold, links: Links, trace: Trace) -> None:
+    def add(self, gold: Gold, links: Links, maps: Tensor) -> None:
         if not gold.sure.numel():
             return
         linked = torch.zeros_like(gold.sure)
@@ -69,7 +69,7 @@ class Tally:
             linked[target, source] = True
         self.sure += int(gold.sure.sum())
         self.aligner += gold.counts(linked)
-        self.heads = self.heads + gold.counts(mutual_best(head_maps(trace)))
+        self.heads = self.heads + gold.counts(mutual_best(maps))
 
     def table(self) -> pd.DataFrame:
         if not self.sure:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from transformer_viz.analysis.alignment import Links, Vote, vote_on_words
 from transformer_viz.analysis.link_scores import Gold, Tally
-from transformer_viz.analysis.word_links import Links, align
+from transformer_viz.analysis.pair_words import as_written, is_segmented, words_of
+from transformer_viz.backends.passes import batches
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.settings import DataConfig
-from transformer_viz.core.trace import Trace
 from transformer_viz.data.corpora import Pair, describe_tables, read_pairs
 from transformer_viz.data.formats import table_format
 from transformer_viz.data.text import file_lines
@@ -20,7 +21,9 @@ from transformer_viz.generate.loading import DEFAULT_MODEL, load_translator
 from transformer_viz.generate.translator import Translator
 
 _SEPARATOR = "|||"
-_PAIRS_AT_ONCE = 16  # a trace holds every site and every logit
+_TOKENS_AT_ONCE = 256  # a trace holds every site and every logit
+
+Words = tuple[list[str], list[str]]  # of a source, and of its target
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,18 +55,22 @@ def run(arguments: Namespace) -> None:
         arguments.model, target_language=arguments.target_language, device=arguments.device
     )
     pairs = _pairs(arguments, model)
+    # A line of one Chinese word has no space, so the whole side says whether it is segmented.
+    segmented = [any(is_segmented(pair[side]) for pair in pairs) for side in (0, 1)]
+    words = [(words_of(source, segmented[0]), words_of(target, segmented[1])) for source, target in pairs]
+    pairs, lengths = [(as_written(source), as_written(target)) for source, target in pairs], []
     for number, (source, target) in enumerate(pairs, 1):
         with _at(f"{arguments.input}, pair {number}"):
-            model.source_ids(source)
-            model.target_ids(target)
-    gold = _gold(arguments.gold, pairs, arguments.one_based) if arguments.gold else None
+            sides = len(model.source_ids(source)), len(model.target_ids(target))
+        lengths.append(max(sides) if sides[0] and target else 0)
+    gold = _gold(arguments.gold, words, arguments.one_based) if arguments.gold else None
 
     tally = Tally()
-    for index, trace in enumerate(_traces(model, pairs)):
-        links = align(trace) if trace else Links()
+    for index, vote in enumerate(_votes(model, pairs, words, lengths)):
+        links = vote.links() if vote else Links()
         print(links, flush=True)
-        if gold and trace:
-            tally.add(gold[index], links, trace)
+        if gold and vote:
+            tally.add(gold[index], links, vote.maps)
     if arguments.gold:
         print(_report(tally.table()), file=sys.stderr)
 
@@ -92,26 +99,31 @@ def _split(line: str, place: str) -> Pair:
     return source.strip(), target.strip()
 
 
-def _gold(path: Path, pairs: list[Pair], one_based: bool) -> list[Gold]:
+def _gold(path: Path, pairs: list[Words], one_based: bool) -> list[Gold]:
     lines = list(file_lines(path))
     while len(lines) > len(pairs) and not lines[-1].strip():
         lines.pop()
     if len(lines) != len(pairs):
         raise InputError(f"{path} needs a line for each pair: it has {len(lines):,} for {len(pairs):,}.")
     gold = []
-    for number, (line, pair) in enumerate(zip(lines, pairs, strict=True), 1):
+    for number, (line, (source, target)) in enumerate(zip(lines, pairs, strict=True), 1):
         with _at(f"{path}, line {number}"):
-            gold.append(Gold(line, *pair, one_based))
+            gold.append(Gold(line, len(source), len(target), one_based))
     return gold
 
 
-def _traces(model: Translator, pairs: list[Pair]) -> Iterator[Trace | None]:
-    """None for a pair with a blank side."""
-    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-        group = pairs[start : start + _PAIRS_AT_ONCE]
-        whole = [pair for pair in group if model.source_ids(pair[0]) and pair[1].strip()]
-        traces = model.trace_many([source for source, _ in whole], [target for _, target in whole])
-        yield from map(dict(zip(whole, traces, strict=True)).get, group)
+def _votes(
+    model: Translator, pairs: list[Pair], words: list[Words], lengths: list[int]
+) -> Iterator[Vote | None]:
+    """None for a pair with a blank side. Traces last no longer than their batch."""
+    done = 0
+    for batch in batches(lengths, _TOKENS_AT_ONCE, in_order=True):
+        traces = model.trace_many([pairs[at][0] for at in batch], [pairs[at][1] for at in batch])
+        for index in batch:
+            yield from [None] * (index - done)
+            yield vote_on_words(traces.pop(0), *words[index])
+            done = index + 1
+    yield from [None] * (len(pairs) - done)
 
 
 def _report(table: pd.DataFrame) -> str:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from transformer_viz.core.spec import KINDS, attention_site
 from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.views.heads.labels import labels
-from transformer_viz.views.shared.alignment import align
+from transformer_viz.views.shared.alignment import aligned_words
 from transformer_viz.views.shared.head_statistics import head_statistics, statistics_of
 
 SIZE = 7  # six words and </s>, on both sides
@@ -92,14 +92,6 @@ def test_a_head_may_align_the_token_read_instead_of_the_token_predicted():
     assert (read["agreement"], read["agreement_read"]) == (0, 1)
     assert labels(read)["aligning"] == "agreement_read"
 
-    alignment = align(planted(cross=heads), heads=4)
-    assert {(one.head, one.rows) for one in alignment.heads} == {
-        *((head, "predicted") for head in (1, 2, 3)),
-        (4, "read"),
-    }
-    assert torch.equal(alignment.weights[:END], picks(ALIGNED))
-    assert not alignment.weights[END].any()
-
 
 def test_distance_across_sentences_is_from_the_diagonal():
     diagonal, crossing = measured("cross", torch.eye(SIZE), PREDICTED)
@@ -117,4 +109,4 @@ def test_any_lengths_give_finite_statistics_for_every_head(tiny, source, target)
             assert values.shape == (tiny.info.layers(kind), 2)
             assert 0 <= values.min() <= values.max() < (math.inf if name == "distance" else 1.001)
         assert torch.allclose(found["entropy"], trace.saturation(kind)["entropy"])
-    assert align(trace).weights.isfinite().all()
+    assert aligned_words(trace)[0].weights.isfinite().all()

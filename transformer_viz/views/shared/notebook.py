@@ -12,7 +12,7 @@ from torch import Tensor
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Trace
-from transformer_viz.views.shared.alignment import align
+from transformer_viz.views.shared.alignment import aligned_words
 from transformer_viz.views.shared.map_charts import KEY, QUERY, axis_labels, axis_title
 from transformer_viz.views.shared.maps import AttentionMap, attention_map, head_name
 from transformer_viz.views.shared.theme import BLUE, translucent
@@ -37,9 +37,8 @@ def trace_html(trace: Trace) -> str:
 
 
 def _alignment(trace: Trace) -> str:
-    alignment = align(trace)
-    words = alignment.words(trace)
-    heads = " · ".join(head_name(one.layer, one.head) for one in alignment.heads)
+    words, leaders = aligned_words(trace)
+    heads = " · ".join(head_name(one.layer, one.head) for one in leaders)
     return _one_map(words, tr("Word alignment, from the cross heads that agree best: {heads}.", heads=heads))
 
 

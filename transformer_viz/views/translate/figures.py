@@ -11,7 +11,7 @@ from transformer_viz.core.trace import Trace
 from transformer_viz.generate.beam_search import BEAM, Branch
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Search
-from transformer_viz.views.shared.alignment import align
+from transformer_viz.views.shared.alignment import aligned_words
 from transformer_viz.views.shared.choices import listed, one_of
 from transformer_viz.views.translate import predictions
 from transformer_viz.views.translate.bars import distribution_bars, probability_bars
@@ -24,7 +24,7 @@ def alignment(trace: Trace) -> Figure:
     """Which word came from which, by the cross heads that agree best."""
     if "cross" not in trace.kinds:
         raise InputError(tr("Only a translator aligns words: this model has no cross-attention."))
-    return ribbons(align(trace).words(trace))
+    return ribbons(aligned_words(trace)[0])
 
 
 def confidence(traces: Trace | Mapping[str, Trace]) -> Figure:

@@ -13,7 +13,7 @@ from transformer_viz.core.language import tr
 from transformer_viz.generate.loading import shipped_models
 from transformer_viz.generate.text_translation import TextTranslation, TextWarning, assemble
 from transformer_viz.generate.translator import Translator
-from transformer_viz.views.shared.alignment import align
+from transformer_viz.views.shared.alignment import aligned_words
 from transformer_viz.views.translate import page_parts as parts
 from transformer_viz.views.translate import predictions
 from transformer_viz.views.translate.ribbons import FAINTEST, QuickRibbons
@@ -85,13 +85,12 @@ def _alignment(view: View) -> None:
     if view.target:  # these ribbons are not those of the headline above
         st.caption(tr("Your translation, which the ribbons follow in place of the model's:"))
         st.html(f'<p class="translation yours">{parts.shown(view.target)}</p>')
-    found = align(trace)
-    words = found.words(trace)
-    heads = " · ".join(tr("layer {layer} head {head}", layer=one.layer, head=one.head) for one in found.heads)
+    words, leaders = aligned_words(trace)
+    heads = " · ".join(tr("layer {layer} head {head}", layer=one.layer, head=one.head) for one in leaders)
     look_at(
         tr("Which word came from which, by the model's attention. Where ribbons cross, the order changed."),
         details=tr(
-            "The mean of the cross-attention heads that agree best: {heads}. "
+            "A vote of the cross-attention heads, led by those that agree best: {heads}. "
             "A ribbon is as wide as its weight; those under {faintest} are left out.",
             heads=heads,
             faintest=FAINTEST,

@@ -5,9 +5,11 @@ import pytest
 import torch
 
 import transformer_viz as tv
-from transformer_viz.analysis.word_links import pieces_of_words
+from transformer_viz.analysis.pair_words import as_written, pieces_of_words, words_of
 from transformer_viz.cli import main
 from transformer_viz.core.trace import Stream
+from transformer_viz.generate.translator import Translator
+from transformer_viz.views.shared.alignment import aligned_words
 
 PAIRS = Path(__file__).parents[2] / "benchmarks" / "word_links"
 
@@ -24,7 +26,41 @@ PAIRS = Path(__file__).parents[2] / "benchmarks" / "word_links"
 def test_tokens_find_their_words_however_the_tokenizer_respells_them(text, tokens, words):
     pieces = [*tokens.split(), "</s>"]
     stream = Stream([0] * len(pieces), pieces, [piece == "</s>" for piece in pieces])
-    assert [row.nonzero().flatten().tolist() for row in pieces_of_words(text, stream)] == words
+    assert [row.nonzero().flatten().tolist() for row in pieces_of_words(text.split(), stream)] == words
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "written"),
+    [
+        ("我爱你。", "我|爱|你|。", "我爱你。"),
+        ("我们 爱 你 。", "我们|爱|你|。", "我们爱你。"),
+        ("他在 Google 工作3年", "他|在|Google|工|作|3|年", "他在Google工作3年"),
+        ("I do n't , for .5 of it .", "I|do|n't|,|for|.5|of|it|.", "I don't, for .5 of it."),
+    ],
+)
+def test_chinese_counts_by_character_unless_it_is_segmented(text, words, written):
+    assert (words_of(text), as_written(text)) == (words.split("|"), written)
+
+
+@pytest.mark.parametrize("chinese", ["我 爱 你 。", "我爱你。"])
+def test_the_command_aligns_chinese_with_or_without_spaces(chinese, tmp_path, capsys):
+    (tmp_path / "pair").write_text(f"{chinese} ||| I love you .", "utf-8")
+    assert main(["align", "--model", "zh-en", "--input", str(tmp_path / "pair")]) == 0
+    assert capsys.readouterr().out == "0-0 1-1 2-2 3-3\n"
+
+
+def test_the_command_traces_long_pairs_one_at_a_time(tiny_folder, tmp_path, monkeypatch, capsys):
+    sizes, trace_many = [], Translator.trace_many
+
+    def counted(model, texts, targets):
+        sizes.append(len(texts))
+        return trace_many(model, texts, targets)
+
+    monkeypatch.setattr(Translator, "trace_many", counted)
+    (tmp_path / "pairs").write_text(f"{'a ' * 150}||| a\n" * 2 + "a ||| a\n" * 3)
+    assert main(["align", "--model", str(tiny_folder), "--input", str(tmp_path / "pairs")]) == 0
+    assert sizes == [1, 1, 3]
+    assert len(capsys.readouterr().out.splitlines()) == 5
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +77,9 @@ def planted(tiny):
 def test_heads_that_look_a_step_late_still_give_the_right_links(planted):
     assert tv.align(planted) == [(0, 1), (1, 0), (2, 2)]
     assert str(tv.align(planted)) == "0-1 1-0 2-2"
+    ribbons, leaders = aligned_words(planted)
+    assert ribbons.weights.argmax(1).tolist() == [1, 0, 2]
+    assert {voter.rows for voter in leaders} == {"read"}
 
 
 def test_the_scores_are_och_and_neys(planted):

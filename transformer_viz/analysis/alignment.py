@@ -1,23 +1,27 @@
-"""Which words of a pair translate each other, from one trace and no labels. Words are what spaces separate.
+"""Which words of a pair translate each other, from one trace and no labels.
 
 Some cross heads look at the source of the token predicted, and others at the source of the token read
 (Chen et al. 2020), so each is a voter twice. Taken the wrong way, a head gives a map that is just as sharp
 and off by one. The embeddings settle that: they know nothing of order, but translations lie close together.
+Where they do not, as a small model's Chinese and English, the commoner way settles it: the token predicted.
 """
 
-import re
-from difflib import SequenceMatcher
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product, starmap
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from transformer_viz.analysis.agreement import ROWS, by_token
+from transformer_viz.analysis.pair_words import pieces_of_words, words_of
 from transformer_viz.core.errors import InputError
-from transformer_viz.core.trace import Stream, Trace
-from transformer_viz.core.words import WORD_START
+from transformer_viz.core.trace import Rows, Trace
 
-# Chosen on benchmarks/word_links/tune.txt.
+# Chosen on benchmarks/word_links/tune.txt and chinese.txt.
+_FIRST_GUESS = 6.0  # the weight of the heads' plain mean, where the embeddings say nothing
 _ROUNDS = 2
 _FAVOUR = 4  # a voter weighs its agreement to this power
 _DOUBT = 0.3  # keeps a word that hardly draws attention from being scaled up to certainty
@@ -39,35 +43,68 @@ class Links(list[tuple[int, int]]):
         return " ".join(f"{source}-{target}" for source, target in self)
 
 
+class Voter(NamedTuple):
+    rows: Rows
+    layer: int
+    head: int
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    maps: Tensor  # [rows, layer, head, target word, source word]: each voter's own, for each of `ROWS`
+    weights: Tensor  # [voter], in that order
+    consensus: Tensor  # [target word, source word]
+    scores: Tensor  # the same, raised by the words' likeness and by linked neighbours
+
+    def links(self) -> Links:
+        """Doubtful words stay unlinked."""
+        if not self.scores.numel():
+            return Links()
+        return Links.of(mutual_best(self.scores) & (self.consensus > _TOO_WEAK) | (self.consensus > _STRONG))
+
+    def leaders(self, count: int) -> list[Voter]:
+        """The voters that weigh most."""
+        voters = list(starmap(Voter, product(ROWS, *map(range, self.maps.shape[1:3]))))
+        return [voters[at] for at in self.weights.argsort(descending=True, stable=True)[:count]]
+
+
 def align(trace: Trace) -> Links:
-    """The links between the words of a translator's source and target. Doubtful words stay unlinked."""
-    maps = head_maps(trace)
-    if not maps.numel():
-        return Links()
+    """The links between the words of a translator's source and target."""
+    return vote_on_words(trace).links()
+
+
+def vote_on_words(trace: Trace, source: Sequence[str] = (), target: Sequence[str] = ()) -> Vote:
+    """Between these words, which by default are those of the trace's own texts."""
+    if not isinstance(trace, Trace) or "cross" not in trace.kinds:
+        raise InputError("Aligning takes a translator's trace, as in model.trace(source, target).")
+    return vote(
+        trace,
+        pieces_of_words(source or words_of(trace.source_text), trace.source),
+        pieces_of_words(target or words_of(trace.text), trace.target),
+    )
+
+
+def vote(trace: Trace, source: Tensor, target: Tensor) -> Vote:
+    """`source` and `target` are `[word, token]`: true where the token spells part of the word."""
+    # A weight counts by the length of the value that it carries (after Kobayashi et al. 2020).
+    carried = trace.attention["cross"] * trace.stack("cross", "v").norm(dim=-1)[:, :, None]
+    by_source = F.normalize(carried.detach().float(), p=1, dim=-1) @ source.T.float()
+    maps = _strongest(torch.stack([by_token(by_source, rows) for rows in ROWS]), target)
     votes = _both_ways(maps.flatten(0, 2), _DOUBT)
+    if not maps.numel():
+        return Vote(maps, torch.zeros(len(votes)), votes[0], votes[0])
     # A sink, which a head rests on in every row, gets no vote.
     votes = (votes - votes.sum(1, keepdim=True) / (votes.size(1) + 1)).clamp(min=0)
-    likeness = consensus = _likeness(trace)
+    likeness = _likeness(trace, source, target)
+    unsure = (1 - likeness.amax(-1).mean()).square()
+    consensus = likeness + _FIRST_GUESS * unsure * _both_ways(votes[: len(votes) // 2].mean(0))
     for _ in range(_ROUNDS):
         agreement = (votes * consensus.square()).sum((1, 2))
         weights = F.normalize(F.normalize(agreement, p=torch.inf, dim=0) ** _FAVOUR, p=1, dim=0)
         consensus = _both_ways(torch.einsum("v,vts->ts", weights, votes))
     scores = consensus * (likeness + _UNLIKE)
     scores = scores * (1 + F.conv2d(scores[None], _NEIGHBOURS[None, None], padding=1)[0])
-    return Links.of(mutual_best(scores) & (consensus > _TOO_WEAK) | (consensus > _STRONG))
-
-
-def head_maps(trace: Trace) -> Tensor:
-    """`[rows, layer, head, target word, source word]`, for each of `ROWS`.
-
-    A weight counts by the length of the value that it carries (after Kobayashi et al. 2020).
-    """
-    if not isinstance(trace, Trace) or "cross" not in trace.kinds:
-        raise InputError("Aligning takes a translator's trace, as in model.trace(source, target).")
-    source, target = _pieces(trace)
-    carried = trace.attention["cross"] * trace.stack("cross", "v").norm(dim=-1)[:, :, None]
-    by_source = F.normalize(carried.detach().float(), p=1, dim=-1) @ source.T.float()
-    return _strongest(torch.stack([by_token(by_source, rows) for rows in ROWS]), target)
+    return Vote(maps, weights, consensus, scores)
 
 
 def mutual_best(scores: Tensor) -> Tensor:
@@ -76,40 +113,8 @@ def mutual_best(scores: Tensor) -> Tensor:
     return best_source & (scores == scores.amax(-2, keepdim=True)) & (scores > 0)
 
 
-def pieces_of_words(text: str, stream: Stream) -> Tensor:
-    """`[word, token]`: true where the token spells part of the word.
-
-    A tokenizer may respell characters, drop them or read across a space, so the two spellings are matched.
-    """
-    words = [f" {word}".encode() for word in text.split()]
-    pieces = [
-        b"" if special else _bytes(token)
-        for token, special in zip(stream.tokens, stream.special, strict=True)
-    ]
-    word_at, token_at = ([at for at, part in enumerate(parts) for _ in part] for parts in (words, pieces))
-    typed, spelt = b"".join(words).lower(), b"".join(pieces).lower()
-    runs = SequenceMatcher(None, spelt, typed, autojunk=False).get_opcodes() if spelt != typed else None
-    member = torch.zeros(len(words), len(pieces), dtype=torch.bool)
-    for _, start, end, first, last in runs or [("equal", 0, len(spelt), 0, len(typed))]:
-        for at in range(start, end):
-            if words and spelt[at] != ord(" "):
-                there = first + (at - start) * (last - first) // (end - start)
-                member[word_at[min(there, len(typed) - 1)], token_at[at]] = True
-    return member
-
-
-def _pieces(trace: Trace) -> tuple[Tensor, Tensor]:
-    return pieces_of_words(trace.source_text, trace.source), pieces_of_words(trace.text, trace.target)
-
-
-def _bytes(token: str) -> bytes:
-    raw = token.replace(WORD_START, " ").replace("<unk>", "\0").encode()
-    return re.sub(rb"<0x([0-9A-F]{2})>", lambda byte: bytes.fromhex(byte[1].decode()), raw)
-
-
-def _likeness(trace: Trace) -> Tensor:
+def _likeness(trace: Trace, source: Tensor, target: Tensor) -> Tensor:
     """`[target word, source word]`, from the cosines between their pieces' embeddings."""
-    source, target = _pieces(trace)
     keys, queries = (
         F.normalize(vectors - vectors.mean(0), dim=-1).detach().float()
         for vectors in (trace.sites["encoder.embeddings"], trace.sites["decoder.embeddings"])
