@@ -64,10 +64,20 @@ def test_a_workbook_gives_its_first_filled_sheet_as_it_shows_and_says_so(tmp_pat
     assert "only the first of 2 sheets (Pairs)" in describe_tables([str(path)], DataConfig())[0]
 
 
-def test_an_upload_that_unpacks_to_far_more_is_refused(tmp_path):
-    (path := tmp_path / "sheet.xml").write_bytes(bytes(2**25))
-    with pytest.raises(InputError, match="unpacks to more than"):
-        read_upload("a.xlsx", zipped(path).read_bytes(), "en", "de")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"compression": "zstd", "data_page_version": "2.0", "write_page_checksum": True},
+        {"use_dictionary": False, "data_page_size": 500, "write_batch_size": 50, "write_page_index": True},
+        {"row_group_size": 700, "compression": None},
+    ],
+)
+@pytest.mark.parametrize("kind", ["str", "category"])
+def test_parquet_is_read_however_it_is_paged(tmp_path, options, kind):
+    pairs = [(f"Cat {n}.", f"Katze {n % 9}." if n % 50 else None) for n in range(3000)]
+    frame = pd.DataFrame(pairs, columns=["en", "de"], dtype=kind).assign(tags=[[1, 2]] * len(pairs))
+    frame.to_parquet(path := tmp_path / "a.parquet", **options)
+    assert read(path) == [(en, de or "") for en, de in pairs]
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,11 @@ FORMS = {
     "semicolons.csv": saved(PAIRS, delimiter=";"),
     "sep-line.csv": "sep=;\n" + saved([("en", "de"), *PAIRS], delimiter=";"),
     "tabs.csv": plain(PAIRS),
-    "export.csv": saved([("Made", "today"), (), ("English sentence", "German sentence"), *PAIRS]),
+    "export.csv": saved([("Made today", ""), (), ("English sentence", "German sentence"), *PAIRS]),
+    "wide-export.csv": saved([("Made", "today"), ("", "en", "de"), *((7, *pair) for pair in PAIRS)]),
+    "scores.tsv": plain((*pair, "0.93", "https://a.test/1") for pair in PAIRS),
+    "chinese.csv": "\ufeff" + saved([("原文", "译文"), *PAIRS]),
+    "chinese-ids.csv": saved([("序号", "英文句子", "德文翻译"), *((7, *pair) for pair in PAIRS)]),
     "ids.csv": saved([("id", "en", "de", "source"), *((7, *pair, "web") for pair in PAIRS)]),
     "target-first.csv": saved([("target_text", "source_text"), *(pair[::-1] for pair in PAIRS)]),
     "locales.csv": saved([("key", "en-US", "de-DE"), *(("k", *pair) for pair in PAIRS)]),
@@ -116,6 +120,62 @@ def test_a_word_that_is_also_a_columns_name_is_no_header(read):
     assert read("words.tsv", plain([("en", "de"), *words]), columns=("en", "de")) == words
 
 
+WORD_LIST = [("dog", "Hund"), ("cat", "Katze"), ("German", "English"), ("tree", "Baum")]
+CHINESE = [
+    ("我喜欢猫。", "I like cats."),
+    ("是的，我来。", "Yes, I am coming."),
+    ("不，谢谢。", "No, thanks."),
+]
+
+
+@pytest.mark.parametrize("settings", [{}, {"source_language": "en", "target_language": "de"}])
+def test_only_the_first_full_row_is_a_header(read, settings):
+    assert read("words.csv", saved([("en", "de"), *WORD_LIST]), **settings) == WORD_LIST
+    with pytest.raises(InputError, match=r"line 3: “German, English” looks like a header.* columns=1,2"):
+        read("words.csv", saved(WORD_LIST), **settings)
+    assert read("words.csv", saved(WORD_LIST), columns=("1", "2"), **settings) == WORD_LIST
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ("英语", "汉语"),
+        ("英文", "中文"),
+        ("英語", "漢語"),
+        ("译文", "原文"),
+        ("en", "zh"),
+        ("Englisch", "句子"),
+    ],
+)
+def test_a_chinese_header_gives_the_direction(read, header):
+    text = saved([header, *(pair[::-1] for pair in CHINESE)])
+    assert read("pairs.csv", text, source_language="zh", target_language="en") == CHINESE
+
+
+@pytest.mark.parametrize("header", [("question", "answer"), ("正面", "背面")])
+def test_a_header_of_unknown_names_is_asked_about(read, header):
+    with pytest.raises(InputError, match=r"line 1: .* looks like a header, but its names are not known"):
+        read("cards.csv", saved([header, *CHINESE]))
+    assert read("cards.csv", saved([header, *CHINESE]), columns=header) == CHINESE
+    assert read("cards.csv", saved([header, *CHINESE]), columns=("1", "2")) == [header, *CHINESE]
+
+
+def test_one_known_name_above_sentences_makes_a_header(read):
+    assert read("pairs.csv", saved([("Cantonese", "English"), *CHINESE])) == CHINESE
+
+
+@pytest.mark.parametrize("header", ["", "中文，英文\n"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_full_width_commas_are_named(read, header, step):
+    with pytest.raises(InputError, match="full-width"):
+        read("pairs.csv", header + "".join("，".join(pair[::step]) + "\n" for pair in CHINESE))
+
+
+def test_numbers_may_be_what_is_translated(read):
+    assert read("reverse.tsv", "123\t321\n45\t54\n60\t06\n") == [("123", "321"), ("45", "54"), ("60", "06")]
+    assert read("spelt.tsv", "en\tzh\n17\t十七\n") == [("17", "十七")]
+
+
 CELL = st.text('ab ,;"\n', max_size=8).map(lambda middle: f"x{middle}y")
 
 
@@ -145,17 +205,24 @@ def test_rows_that_each_name_their_languages_hold_no_header(read):
     assert read("phrases.csv", saved(PHRASEBOOK), columns=("3", "4")) == [row[2:] for row in PHRASEBOOK]
 
 
+def test_sentences_that_recur_are_no_labels(read):
+    rows = [("Go.", f"Geh{'!' * n}", f"CC-BY 2.0 (France) by someone #{n}") for n in range(12)]
+    assert read("wide.tsv", plain(rows)) == [row[:2] for row in rows]
+
+
 @pytest.mark.parametrize(
     "rows",
     [
-        [("Go.", f"Geh{'!' * n}", f"CC-BY 2.0 (France) by someone #{n}") for n in range(9)],
         [("bank", "Bank", "noun"), ("bank", "Ufer", "noun"), ("bar", "sperren", "verb")],
         [("我很累", "I am very tired.", "Said by a cat."), ("走吧", "Let us go now.", "Said by a dog.")],
+        [("Pets", "cat", "Katze"), ("Pets", "dog", "Hund"), ("Pets", "fish", "Fisch")],
+        [("Pets", "A cat.", "Eine Katze."), ("Food", "Eat!", "Iss!")],
     ],
-    ids=["many translations", "words", "no spaces"],
 )
-def test_sentences_and_words_that_recur_or_are_short_are_no_labels(read, rows):
-    assert read("wide.tsv", plain(rows)) == [row[:2] for row in rows]
+def test_three_columns_of_text_need_a_header_or_columns(read, rows):
+    with pytest.raises(InputError, match=f"line 1: it is unclear which two of “{rows[0][0]}”.* columns=2,3"):
+        read("wide.tsv", plain(rows))
+    assert read("wide.tsv", plain(rows), columns=("2", "3")) == [row[1:] for row in rows]
 
 
 @pytest.mark.parametrize("rows_before", [1, 2500])
@@ -216,8 +283,14 @@ def test_a_missing_cell_is_empty(read):
         ("ids.tsv", "s1\tA dog.\tEin Hund.\n", "line 1: column 1 holds numbers or ids.* columns=2,3"),
         ("keys.tsv", "menu.open\tOpen\tÖffnen\nmenu_quit\tQuit\tEnde\n", "line 1: column 1 holds"),
         ("three.csv", "en,de,fr\na,b,c\n", "line 1: it is unclear which two of en, de, fr"),
-        ("labels.csv", "Pets,cat,Katze\nPets,dog,Hund\nPets,fish,Fisch\n", "line 1: column 1 holds labels"),
-        ("topics.csv", "Pets,A cat.,Eine Katze.\nFood,Eat!,Iss!\n", "line 1: column 1 holds labels.*Food"),
+        ("twice.csv", "source,target,reference\na,b,c\n", "line 1: it is unclear which two"),
+        ("ids.csv", "id,German\n1,Ein Hund.\n2,Eine Katze.\n", "line 1: column 1 holds numbers or ids"),
+        ("ids.csv", "1,Ein Hund.\n2,Eine Katze.\n", "line 1: column 1 holds numbers or ids"),
+        ("ids.jsonl", '{"id": "s1", "de": "Ein Hund."}', "line 1: column 1 holds numbers or ids"),
+        ("one.csv", "A dog.\nA cat.\nWell, well.\n", "line 1: only one column"),
+        ("title.csv", "Made,today\nEnglish,German\nHi.,Tag.\n", "line 2: .* a full row stands above it"),
+        ("names.csv", "English,Swahili\ndog,mbwa\n", "line 1: .* its names are not known"),
+        ("sites.csv", "id,source,translation\n" + "1,web,Ein Hund.\n" * 10, "line 1: column 2 holds labels"),
         ("phrases.csv", saved(PHRASEBOOK), "line 1: column 1 holds labels such as “English”"),
         (
             "crawl.tsv",

@@ -10,11 +10,10 @@ from pathlib import Path
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data import downloads, splits, synthetic
-from transformer_viz.data.columns import column_languages
 from transformer_viz.data.formats import refuse_other_formats, table_format
 from transformer_viz.data.languages import LANGUAGES
 from transformer_viz.data.table_reading import describe
-from transformer_viz.data.tables import preview, read_header, read_table
+from transformer_viz.data.tables import Table, preview, read_table
 from transformer_viz.data.text import file_lines, tidy, unpacked_name
 
 Pair = tuple[str, str]
@@ -107,7 +106,7 @@ def _stated_languages(name: str, option: str, config: DataConfig) -> tuple[str, 
     if many_things := re.fullmatch(r"(\w{3})-eng\.zip", path.name):  # English is its first column
         other = next((code for code, names in LANGUAGES.items() if names[0] == many_things[1]), "")
         return (other, "en") if config.columns == ("2", "1") else ("en", other)
-    return column_languages(read_header(path, config), config, str(path))
+    return Table(path, config).languages()
 
 
 def _path(name: str) -> Path:

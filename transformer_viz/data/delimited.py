@@ -10,10 +10,13 @@ from pathlib import Path
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
+from transformer_viz.data.headers import mostly
 from transformer_viz.data.text import file_lines
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 SAMPLE_ROWS = 2000  # these decide the separator and the number of columns
+# 我来。，Yes, I am coming.: one side has Chinese characters, and the other has none.
+_WIDE_SEPARATOR = re.compile(r"[^\u4e00-\u9fff，；]+[，；].*|.*[，；][^\u4e00-\u9fff，；]+")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -41,6 +44,14 @@ def delimited_rows(path: Path, separator: str) -> Iterator[Row]:
 def csv_separator(path: Path) -> str:
     """The one that gives the most rows of one width. In a tie, the one that is rarest in prose."""
     outside_quotes = _QUOTED.sub("", "\n".join(_sample(path))).split("\n")
+    if mostly(_WIDE_SEPARATOR.fullmatch(line) for line in outside_quotes if line.strip()):
+        raise InputError(
+            tr(
+                "{path}, line 1: the columns are parted by full-width marks (， or ；), which Chinese "
+                "sentences hold too. Part them by tabs.",
+                path=path,
+            )
+        )
     rows = {mark: usual_width(line.split(mark) for line in outside_quotes)[1] for mark in "\t;,"}
     return max(rows, key=rows.__getitem__) if any(rows.values()) else ","
 

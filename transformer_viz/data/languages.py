@@ -11,10 +11,10 @@ LANGUAGES = {
     "da": ("dan", "danish", "dansk"),
     "de": ("deu", "german", "deutsch"),
     "el": ("ell", "greek"),
-    "en": ("eng", "english", "englisch", "anglais", "英文", "英语"),
+    "en": ("eng", "english", "英語"),
     "es": ("spa", "spanish", "español"),
     "fi": ("fin", "finnish", "suomi"),
-    "fr": ("fra", "french", "français", "französisch"),
+    "fr": ("fra", "french", "français"),
     "he": ("heb", "hebrew"),
     "hi": ("hin", "hindi"),
     "hu": ("hun", "hungarian"),
@@ -30,7 +30,7 @@ LANGUAGES = {
     "tr": ("tur", "turkish"),
     "uk": ("ukr", "ukrainian"),
     "vi": ("vie", "vietnamese"),
-    "zh": ("cmn", "chinese", "mandarin", "中文"),
+    "zh": ("cmn", "chinese", "mandarin", "中文", "汉语", "漢語", "简体中文"),
 }
 NAMES = {
     "ar": marked("Arabic"),

@@ -1,4 +1,4 @@
-"""The records of a JSON Lines file, a JSON array or a Parquet file."""
+"""The records of a JSON Lines file or a JSON array."""
 
 import json
 import re
@@ -7,18 +7,19 @@ from pathlib import Path
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
+from transformer_viz.data.allowance import Allowance, Metered
 from transformer_viz.data.text import file_lines, open_unpacked
 
 Record = tuple[str, dict[str, object]]  # where it stands, and its values by name
 _ARRAY_OF_RECORDS = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*[\[{]")  # ["a", "b"] is a line of JSON Lines
-_BATCH_ROWS = 256
+_VALUE_BYTES = 64  # what a parsed value takes, however short
 
 
-def json_records(path: Path) -> Iterator[Record]:
+def json_records(path: Path, allowance: Allowance) -> Iterator[Record]:
     """A blank line gives a record without values."""
     with open_unpacked(path) as file:
-        start = file.read(1024)
-        array = start + file.read() if _ARRAY_OF_RECORDS.match(start) else None
+        start, rest = file.read(1024), Metered(file, allowance, b",", _VALUE_BYTES)
+        array = start + rest.read() if _ARRAY_OF_RECORDS.match(start) else None
     if array:
         for number, item in enumerate(_parse_array(array, path), 1):
             yield _record(item, f"{path}, item {number}")
@@ -26,21 +27,6 @@ def json_records(path: Path) -> Iterator[Record]:
     for number, line in enumerate(file_lines(path), 1):
         where = f"{path}, line {number}"
         yield _record(_parse_line(line, where), where) if line.strip() else (where, {})
-
-
-def parquet_records(path: Path) -> Iterator[Record]:
-    from pyarrow import ArrowException, parquet
-
-    with open_unpacked(path) as file:
-        try:
-            batches = parquet.ParquetFile(file).iter_batches(_BATCH_ROWS)
-            rows = (row for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy"))
-            for number, row in enumerate(rows, 1):
-                yield _record(row, f"{path}, row {number}")
-        except (ArrowException, OSError, UnicodeDecodeError) as error:
-            raise InputError(
-                tr("{path} is not a whole Parquet file: {error}", path=path, error=error)
-            ) from error
 
 
 def text_of(record: Record, key: str) -> str:
@@ -55,7 +41,7 @@ def text_of(record: Record, key: str) -> str:
                 "{where}: {key} must be text, not {value:.40}.",
                 where=where,
                 key=key,
-                value=json.dumps(value, default=str),
+                value=json.dumps(value),
             )
         )
     if re.search(r"[\ud800-\udfff]", value):

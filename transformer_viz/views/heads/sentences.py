@@ -1,7 +1,6 @@
 """The sentences that heads are surveyed on: a built-in, model-written set, or the user's."""
 
 import io
-import zipfile
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -11,11 +10,10 @@ from tempfile import TemporaryDirectory
 from transformer_viz.analysis.corpus import built_in_sentences
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
-from transformer_viz.core.limits import MAX_APP_TOKENS, MAX_UPLOAD_BYTES
+from transformer_viz.core.limits import MAX_APP_TOKENS, MAX_UNPACKED_BYTES, MAX_UPLOAD_BYTES
 from transformer_viz.core.settings import DataConfig
-from transformer_viz.data.columns import UnclearColumns
-from transformer_viz.data.contents import holds_ids
 from transformer_viz.data.formats import refuse_other_formats
+from transformer_viz.data.headers import UnclearColumns
 from transformer_viz.data.synthetic import generate
 from transformer_viz.data.table_reading import Reading, describe
 from transformer_viz.data.tables import Table
@@ -26,7 +24,6 @@ SURVEYS = Path(__file__).with_name("surveys")
 UPLOAD_TYPES = (".txt", ".tsv", ".csv", ".jsonl", ".json", ".xlsx", ".parquet")
 MAX_SENTENCES = 500
 MAX_SURVEY_TOKENS = 10_000  # of both sides together; removal makes one pass over them for each head
-_MAX_UNPACKED_BYTES = 10 * MAX_UPLOAD_BYTES
 
 
 @dataclass(frozen=True)
@@ -134,19 +131,11 @@ def read_upload(name: str, content: bytes, source_language: str, target_language
 
 
 def _read_table(path: Path, name: str, languages: DataConfig) -> Sentences:
-    if _unpacked_bytes(path) > _MAX_UNPACKED_BYTES:
-        raise InputError(
-            tr(
-                "{name} unpacks to more than {limit:,} bytes. Upload a part of it.",
-                name=name,
-                limit=_MAX_UNPACKED_BYTES,
-            )
-        )
-    table = Table(path, languages)
+    table = Table(path, languages, MAX_UNPACKED_BYTES)
     if (column := table.single_column()) is not None:
         return Sentences(tuple(map(tidy, column)), reading=describe(name, table.reading(column[:1])))
 
-    table = Table(path, languages)
+    table = Table(path, languages, MAX_UNPACKED_BYTES)
     pairs = [(tidy(source), tidy(target)) for source, target in islice(table.pairs(), MAX_SENTENCES + 1)]
     if len(pairs) > MAX_SENTENCES:
         raise InputError(
@@ -156,8 +145,6 @@ def _read_table(path: Path, name: str, languages: DataConfig) -> Sentences:
                 limit=MAX_SENTENCES,
             )
         )
-    if holds_ids([source for source, _ in pairs[1:] or pairs]):
-        raise UnclearColumns(tr("{name}: column 1 holds numbers or ids, not sentences.", name=name))
     for number, pair in enumerate(pairs, start=1):
         if not all(pair):
             raise InputError(
@@ -169,12 +156,3 @@ def _read_table(path: Path, name: str, languages: DataConfig) -> Sentences:
             )
     reading = describe(name, table.reading(pairs[0] if pairs else ()))
     return Sentences(tuple(source for source, _ in pairs), tuple(target for _, target in pairs), reading)
-
-
-def _unpacked_bytes(path: Path) -> int:
-    """A workbook is a zip file. One that is damaged is left to its reader, which says so."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return sum(member.file_size for member in archive.infolist())
-    except zipfile.BadZipFile:
-        return 0
