@@ -121,6 +121,7 @@ def test_pointing_follows_a_token_and_shows_its_real_weights(saved, tiny_of):
         top = tour.trace.attention["encoder"][tour.main.layer, tour.main.head, 4].max()
         shown = page.locator(".walkthrough .figure.followed").inner_text()
         assert float(shown.strip(">%")) == pytest.approx(100 * top, abs=1)
+        expect(page.locator(".prose")).to_contain_text(f"dog gives {shown} of its attention")
         page.mouse.move(0, 0)
         expect(page.locator(".readout b")).to_have_text("[MASK]")
 
@@ -129,6 +130,7 @@ def test_pointing_follows_a_token_and_shows_its_real_weights(saved, tiny_of):
         page.mouse.up()
         page.get_by_role("button", name="Next").click()
         expect(page.locator(".readout b")).to_have_text("cat")
+        expect(page.locator(".prose")).to_contain_text("and cat takes of each")
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,5 @@ def _sentence(model: Model, text: str) -> str:
 
 def tour_of(model: Model, text: str) -> Tour:
     if isinstance(model, Generator):
-        trace = model.trace(text, model.generate(text, new_tokens=1))
-        return plan_tour(model, trace, model.generate(text, NEW_TOKENS))
+        return plan_tour(model, model.trace(text, model.generate(text, NEW_TOKENS)))
     return plan_tour(model, model.trace(text))

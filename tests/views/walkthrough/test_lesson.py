@@ -41,8 +41,15 @@ def step(data, name):
     return next(each for each in data["steps"] if each["name"] == name)
 
 
-def told(data, name):
-    return "".join(text for _, text in step(data, name)["prose"])
+def prose(data, name, stack=None, row=None):
+    found = step(data, name)
+    stack = stack or next(iter(found["prose"]))
+    row = found["followed"][stack] if row is None else row
+    return [found["parts"][part] for part in found["prose"][stack][str(row)]]
+
+
+def told(*which):
+    return "".join(text for _, text in prose(*which))
 
 
 def written(data, name):
@@ -108,17 +115,39 @@ def test_each_column_of_vectors_follows_from_those_before(tours, name):
     )
 
 
-def test_the_words_quote_this_sentences_numbers(tours):
+@pytest.mark.parametrize("at", range(5))
+def test_the_words_quote_the_numbers_of_whichever_token_is_followed(tours, at):
     tour = tours["ours"]
     data, look = lesson(tour), tour.main
-    row = tour.trace.attention["encoder"][look.layer, look.head, look.query]
-    product = tour.trace.stack("encoder", "raw_scores")[look.layer, look.head, look.query, row.argmax()]
-    query, key = (data["tokens"]["encoder"][at]["label"] for at in (look.query, row.argmax()))
-    assert f"{query} gives {share(row.max().item())} of its attention to {key}." in told(data, "softmax")
-    assert f"from {product:z.1f} to {product / 8**0.5:z.1f}".replace("-", "−") in told(data, "scale")
-    assert f"{query} is {tour.trace.source_ids[look.query]}." in told(data, "tokens")
-    active = tour.trace.sites[f"encoder.{look.layer}.feed_forward.hidden"][look.query].count_nonzero()
-    assert f"leaves {active} switched on" in told(data, "feed_forward")
+    said = {each["name"]: told(data, each["name"], None, at) for each in data["steps"][:13]}
+    row = tour.trace.attention["encoder"][look.layer, look.head, at]
+    product = tour.trace.stack("encoder", "raw_scores")[look.layer, look.head, at, row.argmax()]
+    query, key = (data["tokens"]["encoder"][each]["label"] for each in (at, row.argmax()))
+    assert f"{query} gives {share(row.max().item())} of its attention to {key}." in said["softmax"]
+    assert f"with {key} it is {product:z.1f}".replace("-", "−") in said["scores"]
+    assert f"from {product:z.1f} to {product / 8**0.5:z.1f}".replace("-", "−") in said["scale"]
+    assert f"{query} is number {tour.trace.source_ids[at]}." in said["tokens"]
+    active = tour.trace.sites[f"encoder.{look.layer}.feed_forward.hidden"][at].count_nonzero()
+    assert f"for {query} leaves {active} switched on" in said["feed_forward"]
+
+
+@pytest.mark.parametrize(
+    "text", ["The little girl has bought a red ball for her dog.", "Could you please turn off the light?"]
+)
+def test_the_first_step_is_one_journey(en_de, text):
+    tour = plan_tour(en_de, en_de.trace(text))
+    source, row = step(lesson(tour), "overview")["followed"].values()
+    weights = tour.trace.attention["cross"][tour.cross.layer, tour.cross.head]
+    assert (weights[row].argmax(), weights[:, source].argmax()) == (source, row)
+
+
+def test_spaces_bytes_and_the_missing_logit_are_explained(tours, copier):
+    data = lesson(plan_tour(copier, copier.trace("龘 the", "the")))
+    assert "␣ is the space before a word" in told(data, "tokens")
+    assert "by its bytes, as in <0x" in told(data, "tokens")
+    assert "scores 339 tokens: all 340 but the filler <pad>" in told(data, "logits")
+    assert "filler" not in told(lesson(tours["gpt2"]), "logits")
+    assert "guess is not used" in told(lesson(tours["gpt2"]), "logits", "decoder", 0)
 
 
 def test_words_and_equations_follow_the_spec(tours):
@@ -140,7 +169,10 @@ def test_a_decoder_alone_goes_on_writing_from_its_last_token(tours):
     tour = tours["gpt2"]
     own = tour.model.generate(TEXT, 8)
     assert tour.row == len(tour.model.source_ids(TEXT)) - 1
-    assert [probability for _, probability in tour.written] == pytest.approx(np.exp(own.log_probs))
+    assert [each["probability"] for each in lesson(tour)["written"]] == pytest.approx(
+        np.exp(own.log_probs), 1e-3
+    )
+    assert len(lesson(tour)["tokens"]["decoder"]) == tour.row + len(own.ids)
 
 
 def test_the_visitors_unlikely_word_is_among_the_candidates(copier):
@@ -157,7 +189,7 @@ def test_a_link_between_two_words_beats_a_sink_a_neighbour_and_the_diagonal(tiny
     link[5] = 0.3 * link[5] + 0.7 * same[2]
     planted = {"encoder.0.self.weights": [same, sink], "encoder.1.self.weights": [link, same.roll(1, 0)]}
     sites = trace.sites | {site: torch.stack(maps) for site, maps in planted.items()}
-    look = clearest_look(replace(trace, sites=sites), "encoder")
+    look = clearest_look(replace(trace, sites=sites), "encoder", torch.ones(7))
     assert (look.layer, look.head, look.query_label, look.key_label) == (1, 0, "dog", "cat")
 
 
@@ -166,7 +198,7 @@ def test_every_step_is_told_in_chinese(tours, name):
     with speaking("zh"):
         data = lesson(tours[name])
     for each in data["steps"]:
-        plain = "".join(text for style, text in each["prose"] if style == "plain")
+        plain = "".join(text for style, text in each["parts"] if style == "plain")
         assert re.search("[一-龥]", each["title"]) and not re.search("[a-z]+ [a-z]+ [a-z]+", plain), plain
 
 

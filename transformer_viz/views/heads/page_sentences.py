@@ -32,7 +32,7 @@ def choose_sentences(model: Model, with_edits: bool) -> Sentences:
     if upload := find_upload(digest):
         uploaded = read_upload(*upload, info.source_language, info.target_language)
         reading, (sentences, notes) = uploaded.reading, fitted(uploaded, model)
-        what = _uploaded(sentences)
+        what, notes = _uploaded(sentences), list(map(literal, notes))
     elif digest:
         st.warning(tr("The server no longer has the uploaded file of this link. Upload it again."))
         st.stop()
@@ -47,7 +47,7 @@ def choose_sentences(model: Model, with_edits: bool) -> Sentences:
         notes.append(tr("The model's own translations stand in for references."))
     if with_edits:
         notes.append(tr("Your edits are left out."))
-    summary.caption(literal(" ".join([what, *notes])))
+    summary.caption(" ".join([what, *notes]))
     if reading:
         st.caption(literal(reading))
     return sentences

@@ -30,7 +30,11 @@ def arrays(tour: Tour) -> dict[str, Any]:
         "layers": {stack: _layers(tour, stack) for stack in trace.streams},
         "positions": _positions_within_attention(tour),
         "candidates": _candidates(tour),
-        "written": [{"label": label, "probability": probability} for label, probability in tour.written],
+        "written": [{"label": label, "probability": p} for label, p in map(tour.written, trace.target_rows)],
+        "partners": {
+            stack: [tour.following(stack, row).followed for row in range(len(stream.ids))]
+            for stack, stream in trace.streams.items()
+        },
         "writtenRows": trace.target_rows,
     }
 
@@ -80,7 +84,7 @@ def _along_the_way(tour: Tour) -> dict[str, Tensor]:
         "residual": tour.site("self.residual"),
         "fed": tour.site("feed_forward.output"),
         "passed": tour.site("feed_forward.residual"),
-        "output": sites[f"{tour.info.stacks[-1]}.output"],
+        "output": sites[f"{tour.last}.output"],
     }
     if f"{first}.positions" in sites:
         found["position"] = sites[f"{first}.positions"]
@@ -100,12 +104,14 @@ def _busiest_units(tour: Tour) -> dict[str, Any]:
 
 
 def _look(look: Look) -> dict[str, Any]:
-    attention = ATTENTION[look.kind]
+    attention, scores = ATTENTION[look.kind], look.site("scores")
+    cut = scores.isinf()  # by an edit
     return (
         {"kind": look.kind, "layer": look.layer, "head": look.head}
         | {"queries": attention.queries, "keys": attention.keys}
         | {name: vectors(look.site(name)) for name in ("q", "k", "v", "heads")}
-        | {name: exact(look.site(name)) for name in ("raw_scores", "scores", "weights")}
+        | {name: exact(look.site(name)) for name in ("raw_scores", "weights")}
+        | {"scores": exact(scores.masked_fill(cut, 0)), "cut": cut.nonzero().tolist()}
     )
 
 

@@ -67,9 +67,9 @@ def _root(inside: str) -> str:
 
 
 def _objective(info: ModelSpec) -> str:
-    if info.shape == "encoder":
+    if "decoder" not in info.attention:
         return "$p$($t$_{$i$} | …, $t$_{$i$−1}, $t$_{$i$+1}, …)" if info.classes else "$h$ = Encoder($t$)"
-    given = "; $s$_{0}, …, $s$_{$n$}" if info.shape == "encoder-decoder" else ""
+    given = "; $s$_{0}, …, $s$_{$n$}" if "cross" in info.attention else ""
     return "$p$($t$_{$i$+1} | $t$_{0}, …, $t$_{$i$}" + given + ")"
 
 

@@ -10,11 +10,9 @@ from transformer_viz.app.cache import cached
 from transformer_viz.app.frame import open_page
 from transformer_viz.app.jobs import turn
 from transformer_viz.app.router import COURSE
-from transformer_viz.app.view import View
 from transformer_viz.core.language import current_language, speaking, tr
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
-from transformer_viz.generate.search import Output
 from transformer_viz.views.walkthrough.lesson import lesson, script, style
 from transformer_viz.views.walkthrough.report import report
 from transformer_viz.views.walkthrough.tour import NEW_TOKENS, plan_tour
@@ -29,7 +27,8 @@ _PAGE_STYLE = """<style>
 
 def show() -> None:
     view = open_page(tr("Walkthrough"), tr("Follow your sentence through the whole model, a step at a time."))
-    shown, language = (view.model, view.trace(), _continuation(view)), current_language()
+    trace = view.searching(new_tokens=len(view.search.prefix) + NEW_TOKENS).trace()
+    shown, language = (view.model, trace), current_language()
 
     def saved() -> str:
         with speaking(language):  # the click is served outside the visitor's run
@@ -46,16 +45,10 @@ def show() -> None:
     )
 
 
-def _continuation(view: View) -> Output | None:
-    if view.model.info.shape != "decoder":
-        return None
-    return view.searching(new_tokens=len(view.search.prefix) + NEW_TOKENS).output()
-
-
 @cached(megabytes=32)
-def _lesson(model: Model, trace: Trace, continuation: Output | None, language: str) -> dict[str, Any]:
+def _lesson(model: Model, trace: Trace, language: str) -> dict[str, Any]:
     with turn(), speaking(language):
-        return lesson(plan_tour(model, trace, continuation))
+        return lesson(plan_tour(model, trace))
 
 
 def _link(page: str, parameters: dict[str, object]) -> dict[str, str]:

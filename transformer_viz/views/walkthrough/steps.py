@@ -1,11 +1,12 @@
 """Which steps a model has, in the order in which it computes them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from transformer_viz.core.spec import Stack
 from transformer_viz.views.walkthrough import telling_attention, telling_input, telling_output
 from transformer_viz.views.walkthrough.equations import equations
-from transformer_viz.views.walkthrough.prose import Telling
+from transformer_viz.views.walkthrough.prose import Prose, Telling
 from transformer_viz.views.walkthrough.tour import Tour
 
 _TELLINGS: dict[str, Callable[[Tour], Telling]] = {  # by the step's name in the URL
@@ -27,19 +28,36 @@ _TELLINGS: dict[str, Callable[[Tour], Telling]] = {  # by the step's name in the
     "logits": telling_output.logits,
     "next": telling_output.next_token,
 }
+_OF_THE_LAST_STACK = ("mask", "cross", "logits", "next")
 
 
 def steps(tour: Tour) -> list[dict[str, Any]]:
+    """`prose` has what is said of each token that the step can follow, as indices into its `parts`."""
     lines = equations(tour.info)
+    tours = {
+        stack: [tour.following(stack, row) for row in range(len(stream.ids))]
+        for stack, stream in tour.trace.streams.items()
+    }
 
     def step(name: str) -> dict[str, Any]:
-        told = _TELLINGS[name](tour)
+        tell, parts = _TELLINGS[name], dict[tuple[str, str], int]()
+
+        def indexed(prose: Prose) -> list[int]:
+            return [parts.setdefault(part, len(parts)) for part in prose if part[1]]
+
+        prose = {
+            stack: {str(row): indexed(tell(tours[stack][row]).prose) for row in rows}
+            for stack, rows in _followable(tour, name).items()
+        }
+        opening = _opening(tour, name)
+        told = tell(opening)
         return {
             "name": name,
             "title": told.title,
-            "prose": told.prose,
+            "prose": prose,
+            "parts": list(parts),
             "equations": lines[name],
-            "followed": _followed(tour, name),
+            "followed": opening.followed,
             "link": {"page": told.link, "parameters": told.parameters},
         }
 
@@ -47,19 +65,29 @@ def steps(tour: Tour) -> list[dict[str, Any]]:
 
 
 def _names(tour: Tour) -> list[str]:
-    has = {"mask": tour.masked, "cross": tour.cross, "logits": tour.info.classes, "next": tour.written}
+    has = {
+        "mask": tour.masked,
+        "cross": tour.cross,
+        "logits": tour.info.classes,
+        "next": tour.trace.target.ids,
+    }
     names = [name for name in _TELLINGS if has.get(name, True)]
-    if tour.info.shape == "decoder":  # its mask is part of the head that is taken apart
+    if tour.masked and not tour.cross:  # its mask is part of the head that is taken apart
         names.remove("mask")
         names.insert(names.index("softmax"), "mask")
     return names
 
 
-def _followed(tour: Tour, name: str) -> dict[str, int]:
-    """In each stack, the token that the step's words are about."""
-    rows = {tour.first: tour.main.query, tour.info.stacks[-1]: tour.row}
-    if name == "mask" and tour.masked:
-        rows["decoder"] = tour.masked.query
-    if name == "cross" and tour.cross:
-        rows["encoder"] = tour.cross.key
-    return {str(stack): row for stack, row in rows.items()}
+def _followable(tour: Tour, name: str) -> dict[Stack, Sequence[int]]:
+    if name == "next":
+        return {tour.last: tour.trace.target_rows}
+    own = tour.last if name in _OF_THE_LAST_STACK else tour.first
+    stacks = tour.info.stacks if name == "overview" else [own]
+    return {stack: range(len(tour.trace.streams[stack].ids)) for stack in stacks}
+
+
+def _opening(tour: Tour, name: str) -> Tour:
+    """Until the visitor picks a token. The last has no future for the mask to hide."""
+    if name == "mask" and not tour.cross and tour.row == len(tour.trace.read.ids) - 1:
+        return tour.following(tour.last, tour.row // 2)
+    return tour

@@ -3,16 +3,16 @@
 from transformer_viz.core.language import tr
 from transformer_viz.core.wording import decimal
 from transformer_viz.views.walkthrough.prose import Prose, Telling, Token, say, share
-from transformer_viz.views.walkthrough.tour import Look, Tour, labels
+from transformer_viz.views.walkthrough.tour import Look, Tour, label
 
 
 def qkv(tour: Tour) -> Telling:
     rotary = tour.info.positions == "rotary"
     prose = say(
-        tr("All layers are alike; we open layer {layer}, where head {head} has a clear link for {query}."),
+        tr("All layers are alike; we open layer {layer}, and in it head {head}."),
         tr(
-            "Three learned matrices turn each token's vector into a query (what it looks for), a key (what "
-            "it can be found by) and a value (what it hands over)."
+            "Three learned matrices turn the vector of {query}, like every token's, into a query (what it "
+            "looks for), a key (what it can be found by) and a value (what it hands over)."
         ),
         tr("The query and the key are then turned by their position.") if rotary else "",
         **_facts(tour.main),
@@ -111,7 +111,7 @@ def values(tour: Tour) -> Telling:
 
 
 def heads(tour: Tour) -> Telling:
-    look, shown = tour.main, labels(tour.trace.source)
+    look = tour.main
     rows = tour.site("self.weights")[:, look.query].clone()  # [head, key]
     rows[rows.argmax(-1) == look.key] = 0
     other, other_key = divmod(int(rows.argmax()), rows.size(1))
@@ -131,7 +131,7 @@ def heads(tour: Tour) -> Telling:
         heads=tour.info.heads,
         shared=tour.info.key_heads,
         other=other,
-        other_key=Token(shown[other_key]),
+        other_key=Token(label(tour.trace.source, other_key)),
         width=tour.info.d_model,
         **_facts(look),
     )
@@ -147,7 +147,7 @@ def cross(tour: Tour) -> Telling:
             "its attention on {key}."
         ),
         tr("There is no mask: the whole source is in view from the start."),
-        written=Token(tour.written[tour.row][0]),
+        written=Token(tour.written(tour.row)[0]),
         **_facts(tour.cross),
     )
     return Telling(tr("The decoder consults the source"), prose, "attention", _place(tour.cross))

@@ -1,55 +1,73 @@
 """What is said on the way in: from the text to the first layer's vectors."""
 
-from transformer_viz.core.language import tr
+from transformer_viz.core.language import marked, tr
+from transformer_viz.core.trace import Stream
 from transformer_viz.core.wording import decimal
-from transformer_viz.views.walkthrough.prose import Telling, Token, say
-from transformer_viz.views.walkthrough.tour import Tour, labels
+from transformer_viz.views.walkthrough.prose import Telling, Token, say, share
+from transformer_viz.views.walkthrough.tour import Tour, label
+
+_ODDITIES = {
+    "byte": marked("A character that is not on the list is spelt by its bytes, as in {byte}."),
+    "space": marked("{space} is the space before a word, where no token has both."),
+    "piece": marked("A rarer word is built from pieces; the dot in {piece} continues a word."),
+    "added": marked("Grey tokens, such as {added}, mark out the text for the model."),
+}
 
 
 def overview(tour: Tour) -> Telling:
-    info = tour.info
-    whole = {
-        "encoder-decoder": tr(
-            "Your sentence enters on the left and passes {encoder} encoder layers; then {decoder} decoder "
-            "layers write its translation."
-        ),
-        "decoder": tr(
-            "Your text enters on the left and passes {decoder} layers, to predict what comes next."
-        ),
-        "encoder": tr("Your text enters on the left and passes {encoder} layers, which read it both ways."),
-    }[info.shape]
+    info, facts = tour.info, dict[str, object]()
+    lit = tr("Press Next to follow {token} all the way, or point at another token to follow that one.")
+    if tour.cross:
+        whole = tr(
+            "Your text passes {encoder} encoder layers; then {decoder} decoder layers write the output."
+        )
+        lit = tr(
+            "To write {written}, this cross head gives {token} {weight} of its attention. Press Next to "
+            "follow it, or point at another token."
+        )
+        weight = tour.cross.site("weights")[tour.row, tour.main.query].item()
+        facts = {"written": Token(tour.written(tour.row)[0]), "weight": share(weight)}
+    elif tour.masked:
+        whole = tr("Your text enters on the left and passes {decoder} layers, to predict what comes next.")
+    else:
+        whole = tr("Your text enters on the left and passes {encoder} layers, which read it both ways.")
     prose = say(
         whole,
-        tr("Every small bar is a number that the model has just computed, and every curve is attention."),
-        tr("Press Next to follow {token} all the way, or point at another token to follow that one."),
+        tr("Every bar is a number that it has just computed, and every curve is attention."),
+        lit,
         encoder=info.encoder_layers,
         decoder=info.decoder_layers,
         token=Token(tour.main.query_label),
+        **facts,
     )
     return Telling(tr("The whole journey"), prose, "architecture")
 
 
 def tokens(tour: Tour) -> Telling:
-    source = tour.trace.source
-    shown = labels(source)
-    pieces = [label for label in shown if label.startswith("·") and len(label) > 1]
-    added = [label for label, special in zip(shown, source.special, strict=True) if special]
-    detail = ""
-    if pieces:
-        detail = tr("A word that is not on the list is built from pieces, such as {piece}.")
-    elif added:
-        detail = tr("Grey tokens, such as {added}, are not yours: they mark out the text for the model.")
+    source, at = tour.trace.source, tour.main.query
+    examples: dict[str, Token] = {}  # of each oddity; the followed token's comes first
+    for row in (at, *range(len(source.ids))):
+        if oddity := _oddity(source, row):
+            examples.setdefault(oddity, Token(label(source, row)))
+    rarest = sorted(examples, key=lambda name: (name != _oddity(source, at), list(_ODDITIES).index(name)))
     prose = say(
-        tr("A model cannot read letters, so your text is cut into tokens from a fixed list of {vocabulary}."),
-        tr("Each is replaced by its number on that list: {token} is {id}."),
-        detail,
+        tr("The text is cut into tokens from a fixed list of {vocabulary}, where {token} is number {id}."),
+        *(tr(_ODDITIES[name]) for name in rarest[:3]),
         vocabulary=tour.info.vocab_size,
         token=Token(tour.main.query_label),
-        id=str(source.ids[tour.main.query]),
-        piece=Token("".join(pieces[:1])),
-        added=Token("".join(added[-1:])),
+        id=str(source.ids[at]),
+        **examples,
     )
     return Telling(tr("Text becomes tokens"), prose, "architecture", {"block": f"{tour.first}.embedding"})
+
+
+def _oddity(stream: Stream, at: int) -> str:
+    shown = label(stream, at)
+    if stream.special[at]:
+        return "added"
+    if "<0x" in shown:
+        return "byte"
+    return "space" if shown == "␣" else "piece" if shown.startswith("·") and len(shown) > 1 else ""
 
 
 def embeddings(tour: Tour) -> Telling:

@@ -6,7 +6,7 @@ from transformer_viz.core.language import tr
 from transformer_viz.core.wording import decimal
 from transformer_viz.views.walkthrough.equations import activation_name
 from transformer_viz.views.walkthrough.prose import Telling, Token, say, share
-from transformer_viz.views.walkthrough.tour import Tour, labels
+from transformer_viz.views.walkthrough.tour import Tour, label
 
 
 def add_norm(tour: Tour) -> Telling:
@@ -65,7 +65,7 @@ def feed_forward(tour: Tour) -> Telling:
 def stack(tour: Tour) -> Telling:
     info, states, at = tour.info, tour.states(tour.first), tour.main.query
     ending = ""
-    if info.shape == "encoder-decoder":
+    if tour.cross:
         ending = tr("The last vectors are all that the decoder will know of your sentence.")
     elif not info.classes:
         ending = tr(
@@ -87,24 +87,26 @@ def stack(tour: Tour) -> Telling:
 
 def logits(tour: Tour) -> Telling:
     assert tour.trace.logits is not None
+    info = tour.info
     row, chosen = tour.trace.logits[tour.row], tour.chosen(tour.row)
-    best = int(row.argmax())
+    best, unpadded = int(row.argmax()), info.classes == info.vocab_size - 1
     ending = ""
-    if chosen is None:
+    if not tour.trace.target_rows:
         ending = tr("Nothing is hidden in this text: type [MASK] in place of a word to make the model guess.")
+    elif chosen is None:
+        ending = tr("This guess is not used: the text already has a token there.")
     elif chosen != best:
-        ending = tr(
-            "The output has {chosen} here all the same: it need not take the likeliest token each time."
-        )
+        ending = tr("The output has {chosen} all the same: it need not take the likeliest each time.")
     prose = say(
-        tr(
-            "After the last layer, the vector of {token} gives each of the {classes} tokens a score, called "
-            "a logit."
-        ),
-        tr("A softmax turns the logits into probabilities, and {best} leads with {probability}."),
+        tr("The last vector of {token} scores {classes} tokens: all {vocabulary} but the filler {pad}.")
+        if unpadded
+        else tr("The last vector of {token} gives each of the {classes} tokens a score."),
+        tr("A softmax turns these scores, the logits, into probabilities; {best} leads with {probability}."),
         ending,
-        token=Token(labels(tour.trace.read)[tour.row]),
-        classes=tour.info.classes,
+        token=Token(label(tour.trace.read, tour.row)),
+        classes=info.classes,
+        vocabulary=info.vocab_size,
+        pad=Token("<pad>"),
         best=Token(tour.label_of(best)),
         probability=share(row.softmax(-1)[best].item()),
         chosen=Token("" if chosen is None else tour.label_of(chosen)),
@@ -113,9 +115,10 @@ def logits(tour: Tour) -> Telling:
 
 
 def next_token(tour: Tour) -> Telling:
-    label, probability = tour.written[tour.row if tour.cross else 0]
-    unsure, lowest = min(tour.written, key=lambda written: written[1])
-    if tour.info.shape == "encoder":
+    trace = tour.trace
+    token, probability = tour.written(tour.row)
+    unsure, lowest = tour.written(trace.target_rows[int(trace.log_probs.argmin())])
+    if not tour.masked:
         title = tr("Fill in the blank")
         sentences = [
             tr("{token} takes the place of the mask, with a probability of {probability}."),
@@ -127,13 +130,17 @@ def next_token(tour: Tour) -> Telling:
     else:
         title = tr("Write it down, and go round again")
         sentences = [
-            tr("{token} is written down and fed back in as the decoder's next input."),
-            tr("Round and round, a token at a time, until the model writes the token that ends the text."),
-            tr("Under each is its probability; the least sure is {unsure}, at {lowest}."),
+            tr("{token} is written down, with a probability of {probability}, and is the last.")
+            if tour.row == trace.target_rows[-1]
+            else tr("{token} is written down, with a probability of {probability}, and fed back in."),
+            tr("Round and round, a token at a time, until the model writes the token that ends the text.")
+            if trace.target.ids[-1] in tour.model.vocabulary.end_ids
+            else tr("Round and round, a token at a time; this output stops before the model would."),
+            tr("The least sure is {unsure}, at {lowest}."),
         ]
     prose = say(
         *sentences,
-        token=Token(label),
+        token=Token(token),
         probability=share(probability),
         unsure=Token(unsure),
         lowest=share(lowest),

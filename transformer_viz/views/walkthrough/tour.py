@@ -1,6 +1,6 @@
 """What the walkthrough shows of a pass: which token it follows, through which heads, to which prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -10,9 +10,8 @@ from transformer_viz.core.spec import ATTENTION, Kind, ModelSpec, Stack, attenti
 from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.core.words import WORD_START, token_label
 from transformer_viz.generate.model import Model
-from transformer_viz.generate.search import Output
 
-NEW_TOKENS = 8  # how far a decoder alone continues the text in the last step
+NEW_TOKENS = 8  # how far a decoder alone continues the text
 _LONG_WORD = 4  # letters; shorter words are mostly articles and the like
 
 
@@ -37,13 +36,17 @@ class Look:
         """The product, the score or the weight between the two."""
         return self.site(name)[self.query, self.key].item()
 
+    def reader_of(self, key: int) -> int:
+        """The query that weighs `key` most."""
+        return int(self.site("weights")[:, key].argmax())
+
     @property
     def query_label(self) -> str:
-        return labels(self.trace.streams[ATTENTION[self.kind].queries])[self.query]
+        return label(self.trace.streams[ATTENTION[self.kind].queries], self.query)
 
     @property
     def key_label(self) -> str:
-        return labels(self.trace.streams[ATTENTION[self.kind].keys])[self.key]
+        return label(self.trace.streams[ATTENTION[self.kind].keys], self.key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +56,30 @@ class Tour:
     main: Look  # in the first stack; taken apart step by step
     masked: Look | None
     cross: Look | None
-    row: int  # of the last stack, whose prediction is shown
-    written: list[tuple[str, float]]  # each token that the model puts out, and its probability
+
+    @property
+    def row(self) -> int:
+        """Of the last stack, whose prediction is shown."""
+        return (self.cross or self.main).query
+
+    @property
+    def followed(self) -> dict[Stack, int]:
+        return {self.first: self.main.query, self.last: self.row}
+
+    def following(self, stack: Stack, row: int) -> "Tour":
+        """The same heads, from another token. Cross-attention gives it a partner in the other stack."""
+        query = row
+        if self.cross and stack == self.first:
+            row = self.cross.reader_of(query)
+        elif self.cross:
+            query = replace(self.cross, query=row).key
+        masked, cross = (look and replace(look, query=row) for look in (self.masked, self.cross))
+        return replace(self, main=replace(self.main, query=query), masked=masked, cross=cross)
+
+    def written(self, row: int) -> tuple[str, float]:
+        """The token that this one of the trace's `target_rows` puts out, and its probability."""
+        at = self.trace.target_rows.index(row)
+        return token_label(self.trace.target.tokens[at]), self.trace.log_probs[at].exp().item()
 
     @property
     def info(self) -> ModelSpec:
@@ -63,6 +88,10 @@ class Tour:
     @property
     def first(self) -> Stack:
         return self.info.stacks[0]
+
+    @property
+    def last(self) -> Stack:
+        return self.info.stacks[-1]
 
     def site(self, name: str) -> Tensor:
         """A site in the main head's layer, such as "self.output"."""
@@ -81,26 +110,29 @@ class Tour:
         return token_label(self.model.vocabulary.tokens([id_])[0])
 
 
-def plan_tour(model: Model, trace: Trace, continuation: Output | None = None) -> Tour:
-    """`continuation` is what a decoder alone goes on to write, from the trace's target on."""
-    first, written = model.info.stacks[0], _written(trace, continuation)
-    if model.info.shape == "encoder-decoder":
+def plan_tour(model: Model, trace: Trace) -> Tour:
+    """One journey: a token with a telling link, on its way to a token of the output."""
+    first = model.info.stacks[0]
+    worth = _meaningful(trace.source)
+    if "cross" in trace.kinds:
         cross = _aligning_look(trace)
-        masked = clearest_look(trace, "decoder", cross.query)
-        return Tour(model, trace, clearest_look(trace, first), masked, cross, cross.query, written)
-    # One stack: follow the token whose vector makes the prediction.
-    rows = trace.target_rows[-1:] if first == "decoder" else trace.target_rows[:1]
-    main = clearest_look(trace, first, *rows)
-    halfway = Look(trace, first, main.layer, main.head, main.query // 2)  # so that there is a future to hide
-    return Tour(model, trace, main, halfway if first == "decoder" else None, None, main.query, written)
+        main = clearest_look(trace, first, worth * _consulted(cross))
+        cross = replace(cross, query=cross.reader_of(main.query))
+        return Tour(
+            model, trace, main, clearest_look(trace, "decoder", _only(trace.read, cross.query)), cross
+        )
+    if rows := trace.target_rows:
+        # The first prediction is the one asked for, unless a template's last mark makes it.
+        templated = len(rows) > 1 and trace.source.special[rows[0]]
+        worth = worth * _only(trace.source, *rows) if templated else _only(trace.source, rows[0])
+    main = clearest_look(trace, first, worth)
+    return Tour(model, trace, main, main if ATTENTION[first].causal else None, None)
 
 
-def clearest_look(trace: Trace, kind: Stack, query: int | None = None) -> Look:
-    """The head, and the query unless one is given, with the most telling link between two tokens."""
+def clearest_look(trace: Trace, kind: Stack, worth: Tensor) -> Look:
+    """The head and the query with the most telling link, given what each query is `worth` following."""
     by_query = clarity(trace, kind).amax(-1)  # [layer, head, query]
-    if query is None:
-        by_query = by_query * _meaningful(trace.streams[kind])
-        query = int(by_query.amax((0, 1)).argmax())
+    query = int(((by_query.amax((0, 1)) + 1e-6) * worth).argmax())
     layer, head = divmod(int(by_query[..., query].argmax()), by_query.size(1))
     return Look(trace, kind, layer, head, query)
 
@@ -123,19 +155,31 @@ def clarity(trace: Trace, kind: Stack) -> Tensor:
     return torch.where(weights > 0.99, found / 2, found)
 
 
+def label(stream: Stream, at: int) -> str:
+    token = stream.tokens[at]  # the first continues no word, with or without a space before it
+    return token_label(token) if at else token.removeprefix(WORD_START) or token_label(token)
+
+
 def labels(stream: Stream) -> list[str]:
-    first, *others = stream.tokens  # the first continues no word, with or without a space before it
-    return [first.removeprefix(WORD_START) or token_label(first), *map(token_label, others)]
+    return [label(stream, at) for at in range(len(stream.tokens))]
 
 
 def _aligning_look(trace: Trace) -> Look:
-    """The cross head that best finds the source of each word written, at a word in mid-sentence."""
+    """The cross head that best finds the source of each word written."""
     agreement = agreement_by_token(trace)["predicted"].nan_to_num()  # [layer, head, row]
-    layer, head = divmod(int(agreement.mean(-1).argmax()), agreement.size(1))
-    central = 1.2 - torch.linspace(-1, 1, agreement.size(2)).square()
-    readable = _meaningful(trace.target) * _meaningful(trace.read).sqrt()
-    row = int(((agreement[layer, head] + 0.01) * readable * central).argmax())
-    return Look(trace, "cross", layer, head, row)
+    return Look(trace, "cross", *divmod(int(agreement.mean(-1).argmax()), agreement.size(1)), query=0)
+
+
+def _consulted(cross: Look) -> Tensor:
+    """`[source token]`: near 1 where a whole word of the output looks at it, and at nothing else as much."""
+    weights = cross.site("weights")
+    weight, reader = weights.max(0)
+    mutual = weights.argmax(1)[reader] == torch.arange(len(reader))
+    return weight * _meaningful(cross.trace.target)[reader] * torch.where(mutual, 1.0, 0.05)
+
+
+def _only(stream: Stream, *rows: int) -> Tensor:
+    return torch.zeros(len(stream.ids)).index_fill(0, torch.tensor(rows), 1)
 
 
 def _meaningful(stream: Stream) -> Tensor:
@@ -151,13 +195,3 @@ def _meaningful(stream: Stream) -> Tensor:
 
     shown = labels(stream)
     return torch.tensor([worth(at) for at in range(len(shown))])
-
-
-def _written(trace: Trace, continuation: Output | None) -> list[tuple[str, float]]:
-    tokens, log_probs = trace.target.tokens, trace.log_probs
-    if trace.kinds == ("decoder",):
-        read = len(tokens) - 1  # these are in the stream already
-        if continuation and continuation.ids[: read + 1] == trace.target.ids:
-            tokens, log_probs = continuation.tokens, torch.tensor(continuation.log_probs)
-        tokens, log_probs = tokens[read:], log_probs[read:]
-    return list(zip(map(token_label, tokens), log_probs.exp().tolist(), strict=True))

@@ -143,10 +143,7 @@ class Player {
     const { step, index, lesson } = this;
     this.root.dataset.step = step.name;
     this.title.textContent = step.title;
-    this.prose.replaceChildren(...step.prose.map(([style, text]) => element("span", style, text)));
     this.equations.innerHTML = step.equations.map((line) => `<div>${line}</div>`).join(""); // ours, never the visitor's
-    const link = lesson.links?.[index];
-    Object.assign(this.link, { hidden: !link, textContent: `${link?.label} →`, href: link?.address ?? "" });
     this.count.textContent = `${index + 1} / ${lesson.steps.length}`;
     this.back.setAttribute("aria-disabled", index === 0);
     this.next.setAttribute("aria-disabled", index === lesson.steps.length - 1);
@@ -158,13 +155,31 @@ class Player {
     this.showPlaying();
   }
 
-  get followed() {
-    return { ...this.step.followed, ...this.pinned, ...this.hovered };
+  /** The token followed in each stack, and the stack whose token the words are about. */
+  get focus() {
+    const { prose, followed } = this.step;
+    const [own] = Object.keys(prose);
+    const [picked, row] = Object.entries(this.hovered)[0] ?? Object.entries(this.pinned)[0] ?? [];
+    const [stack, rows] = [picked in prose ? picked : own, this.lesson.partners[picked]?.[row]];
+    return rows?.[stack] in prose[stack] ? { stack, rows } : { stack: own, rows: followed };
+  }
+
+  /** The words and the link, which follow the token as the picture does. */
+  tellOf({ stack, rows }) {
+    const { prose, parts } = this.step;
+    const told = prose[stack][rows[stack]];
+    if (told !== this.told) this.prose.replaceChildren(...told.map((part) => element("span", ...parts[part])));
+    this.told = told;
+    const link = this.lesson.links?.[this.index];
+    const href = link?.address.replace(/(?<=[?&]query=)\d+/, rows[stack]) ?? "";
+    Object.assign(this.link, { hidden: !link, textContent: `${link?.label} →`, href });
   }
 
   draw(milliseconds, direction = 0) {
+    const { focus } = this;
+    this.tellOf(focus);
     if (!this.stage.root.clientWidth) return;
-    this.scene = new Scene(this.lesson, this.stage, this.followed);
+    this.scene = new Scene(this.lesson, this.stage, focus.rows);
     SCENES[this.step.name](this.scene);
     this.stage.show(this.scene.actors, milliseconds, direction);
     this.readOut(this.scene.reads);
@@ -225,9 +240,9 @@ class Player {
   }
 
   followNeighbour(offset) {
-    const { stacks } = this.lesson.model;
-    const stack = ["mask", "cross", "logits", "next"].includes(this.step.name) ? stacks.at(-1) : stacks[0];
-    const row = clamp(0, this.followed[stack] + offset, this.lesson.tokens[stack].length - 1);
+    const { stack, rows } = this.focus;
+    const possible = Object.keys(this.step.prose[stack]).map(Number);
+    const row = possible[possible.indexOf(rows[stack]) + offset] ?? rows[stack];
     Object.assign(this, { pinned: { [stack]: row }, hovered: {} });
     this.draw(FOLLOW_MS);
   }

@@ -64,7 +64,7 @@ class Scene {
   /** The tokens beside their lanes, which reach from `left` to `right`. Pointing at a lane follows its token. */
   tokens(lanes, { left = 0, right = this.width, x = this.labelWidth - 10, anchor = 1, ...options } = {}) {
     const { stack } = lanes;
-    const { name = stack, lit = lanes.followed, dimmed = () => false, follows = (row) => ({ [stack]: row }) } = options;
+    const { name = stack, lit = lanes.followed, dimmed = () => false } = options;
     this.lesson.tokens[stack].forEach(({ label, special }, row) => {
       const y = lanes.y(row);
       this.add("box", `lane.${name}.${row}`, {
@@ -75,7 +75,7 @@ class Scene {
         radius: 6,
         colour: this.colours.quiet,
         alpha: row === lit ? 0.13 : 0,
-        follows: follows(row),
+        follows: { [stack]: row },
       });
       if (!this.hasRoom(lanes, row, [lit])) return;
       this.text(`token.${name}.${row}`, label, x, y, {

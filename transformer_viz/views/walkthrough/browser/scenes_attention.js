@@ -109,13 +109,12 @@ function oneHead(scene, look, { numbers, before, blending = false, masks = false
   const query = queries.followed;
   const weighed = numbers === "weights";
   const masking = look.kind === "decoder" && (weighed || masks);
-  const hidden = (key) => masking && key > query;
+  const cut = (key) => numbers !== "raw_scores" && look.cut.some((edge) => edge[0] === query && edge[1] === key);
+  const hidden = (key) => (masking && key > query) || cut(key);
   const row = look[numbers].at(query).numbers;
   const lit = indexOfLargest(look.weights.at(query).numbers);
 
-  // Pointing at a source token follows the query that attends to it most.
-  const reader = (key) => ({ decoder: indexOfLargest(queries.rows.map((each) => look.weights.at(each).numbers[key])) });
-  scene.tokens(keys, { right: bars.end, lit, dimmed: hidden, ...(look.kind === "cross" && { follows: reader }) });
+  scene.tokens(keys, { right: bars.end, lit, dimmed: hidden });
   scene.tokens(queries, { name: `asking.${look.queries}`, left: fan.end, right, x: far.end + 10, anchor: 0 });
   const [giver, taker] = blending ? ["value", "blend"] : ["key", "query"];
   const whose = (stack) => (prefix ? { note: words[stack] } : {});

@@ -139,9 +139,7 @@ SCENES.overview = (scene) => {
   } else {
     const [encoder, fan, decoder] = scene.spread([1, 0.42, 1], 0, labelWidth, right);
     const look = lesson.looks.cross;
-    const reader = (key) => indexOfLargest(target.rows.map((row) => look.weights.at(row).numbers[key]));
-    const sourceOf = (row) => indexOfLargest(look.weights.at(row).numbers);
-    scene.tokens(source, { right: encoder.end + 4, follows: (row) => ({ encoder: row, decoder: reader(row) }) });
+    scene.tokens(source, { right: encoder.end + 4 });
     for (const row of target.rows) {
       scene.add("box", `lane.decoder.${row}`, {
         x: decoder.x - 4,
@@ -151,7 +149,7 @@ SCENES.overview = (scene) => {
         radius: 6,
         colour: colours.quiet,
         alpha: row === target.followed ? 0.13 : 0,
-        follows: { encoder: sourceOf(row), decoder: row },
+        follows: { decoder: row },
       });
     }
     captioned(target, decoder);

@@ -122,13 +122,15 @@ SCENES.next = (scene) => {
 };
 
 /** The tokens read and the tokens written, in reading order. `row` is the one that predicted a written token. */
-function outputText({ lesson, first, last }) {
+function outputText({ lesson, last }) {
   const { written, writtenRows } = lesson;
   const read = lesson.tokens[last].map(({ label }, row) => ({ name: `${last}.${row}`, label }));
-  const chips = written.map((token, at) => ({ ...token, name: `written.${at}`, delay: at / written.length }));
-  if (last === "encoder") {
-    return read.map((token, row) => (writtenRows.includes(row) ? { ...chips[writtenRows.indexOf(row)], row } : token));
-  }
-  if (first === last) return [...read, { ...chips[0], row: read.length - 1 }, ...chips.slice(1)];
-  return [read[0], ...chips.map((chip, row) => ({ ...chip, row }))];
+  const chips = written.map((token, at) => ({
+    ...token,
+    name: `written.${at}`,
+    row: writtenRows[at],
+    delay: at / written.length,
+  }));
+  if (last === "encoder") return read.map((token, row) => chips[writtenRows.indexOf(row)] ?? token);
+  return [...read.slice(0, writtenRows[0] + 1), ...chips];
 }
