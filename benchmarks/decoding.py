@@ -46,7 +46,7 @@ def with_ours(model: tv.Translator) -> Translate:
     def translate(texts: list[str]) -> list[str]:
         if len(texts) == 1:  # as the app does it, alternatives and all
             return [model.translate(texts[0]).text]
-        return [translation.text for translation in model.translate_many(texts)]
+        return [translation.text for translation in model.predict_many(texts)]
 
     return translate
 

@@ -33,7 +33,7 @@ def prepare(folder: Path) -> None:
 
 def score(folder: Path, run: Path) -> None:
     sources, references = zip(*read_pairs(str(folder / "test.tsv"), DataConfig()), strict=True)
-    translations = [each.text for each in tv.load(run).translate_many(sources, beam=5, length_penalty=1)]
+    translations = [each.text for each in tv.load(run).predict_many(sources, beam=5, length_penalty=1)]
     print(BLEU(tokenize="none", force=True).corpus_score(translations, [references]))
     print(f"Published: {PUBLISHED}, with a reference length of 12,103.")
 

@@ -33,7 +33,7 @@ def echoing(monkeypatch):
     def echo(self, texts, *_, **__):
         return [Translation(text, [], [], [], 0.0) for text in texts]
 
-    monkeypatch.setattr(Translator, "translate_many", echo)
+    monkeypatch.setattr(Translator, "predict_many", echo)
 
 
 def test_scores_are_sacrebleus_of_translations_made_without_the_reference(evaluate, tiny):

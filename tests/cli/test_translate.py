@@ -49,13 +49,13 @@ def test_blank_text_is_a_line_and_empty_input_is_none(translate):
 
 
 def test_lines_that_are_already_there_are_one_batch_with_the_options_given(translate, monkeypatch):
-    calls, original = [], Translator.translate_many
+    calls, original = [], Translator.predict_many
 
     def spy(self, texts, beam, edits, length_penalty):
         calls.append((len(texts), beam, length_penalty))
         return original(self, texts, beam, length_penalty=length_penalty)
 
-    monkeypatch.setattr(Translator, "translate_many", spy)
+    monkeypatch.setattr(Translator, "predict_many", spy)
     translate("--beam", 2, "--length-penalty", 1.5, stdin=b"a cat\n" * 9)
     assert [call for call in calls if call[0]] == [(9, 2, 1.5)]
 

@@ -10,13 +10,15 @@ from transformer_viz.backends.passes import Example
 from transformer_viz.core.edits import Edit, listed_edits
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
+from transformer_viz.generate.filling import Filling
 from transformer_viz.generate.model import Model, OnStep, Target
 from transformer_viz.generate.search import Output, Search
 
 
 class Filler(Model):
-    """[MASK] hides one token, and [SEP] parts a pair of sentences. A target holds a token for each mask."""
+    """[MASK] hides one token, and [SEP] parts a pair of sentences. A target holds a word for each mask."""
 
+    TASK = Filling
     default_search = Search(beam=5)
 
     def fill(self, text: str, edits: Sequence[Edit] = ()) -> Output:
@@ -42,14 +44,9 @@ class Filler(Model):
     def lay_out(self, source: list[int], target: list[int] | None) -> Example:
         if not target:
             return Example({"encoder": source}, [], [])
-        if len(target) != len(masks := self._masks(source)) or not self.info.classes:
+        if len(target) != len(masks := self._masks(source)):
             raise InputError(
-                tr(
-                    "The target needs one token for each of the text's {count} masks, and a model that "
-                    "predicts words. It reads as: {tokens}",
-                    count=len(masks),
-                    tokens=" ".join(self.vocabulary.tokens(target)),
-                )
+                tr("Give one word for each mask, with spaces between them. Masks in the text: {count}.", count=len(masks))
             )
         return Example({"encoder": source}, target, masks)
 
@@ -59,9 +56,6 @@ class Filler(Model):
                 tr("Put one [MASK] where the answer belongs. This text has {count}.", count=len(masks))
             )
         return self.lay_out([*source[: masks[0]], *lead, *source[masks[0] :]], [source[masks[0]]])
-
-    def target_ids(self, target: str | Output) -> list[int]:
-        return [] if isinstance(target, Output) and not target.ids else super().target_ids(target)
 
     def _default_targets(self, texts: Sequence[str], beam: int, edits: Sequence[Edit]) -> Sequence[Target]:
         return [self.fill(text, edits) if self.info.classes else None for text in texts]

@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Literal, overload
 
 import torch
 
@@ -12,30 +12,39 @@ from transformer_viz.core.files import SHIPPED_CHECKPOINTS
 from transformer_viz.core.language import tr
 from transformer_viz.generate.filler import Filler
 from transformer_viz.generate.generator import Generator
-from transformer_viz.generate.model import Model
 from transformer_viz.generate.translator import Translator
 from transformer_viz.model.fast import store_by_columns
 from transformer_viz.store.checkpoint import Checkpoint, is_checkpoint
 
 DEFAULT_MODEL = "en-de"
 HUGGING_FACE_PREFIX = "hf:"
-_BY_SHAPE: dict[str, type[Translator | Generator | Filler]] = {
+Loaded = Translator | Generator | Filler
+_BY_SHAPE: dict[str, type[Loaded]] = {
     "encoder-decoder": Translator,
     "decoder": Generator,
     "encoder": Filler,
 }
 
 
+@overload
+def load(
+    model: Literal["en-de", "en-fr", "en-zh", "zh-en"] = ...,
+    *,
+    target_language: str | None = ...,
+    device: str = ...,
+) -> Translator: ...
+@overload
+def load(model: str | PathLike[str], *, target_language: str | None = ..., device: str = ...) -> Loaded: ...
 def load(
     model: str | PathLike[str] = DEFAULT_MODEL, *, target_language: str | None = None, device: str = "cpu"
-) -> Any:
+) -> Loaded:
     """Open a shipped model by name, a checkpoint folder, or `hf:ID_OR_FOLDER`.
 
     It is a `Translator`, a `Generator` or a `Filler`, by its shape. `target_language` is a code such as "fr",
     for a model that translates into several.
     """
     name = str(model)
-    opened: Model
+    opened: Loaded
     if name.startswith(HUGGING_FACE_PREFIX):
         from transformer_viz.backends.huggingface.opening import open_model  # transformers is slow to import
 

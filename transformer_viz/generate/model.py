@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import torch
 from torch import Tensor
@@ -22,6 +22,9 @@ from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.generate.beam_search import BEAM, Branch
 from transformer_viz.generate.search import Output, Search
 
+if TYPE_CHECKING:
+    from transformer_viz.generate.task import Task
+
 Target = str | Output | None
 OnStep = Callable[[list[Branch]], None] | None
 _PASS_TOKENS = 1024
@@ -30,14 +33,21 @@ _PASS_TOKENS = 1024
 class Model(ABC):
     """A loaded model. It keeps no state between calls, so any number of threads may share it."""
 
+    TASK: ClassVar[type["Task"]]
     default_search = Search()
 
     def __init__(self, name: str, backend: Backend, vocabulary: Vocabulary) -> None:
         self.name, self.backend, self.vocabulary, self.info = name, backend, vocabulary, backend.spec
-        self.parts = backend.parts
+        self.parts, self.network, self.code = backend.parts, backend.network, backend.code
+        self.device = backend.device
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, {self.info.parameters:,} parameters)"
+
+    @property
+    def task(self) -> "Task":
+        """What it is for."""
+        return self.TASK(self)
 
     @abstractmethod
     def predict(
@@ -153,7 +163,7 @@ class Model(ABC):
         self, examples: Sequence[Example] | Mapping[int, Example], chosen: Sequence[int] = ()
     ) -> Streams:
         """The `chosen` examples, by default all, padded into one tensor for each stack."""
-        return padded(examples, chosen or range(len(examples)), self.vocabulary.pad_id, self.backend.device)
+        return padded(examples, chosen or range(len(examples)), self.vocabulary.pad_id, self.device)
 
     def forward(self, streams: Streams, edits: Sequence[Edit] = ()) -> Tensor:
         """The last stack's output, `[row, position, d_model]`."""
@@ -165,11 +175,20 @@ class Model(ABC):
         return [] if all(self.vocabulary.special(ids)) else ids
 
     def target_ids(self, target: str | Output) -> list[int]:
+        """Of a target that stands alone, as a translation does. `task.join` puts one after a text."""
         if isinstance(target, Output):
-            if self._can_read(target):
+            if self.can_read(target):
                 return target.ids  # tokenising its text again can give other pieces
             target = target.text
         return self._encode(target, "target")
+
+    def output_tokens(self, ids: Sequence[int]) -> list[str]:
+        """The names of the logits' columns."""
+        return self.vocabulary.tokens(ids)
+
+    def spell(self, source: list[int], ids: list[int]) -> str:
+        """An output's ids as text."""
+        return " ".join(self.vocabulary.decode(ids).split())  # byte pieces could spell a line break
 
     def can_predict(self, id_: int) -> bool:
         return id_ in range(self.info.classes)
@@ -178,7 +197,7 @@ class Model(ABC):
         """Logits from the last stack's output."""
         if not self.info.classes:
             raise InputError(tr("{name} was saved without the head that predicts words.", name=self.name))
-        return self.backend.project(states.to(self.backend.device)).float()
+        return self.backend.project(states.to(self.device)).float()
 
     def read_out(self, residual: Tensor) -> Tensor:
         """Logits from any layer's output in the last stack, as if that layer were the last."""
@@ -186,7 +205,7 @@ class Model(ABC):
 
     def normalised(self, norm: str, x: Tensor) -> Tensor:
         """`x` through a norm such as "decoder.2.self_norm", if the model has that one."""
-        return self.parts[norm](x.to(self.backend.device)) if norm in self.parts else x
+        return self.parts[norm](x.to(self.device)) if norm in self.parts else x
 
     def output_weight(self, kind: Kind, layer: int) -> Tensor:
         """W^O of one attention block, `[d_model, head × d_v]`."""
@@ -221,11 +240,7 @@ class Model(ABC):
     def _examples(self, texts: Sequence[str], targets: Sequence[Target]) -> list[Example]:
         if isinstance(texts, str) or isinstance(targets, str) or len(texts) != len(targets):
             raise InputError("Give a list of texts and a list with one target for each.")
-        sources = [self.source_ids(text) for text in texts]
-        if not all(sources):
-            raise InputError(tr("A blank text cannot be scored."))
-        target_ids = [None if target is None else self.target_ids(target) for target in targets]
-        return list(map(self.lay_out, sources, target_ids))
+        return list(map(self.task.join, texts, targets))
 
     def _passes(
         self, examples: list[Example], edits: Sequence[Edit], captured: dict[str, Tensor] | None = None
@@ -244,21 +259,17 @@ class Model(ABC):
         language = self.info.source_language if side == "source" else self.info.target_language
         return Stream(ids, self.vocabulary.tokens(ids), self.vocabulary.special(ids, side), language)
 
-    def _can_read(self, output: Output) -> bool:
+    def can_read(self, output: Output) -> bool:
         """Whether its ids mean the same here. It may come from another model."""
         ids = output.ids
         fits = 0 < len(ids) <= self.info.max_positions and max(ids) < self.info.vocab_size
-        return fits and self.vocabulary.tokens(ids) == output.tokens
+        return fits and self.output_tokens(ids) == output.tokens
 
     def _encode(self, text: str, side: Side) -> list[int]:
-        if not isinstance(text, str):
-            raise InputError(
-                f"Give text, not a {type(text).__name__}. For a list, use translate_many or trace_many."
-            )
         check_bytes(text)
-        return self._within_limit(self.vocabulary.encode(text, side))
+        return self.within_limit(self.vocabulary.encode(text, side))
 
-    def _within_limit(self, ids: list[int]) -> list[int]:
+    def within_limit(self, ids: list[int]) -> list[int]:
         if len(ids) > (limit := min(MAX_TOKENS, self.info.max_positions)):
             raise InputError(
                 tr(
@@ -271,6 +282,10 @@ class Model(ABC):
 
 
 def check_bytes(text: str) -> None:
+    if not isinstance(text, str):
+        raise InputError(
+            f"Give text, not a {type(text).__name__}. For a list, use translate_many or trace_many."
+        )
     try:
         size = len(text.encode())
     except UnicodeEncodeError as error:

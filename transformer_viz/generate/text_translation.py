@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
 from transformer_viz.core.edits import Edit
-from transformer_viz.core.errors import InputError
 from transformer_viz.data.addresses import lost_addresses
 from transformer_viz.data.numbers import lost_numbers
 from transformer_viz.data.reading import Reader, Sentence
@@ -37,8 +36,6 @@ class TextTranslation:
 
 
 def read_text(model: "Translator", text: str) -> list[Sentence]:
-    if not isinstance(text, str):
-        raise InputError(f"Give text, not a {type(text).__name__}.")
     check_bytes(text)
     vocabulary = model.vocabulary
 
@@ -63,7 +60,7 @@ def translate_readings(
 ) -> list[TextTranslation]:
     """The sentences of all the readings share their batches."""
     sources = [sentence.read for sentences in readings for sentence in sentences]
-    translations = iter(model.translate_many(sources, beam, edits, length_penalty=length_penalty))
+    translations = iter(model.predict_many(sources, beam, edits, length_penalty=length_penalty))
     return [assemble(model, sentences, [next(translations) for _ in sentences]) for sentences in readings]
 
 
@@ -76,7 +73,7 @@ def assemble(
         space.join(filter(None, (_written(*pair) for pair in line)))
         for _, line in groupby(pairs, key=lambda pair: pair[0].line)
     ]
-    warnings = [warning for at, pair in enumerate(pairs) for warning in _warnings(model, *pair, at)]
+    warnings = [warning for at, pair in enumerate(pairs) for warning in sentence_warnings(model, *pair, at)]
     return TextTranslation("\n".join(lines), list(sentences), list(translations), warnings)
 
 
@@ -84,7 +81,7 @@ def _written(sentence: Sentence, translation: "Translation") -> str:
     return f"{sentence.marker} {translation.text if sentence.read else sentence.typed}".strip()
 
 
-def _warnings(
+def sentence_warnings(
     model: "Translator", sentence: Sentence, translation: "Translation", at: int
 ) -> list[TextWarning]:
     warnings, language = [], model.info.target_language

@@ -21,9 +21,6 @@ class Writer(Model):
     def _room(self, source: list[int], search: Search) -> int:
         """The most tokens that it may write."""
 
-    @abstractmethod
-    def _spell(self, source: list[int], ids: list[int]) -> str: ...
-
     @torch.inference_mode()
     def predict(
         self, text: str, search: Search | None = None, edits: Sequence[Edit] = (), on_step: OnStep = None
@@ -66,7 +63,7 @@ class Writer(Model):
     def _output(self, source: list[int], hypothesis: Hypothesis) -> Output:
         ids = hypothesis.ids
         return Output(
-            text=self._spell(source, ids),
+            text=self.spell(source, ids),
             tokens=self.vocabulary.tokens(ids),
             ids=ids,
             log_probs=hypothesis.log_probs,

@@ -59,7 +59,7 @@ class Monitor:
                 ]
                 by_token.append(torch.stack([*losses, guess == target, confidence], dim=1))
             sources, references = zip(*self.valid, strict=True)
-            translations = [each.text for each in self.translator.translate_many(sources, beam=1)]
+            translations = [each.text for each in self.translator.predict_many(sources, beam=1)]
         names = ("valid_loss", "valid_nll", "valid_accuracy", "valid_confidence")
         figures = dict(zip(names, torch.cat(by_token).mean(0).tolist(), strict=True))
         return figures | {"valid_bleu": score_corpus(translations, references, self.translator).bleu}
@@ -91,7 +91,7 @@ class Monitor:
         if self.model.config.recurrent:
             return []
         with self._evaluating():
-            translations = self.translator.translate_many([source for source, _ in self.watched], beam=1)
+            translations = self.translator.predict_many([source for source, _ in self.watched], beam=1)
             return [
                 snapshot_row(step, self.translator.trace(source, target), translation.text)
                 for (source, target), translation in zip(self.watched, translations, strict=True)

@@ -125,7 +125,7 @@ class Study:
         if not self.test:
             return {}
         sources, references = zip(*self.test, strict=True)
-        translations = [translation.text for translation in model.translate_many(sources)]
+        translations = [translation.text for translation in model.predict_many(sources)]
         scores = score_corpus(translations, references, model)
         return {
             "test_bleu": scores.bleu,

@@ -70,7 +70,9 @@ def _task_prefixes(tokenizer: Any, settings: dict[str, Any]) -> tuple[str, dict[
         return None
     source = tasks[0][0]
     texts = {to: text for from_, to, text in tasks if from_ == source}
-    return source, {to: tokenizer.encode(text, add_special_tokens=False) for to, text in texts.items()}
+    prefixes = {to: tokenizer.encode(text, add_special_tokens=False) for to, text in texts.items()}
+    # Only the first T5s learned by these prefixes. Gated ones, such as flan-t5, just copy the list.
+    return source, {"": []} | prefixes if "gated" in str(settings.get("feed_forward_proj")) else prefixes
 
 
 def _marian_codes(tokenizer: Any) -> tuple[str, dict[str, list[int]]]:

@@ -50,7 +50,7 @@ def suggested(model: Model, texts: Two, prefixes: Two | None = None) -> Contrast
 
 
 def _parting(model: Translator, texts: Two) -> Contrast | None:
-    outputs, vocabulary = model.translate_many(texts, beam=1), model.vocabulary
+    outputs, vocabulary = model.predict_many(texts, beam=1), model.vocabulary
     together = zip(outputs[0].ids[:_LATEST_PARTING], outputs[1].ids, strict=False)
     if (at := next((at for at, (one, other) in enumerate(together) if one != other), None)) is None:
         return None
