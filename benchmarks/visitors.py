@@ -20,7 +20,7 @@ from websockets.sync.client import ClientConnection, connect
 
 import transformer_viz as tv
 from tests.browser.driver import Server
-from transformer_viz.app.header import MAX_SENTENCES
+from transformer_viz.app.plain_view import MAX_SENTENCES
 from transformer_viz.app.view import MAX_ALPHA, MAX_APP_BEAM
 from transformer_viz.core.limits import MAX_APP_TOKENS
 

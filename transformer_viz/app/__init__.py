@@ -1,7 +1,8 @@
 """Streamlit pieces. Every page stands on these:
 
 frame      `open_page` draws the header and gives the `View`; `page_link` links to another page
-view       the model, sentence and edits that all pages share, and their output and trace
+view       the model, sentence and edits that all pages share, and their output and trace; see `plain_view`
+tasks      each task's wording; `examples` has its sentences, and `warnings` words every warning
 url        typed values in the URL, which holds all of a page's state
 widgets    controls and tabs that keep their value in the URL
 downloads  `show_figure` and `show_table`, with SVG, PNG and CSV

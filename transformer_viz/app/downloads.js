@@ -6,7 +6,7 @@ if (!window.savesFigures) {
   const WIDER = 1.12; // those fonts, against the page's
   const [INK, GREY, WHITE] = ["#1E232D", "#5A6270", "#FFFFFF"];
   const THEME_TEXT = "rgb(115, 122, 135)"; // see views/shared/theme.py
-  const [MARGIN, HEADING, LEAST_WIDTH] = [24, 88, 960];
+  const [MARGIN, TITLE, LINE, LEAST_WIDTH] = [24, 65, 23, 960];
 
   const svgElement = (tag, attributes, text = "") => {
     const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -15,8 +15,9 @@ if (!window.savesFigures) {
   };
 
   /** The figure gets at least the room that it has on the page, so that no label comes closer to another. */
-  const slideSize = (plot) => {
-    const [across, down] = [WIDER * plot.clientWidth + 2 * MARGIN, plot.clientHeight + HEADING + MARGIN];
+  const slideSize = (plot, lines) => {
+    const down = plot.clientHeight + TITLE + LINE * lines.length + MARGIN;
+    const across = WIDER * plot.clientWidth + 2 * MARGIN;
     const unit = Math.ceil(Math.max(LEAST_WIDTH / 16, across / 16, down / 9));
     return { width: 16 * unit, height: 9 * unit };
   };
@@ -38,23 +39,37 @@ if (!window.savesFigures) {
     return svgElement("text", { x: MARGIN, y, fill, "font-family": FONT, "font-size": fitted, "font-weight": weight }, text);
   };
 
+  /** What the figure is of, broken into lines at spaces, or anywhere in Chinese, so that it keeps its size. */
+  const wrapped = (about, room) => {
+    const ruler = document.createElement("canvas").getContext("2d");
+    ruler.font = `400 17px ${FONT}`;
+    return about.split("\n").flatMap((paragraph) => {
+      const lines = [""];
+      for (const word of paragraph.match(/[^ \u2e80-\u9fff]+ *|./gu) ?? []) {
+        if (lines.at(-1) && ruler.measureText(lines.at(-1) + word).width > room) lines.push("");
+        lines[lines.length - 1] += word;
+      }
+      return lines;
+    });
+  };
+
   const pageTitle = () =>
     ["h1", '[role="tab"][aria-selected="true"]']
       .map((selector) => document.querySelector(selector)?.textContent.trim())
       .filter(Boolean)
       .join(" · ");
 
-  const drawSlide = async (plot, { width, height }, title, about) => {
-    const room = width - 2 * MARGIN;
-    const figure = await drawFigure(plot, room, height - HEADING - MARGIN);
+  const drawSlide = async (plot, { width, height }, title, lines) => {
+    const [room, heading] = [width - 2 * MARGIN, TITLE + LINE * lines.length];
+    const figure = await drawFigure(plot, room, height - heading - MARGIN);
     figure.setAttribute("x", MARGIN);
-    figure.setAttribute("y", HEADING);
+    figure.setAttribute("y", heading);
     const slide = svgElement("svg", { width, height, viewBox: `0 0 ${width} ${height}` });
     slide.append(
-      svgElement("title", {}, [title, about].filter(Boolean).join(" · ")),
+      svgElement("title", {}, [title, ...lines].filter(Boolean).join(" · ")),
       svgElement("rect", { width, height, fill: WHITE }),
       line(title, 44, 24, 700, INK, room),
-      line(about, 70, 17, 400, GREY, room),
+      ...lines.map((text, at) => line(text, 70 + LINE * at, 17, 400, GREY, room)),
       figure,
     );
     return new XMLSerializer().serializeToString(slide);
@@ -73,8 +88,9 @@ if (!window.savesFigures) {
     const plot = button?.closest('[class*="st-key-figure-"]')?.querySelector(".js-plotly-plot");
     if (!plot) return;
     const { format, title, about, file } = button.dataset;
-    const size = slideSize(plot);
-    const markup = await drawSlide(plot, size, title || pageTitle(), about);
+    const lines = wrapped(about, slideSize(plot, []).width - 2 * MARGIN);
+    const size = slideSize(plot, lines);
+    const markup = await drawSlide(plot, size, title || pageTitle(), lines);
     const image = format === "png" ? await toPng(markup, size) : new Blob([markup], { type: "image/svg+xml" });
     const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(image), download: `${file}.${format}` });
     link.click();

@@ -1,6 +1,5 @@
 """Figures and tables, each with a quiet way to take it away."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any
@@ -10,19 +9,13 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from transformer_viz.app import url
+from transformer_viz.app.plain_view import PlainView
 from transformer_viz.app.spreadsheet import to_csv
-from transformer_viz.core.language import marked, tr
-from transformer_viz.core.spec import Kind
+from transformer_viz.app.subjects import Head, Subject, describe, file_stem
+from transformer_viz.core.language import tr
 from transformer_viz.generate.loading import DEFAULT_MODEL
 
 Table = pd.DataFrame | Callable[[], pd.DataFrame]  # a function is called on the click, outside the page's run
-Head = tuple[Kind | None, int | None, int | None]  # kind, layer and head, as far as a figure has them
-
-_KINDS = {
-    "encoder": marked("Encoder self-attention"),
-    "decoder": marked("Decoder self-attention"),
-    "cross": marked("Cross-attention"),
-}
 
 
 def show_figure(
@@ -34,6 +27,8 @@ def show_figure(
     title: str = "",
     models: Sequence[str] | None = None,
     heads: Sequence[Head] = (),
+    views: Sequence[PlainView] | None = None,
+    options: Sequence[str] = (),
     **extra: Any,
 ) -> Any:
     """Draw `figure`, with its SVG, its PNG and `table` as CSV.
@@ -44,49 +39,29 @@ def show_figure(
     An image is a 16:9 slide under `title`, by default the page's and the tab's. It and the files also name:
     - `models`: by default the loaded one. Give twins or runs by name, and `[]` for a figure of no model.
     - `heads`: by default those that the figure notes, as every attention map does.
+    - `views`, by their sentences and edits: by default the page's, unless `models` is given. Give `[]` for a
+      figure that no sentence or edit changes.
+    - `options`: how it is displayed, in the reader's language.
     """
-    models = [url.text("model", DEFAULT_MODEL)] if models is None else models
+    subjects = _subjects(models, views)
+    models = _models(models, subjects)
     heads = heads or (figure.layout.meta or {}).get("heads", ())
-    stem = file_stem(name, models, heads)
+    stem = file_stem(name, models, heads, subjects, options)
     with st.container(key=f"figure-{name}", gap=None):
         extra.setdefault("key", f"chart-{name}")
         extra.setdefault("config", {"displayModeBar": False, "showTips": False})
         result = (draw or st.plotly_chart)(figure, theme=None, **extra)
         with _download_row(name):
-            st.html(_image_buttons(title, describe(models, heads), stem), width="content")
+            st.html(_image_buttons(title, describe(models, heads, subjects, options), stem), width="content")
             if table is not None:  # a sketch has no numbers
                 csv_button(table, name, stem)
     return result
 
 
-def describe(models: Sequence[str], heads: Sequence[Head]) -> str:
-    """Such as "en-de · Cross-attention · Layer 4, head 3"."""
-    parts = [_short(model) for model in models]
-    for kind, layer, head in heads:
-        if kind:
-            parts.append(tr(_KINDS[kind]))
-        if layer is not None and head is not None:
-            parts.append(tr("Layer {layer}, head {head}", layer=layer, head=head))
-        elif layer is not None:
-            parts.append(tr("Layer {layer}", layer=layer))
-        elif head is not None:
-            parts.append(tr("Head {head}", head=head))
-    return " · ".join(dict.fromkeys(parts))
-
-
-def file_stem(name: str, models: Sequence[str], heads: Sequence[Head]) -> str:
-    """Such as "en-de_attention-head_cross_layer4-head3"."""
-    parts = [*(_short(model)[:40] for model in models[:3]), name]
-    for kind, layer, head in heads:
-        numbers = {"layer": layer, "head": head}
-        parts += [kind or "", "-".join(f"{what}{at}" for what, at in numbers.items() if at is not None)]
-    return re.sub(r"[^\w.-]+", "-", "_".join(filter(None, dict.fromkeys(parts))))
-
-
 def show_table(
-    table: pd.DataFrame, name: str, formats: Mapping[str, Callable[[Any], str]] | None = None, **extra: Any
+    table: pd.DataFrame, name: str, formats: Mapping[str, Callable[[Any], str]] | None = None, *, models: Sequence[str] | None = None, views: Sequence[PlainView] | None = None, options: Sequence[str] = (), **extra: Any
 ) -> Any:
-    """Draw `table` with its CSV. `formats` spells columns on screen only.
+    """Draw `table` with its CSV, named as a figure's is. `formats` spells columns on screen only.
 
     Other keywords go to `st.dataframe`, whose result is returned.
     """
@@ -94,7 +69,9 @@ def show_table(
         extra.setdefault("hide_index", True)
         result = st.dataframe(table.style.format(dict(formats), na_rep="") if formats else table, **extra)
         with _download_row(name):
-            csv_button(table, name)
+            subjects = _subjects(models, views)
+            named = _models(models, subjects) if subjects or models else []
+            csv_button(table, name, file_stem(name, named, (), subjects, options))
     return result
 
 
@@ -116,9 +93,16 @@ def csv_button(table: Table, name: str, stem: str = "") -> None:
     )
 
 
-def _short(model: str) -> str:
-    """The last part of an id or a folder. A slide should not carry the server's paths."""
-    return re.split(r"[/\\:]", model.rstrip("/\\"))[-1]
+def _subjects(models: Sequence[str] | None, views: Sequence[PlainView] | None) -> list[Subject]:
+    if views is not None:
+        return [Subject.of(view) for view in views]
+    return st.session_state.get("subjects", []) if models is None else []
+
+
+def _models(models: Sequence[str] | None, subjects: Sequence[Subject]) -> Sequence[str]:
+    if models is not None:
+        return models
+    return [subject.model for subject in subjects] or [url.text("model", DEFAULT_MODEL)]
 
 
 def _image_buttons(title: str, about: str, stem: str) -> str:

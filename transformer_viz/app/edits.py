@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from transformer_viz.app import url
 from transformer_viz.core.edits import AblateHead, ScaleScores
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import KINDS, ModelSpec
@@ -18,15 +17,10 @@ _SWITCHED_OFF = {
 }
 
 
-def read_edits(info: ModelSpec) -> tuple[UrlEdit, ...]:
+def parse_edits(spelt: str, info: ModelSpec) -> tuple[UrlEdit, ...]:
     """Those of the URL's edits that fit this model."""
-    parsed = (_parse(spelling, info) for spelling in url.text("edits").split(","))
+    parsed = (_parse(spelling, info) for spelling in spelt.split(","))
     return tuple(dict.fromkeys(edit for edit in parsed if edit))
-
-
-def write_edits(edits: Iterable[UrlEdit]) -> None:
-    """Call it in a callback, or follow it with `st.rerun()`."""
-    url.write(edits=spell_edits(edits) or None)
 
 
 def spell_edits(edits: Iterable[UrlEdit]) -> str:

@@ -1,7 +1,6 @@
 """Model-written sentences to start from, each with something to look for."""
 
-from transformer_viz.core.language import marked, tr_labels
-from transformer_viz.core.words import WORD_START
+from transformer_viz.core.language import marked, tr
 from transformer_viz.generate.model import Model
 
 EXAMPLES = {
@@ -23,14 +22,19 @@ EXAMPLES = {
         "这是我妈妈给我买的手表。": marked("a relative clause"),
         "下雨了。我们在家喝茶吧。": marked("several sentences"),
     },
-    "decoder": {
+    "answering": {
+        "What colour is grass?": marked("a fact"),
+        "Is this review positive or negative? The soup was dreadful.": marked("a judgement"),
+        "Translate to German: The cat is sleeping.": marked("an instruction"),
+    },
+    "continuing": {
         "When Mary and John went to the store, John gave a drink to": marked("who is left?"),
         "The keys to the cabinet": marked("is or are?"),
         "Mira Okonkwo paints boats. Everyone admires Mira Ok": marked("copying a name"),
         "The capital of Italy is the city of": marked("a fact"),
         "Monday, Tuesday, Wednesday,": marked("a sequence"),
     },
-    "encoder": {
+    "filling": {
         "The keys to the cabinet [MASK] on the table.": marked("is or are?"),
         "The animal didn't cross the street because [MASK] was too tired.": marked("a pronoun"),
         "She opened her [MASK] because it was raining.": marked("the clue comes after"),
@@ -50,28 +54,19 @@ EXAMPLES = {
 
 
 def input_language(model: Model) -> str:
-    """Which examples suit it. A translator that never saw a full stop has learned a task on letters."""
-    if model.info.shape != "encoder-decoder":
-        return model.info.shape
-    return model.info.source_language or ("letters" if model.vocabulary.unseen_characters(".") else "")
+    """Which examples suit it: a translator's language, or else its task, as in "filling" or "filling-zh".
 
-
-def examples_for(language: str) -> dict[str, str]:
-    return tr_labels(EXAMPLES.get(language, EXAMPLES["en"]))
+    A translator that never saw a full stop has learned a task on letters.
+    """
+    name, language = model.task.name, model.info.source_language
+    if name == "translating":
+        return language or ("letters" if model.vocabulary.unseen_characters(".") else "")
+    return f"{name}-{language}" if f"{name}-{language}" in EXAMPLES else name
 
 
 def examples_of(model: Model) -> dict[str, str]:
-    """Each with its hint, and an encoder's with its own mask token."""
-    if model.info.shape != "encoder":
-        return examples_for(input_language(model))
-    if mask := mask_token(model):
-        return {text.replace("[MASK]", mask): hint for text, hint in examples_for("encoder").items()}
-    return examples_for("plain")
-
-
-def mask_token(model: Model) -> str:
-    """What hides a word from it, such as [MASK]. Blank for a model that cannot fill one in."""
-    mask_id = model.vocabulary.mask_id
-    if model.info.shape != "encoder" or not model.info.classes or mask_id is None:
-        return ""
-    return model.vocabulary.tokens([mask_id])[0].removeprefix(WORD_START)
+    """Each with its hint, and with the model's own mask token."""
+    examples = EXAMPLES.get(input_language(model), EXAMPLES["en"])
+    if not model.task.has_output(first := next(iter(examples))) and "[MASK]" in first:
+        examples = EXAMPLES["plain"]
+    return {text.replace("[MASK]", model.task.mask): tr(hint) for text, hint in examples.items()}

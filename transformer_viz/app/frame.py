@@ -1,6 +1,6 @@
 """How every page starts. An `InputError` raised anywhere in a page ends it with a plain message."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,21 +10,25 @@ from transformer_viz.app import url
 from transformer_viz.app.header import draw_header
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.router import ensure_routed, page_file
-from transformer_viz.app.view import View
+from transformer_viz.app.subjects import Subject
+from transformer_viz.app.view import OF_ONE_TEXT, View
 from transformer_viz.core.errors import InputError
 
 
-def open_page(title: str, lead: str, *, sentence: bool = True) -> View:
+def open_page(title: str, lead: str, *, sentence: bool = True, of_output: bool = True, resets: Sequence[str] = ()) -> View:
     """Draw the title and the shared header. Call it before anything else is drawn.
 
     Blank input ends the page with a prompt. With `sentence=False` there is no sentence box, and the
-    view's text is blank.
+    view's text is blank. With `of_output=False` the page itself gives the warnings about the output.
+    `resets` names the page's own parameters that go when the text, the sentence or the model changes.
     """
     ensure_routed()
     with st.container(horizontal=True, vertical_alignment="bottom", key="title"):
         st.title(title, anchor=False, width="content")
         st.markdown(lead)
-    return draw_header(sentence)
+    view = draw_header(sentence, of_output, resets)
+    st.session_state["subjects"] = [Subject.of(view)] if sentence else []  # for the page's downloads
+    return view
 
 
 def look_at(markdown: str, details: str | None = None) -> None:
@@ -35,7 +39,7 @@ def look_at(markdown: str, details: str | None = None) -> None:
 def page_link(page: str, label: str, icon: str = ":material/arrow_forward:", **parameters: Any) -> None:
     """A link to `page`, such as "attention", that keeps the shared state but for `parameters`."""
     if "text" in parameters or "model" in parameters:
-        parameters = dict.fromkeys(("sentence", "prefix", "target")) | parameters
+        parameters = dict.fromkeys(OF_ONE_TEXT) | parameters
     st.page_link(page_file(page), label=label, icon=icon, query_params=url.shared(**parameters))
 
 

@@ -7,10 +7,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from transformer_viz.app import url
 from transformer_viz.core.language import LANGUAGES, ask_reader_with, speaking, tr
-from transformer_viz.data.languages import script_language
-from transformer_viz.generate.loading import DEFAULT_MODEL
+from transformer_viz.generate.loading import DEFAULT_MODEL, model_for
 
-_CHINESE_MODEL = "zh-en"
+CHINESE_VISITORS_MODEL = "zh-en"
 _HTML_TAGS = {"en": "en", "zh": "zh-CN"}  # screen readers go by it, and so do the shapes of the characters
 
 
@@ -48,6 +47,6 @@ def draw_switch(on_first_page: bool) -> None:
 
 
 def _start_in_chinese() -> dict[str, str]:
-    """A model whose output they can judge, unless their link is about the default one."""
-    free = set(st.query_params) <= {"lang", "tab"} or script_language(url.text("text")) == "zh"
-    return {"model": _CHINESE_MODEL if free else DEFAULT_MODEL}
+    """A model whose output they can judge, unless their link is about a sentence or an edit."""
+    free = set(st.query_params) <= {"lang", "tab"}
+    return {"model": CHINESE_VISITORS_MODEL if free else model_for(url.text("text"))}

@@ -1,5 +1,7 @@
 """The header's controls for the model: the list, the target language and the card."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from transformer_viz.app import serving, url, widgets
@@ -15,7 +17,7 @@ from transformer_viz.generate.model import Model
 from transformer_viz.store.checkpoint import CARD_FILE
 
 
-def pick_model() -> str:
+def pick_model(resets: Sequence[str] = ()) -> str:
     """Leaves "picked-model" or "unknown-model" in the session, for the rest of the header to act on."""
     name = url.text("model", DEFAULT_MODEL)
     labels = {each: offer.label_in_group for each, offer in offered_models().items()}
@@ -32,6 +34,7 @@ def pick_model() -> str:
             st.session_state["unknown-model"] = typed
         elif meant != name:
             switch_model(meant)
+            url.write(**dict.fromkeys(resets))
             st.session_state["picked-model"] = True
 
     st.selectbox(
@@ -48,17 +51,17 @@ def pick_model() -> str:
     return name
 
 
-def pick_target_language(model: Model) -> Model:
+def pick_target_language(model: Model, resets: Sequence[str] = ()) -> Model:
     info = model.info
     if len(info.target_languages) < 2:
         return model
-    labels = {code: tr("into {language}", language=language_name(code)) for code in info.target_languages}
+    labels = {code: tr("into {language}", language=language_name(code)) if code else tr("as instructed") for code in info.target_languages}
     language = widgets.select(
         tr("Target language"),
         "to",
         labels,
         info.target_language,
-        resets=OF_ONE_SENTENCE,
+        resets=(*OF_ONE_SENTENCE, *resets),
         label_visibility="collapsed",
         width=150,
     )
@@ -88,11 +91,10 @@ def model_card(model: Model) -> None:
 
 
 def _layers(info: ModelSpec) -> str:
-    match info.shape:
-        case "encoder":
-            return trn("{count} encoder layer", "{count} encoder layers", info.encoder_layers)
-        case "decoder":
-            return trn("{count} decoder layer", "{count} decoder layers", info.decoder_layers)
+    if not info.decoder_layers:
+        return trn("{count} encoder layer", "{count} encoder layers", info.encoder_layers)
+    if not info.encoder_layers:
+        return trn("{count} decoder layer", "{count} decoder layers", info.decoder_layers)
     return tr("{encoder}+{decoder} layers", encoder=info.encoder_layers, decoder=info.decoder_layers)
 
 

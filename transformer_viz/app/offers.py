@@ -6,8 +6,8 @@ from transformer_viz.app.model_list import listed_models
 from transformer_viz.app.models import switch_model
 from transformer_viz.backends.huggingface.catalogue import CATALOGUE
 from transformer_viz.core.language import tr
-from transformer_viz.data.languages import language_name, script_language
-from transformer_viz.generate.loading import shipped_models
+from transformer_viz.data.languages import language_name
+from transformer_viz.generate.loading import shipped_translator
 from transformer_viz.generate.model import Model
 
 
@@ -18,17 +18,11 @@ def offer_full_size(model: Model) -> None:
         _button(tr("Try {model}, a full-size model", model=CATALOGUE[name].label), name, target)
 
 
-def in_other_language(model: Model, text: str) -> bool:
-    """Whether it is Chinese typed into an English model, or the reverse."""
-    return {model.info.source_language, script_language(text)} == {"en", "zh"}
-
-
-def offer_other_direction(model: Model, text: str) -> None:
-    expected, typed = model.info.source_language, script_language(text)
-    names = {"typed": language_name(typed), "expected": language_name(expected)}
-    st.warning(tr("This looks like {typed}, but the model reads {expected}.", **names))
-    pair = f"{typed}-{expected}"
-    if name := pair if pair in shipped_models() else _full_size(typed, expected):
+def offer_other_direction(model: Model, typed: str) -> None:
+    """For a text in the language `typed`: the model that translates it into what this one reads."""
+    expected = model.info.source_language
+    if name := shipped_translator(typed, expected) or _full_size(typed, expected):
+        names = {"typed": language_name(typed), "expected": language_name(expected)}
         _button(tr("Switch to {typed} → {expected}", **names), name, expected)
 
 

@@ -14,17 +14,17 @@ from transformer_viz.generate.model import Model
 def readable_text(view: View, model: Model, subject: str) -> str:
     """The visitor's sentence or, with a notice, an example. `subject` is such as `tr("Each twin")`."""
     theirs, own = input_language(view.model), input_language(model)
-    translates = model.info.shape == "encoder-decoder"
+    translates = model.task.translates
     masked = view.model.vocabulary.mask_id in view.model.vocabulary.encode(view.text)
     unseen = [letter for letter in model.vocabulary.unseen_characters(view.text) if letter.isalpha()]
     tokens = len(model.vocabulary.encode(view.text))
     if own == "letters" and theirs != own:
         notice = marked("{subject} reads letters only, so here it gets “{example}”")
-    elif translates and view.model.info.shape != model.info.shape:
+    elif translates and view.task.name != model.task.name:
         notice = marked("{subject} translates whole sentences, so here it gets “{example}”")
     elif translates and theirs and own and theirs != own:
         notice = marked("{subject} reads {language} only, so here it gets “{example}”")
-    elif masked and model.info.shape != "encoder":
+    elif masked and not model.task.mask:
         notice = marked("{subject} knows no hidden words, so here it gets “{example}”")
     elif unseen:
         notice = marked("{subject} was trained without {unseen}, so here it gets “{example}”")

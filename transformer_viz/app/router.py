@@ -9,6 +9,7 @@ import streamlit as st
 
 from transformer_viz.app import language, url
 from transformer_viz.app.markdown import literal
+from transformer_viz.app.tasks import WORDING, Wording
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import APP_ROOT
 from transformer_viz.core.language import marked, tr
@@ -65,15 +66,27 @@ def ensure_routed() -> None:
         st.stop()
 
 
+def task_wording() -> Wording:
+    """For the visitor's model, once the header has opened it."""
+    return WORDING[st.session_state.get("task", "translating")]
+
+
+def lesson_of(name: str) -> Lesson:
+    """The first page is named for what it does with the visitor's model."""
+    if name == "translate":
+        return Lesson(task_wording().title, task_wording().icon)
+    return next(part[name] for part in COURSE.values() if name in part)
+
+
 def page_file(name: str) -> Path:
     return APP_ROOT / "pages" / f"{name}.py"
 
 
 def _run_course() -> None:
     pages = {
-        name: st.Page(page_file(name), title=tr(lesson.title), url_path=name)
+        name: st.Page(page_file(name), title=tr(lesson_of(name).title), url_path=name)
         for part in COURSE.values()
-        for name, lesson in part.items()
+        for name in part
     }
     # Streamlit serves the default page at / alone, so /translate needs another to be the default.
     home = st.Page(_go_to_first_page, title="transformer-viz", default=True)
@@ -104,7 +117,8 @@ def _draw_sidebar(pages: Mapping[str, Any], current: str) -> None:
         language.draw_switch(on_first_page=current == "translate")
         for number, (part, lessons) in enumerate(COURSE.items(), start=1):
             st.caption(f"{number} · {tr(part)}")
-            for name, (title, icon, question) in lessons.items():
+            for name in lessons:
+                title, icon, question = lesson_of(name)
                 label = f"{tr(title)} :gray[{tr(question)}]" if question else tr(title)
                 st.page_link(pages[name], label=label, icon=f":material/{icon}:", query_params=shared)
         scripts = "".join((_HERE / name).read_text("utf-8") for name in ("frame.js", "downloads.js"))

@@ -12,7 +12,10 @@ T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
 # Links between pages carry these. Any other name is a page's own.
-SHARED = ("lang", "model", "to", "text", "sentence", "edits", "beam", "alpha", "prefix", "target")
+SHARED = (
+    *("lang", "model", "to", "text", "sentence", "edits", "prefix", "target"),
+    *("beam", "alpha", "new_tokens", "temperature", "top_k", "top_p", "seed"),
+)
 
 
 def text(name: str, default: str = "") -> str:

@@ -28,9 +28,6 @@ class Filling(Task):
     def has_output(self, text: str) -> bool:
         return bool(self.mask) and self.model.vocabulary.mask_id in self.model.source_ids(text)
 
-    def around_masks(self, text: str) -> list[str]:
-        return re.split(rf"\[MASK\]|<mask>|{re.escape(self.mask or '[MASK]')}", text, flags=re.IGNORECASE)
-
     def join(self, text: str, target: Target) -> Example:
         return super().join(text, None if isinstance(target, Output) and not target.ids else target)
 
@@ -51,7 +48,7 @@ class Filling(Task):
         return source, [ids[at] for at in sorted(hidden)]
 
     def answer(self, text: str, answer: Answer, prefix: Prefix = "") -> Example:
-        if isinstance(answer, str) and (isinstance(prefix, str) or len(self.around_masks(text)) == 2):
+        if isinstance(answer, str) and (isinstance(prefix, str) or len(around_masks(text, self.mask)) == 2):
             return self.model.lay_out(*self._with_answer(text, prefix or "", answer))
         fork = self.fork(text, [answer], prefix)
         return replace(fork.example, target=list(fork.ids))
@@ -77,7 +74,7 @@ class Filling(Task):
     def _one_token(self, text: str, mask: int, answer: Answer) -> int:
         if isinstance(answer, int):
             return self._with_answer(text, "", answer)[1][0]
-        around = self.around_masks(text)
+        around = around_masks(text, self.mask)
         alone = f"{'…'.join(around[: mask + 1])}{self.mask}{'…'.join(around[mask + 1 :])}"
         if len(ids := self._with_answer(alone, "", answer)[1]) != 1:
             raise InputError(
@@ -110,7 +107,7 @@ class Filling(Task):
 
     def _places(self, text: str, target: str) -> tuple[list[str], list[str]]:
         """The text around each place, and the words for it. Masks side by side may share a word."""
-        around, words = self.around_masks(text), target.split()
+        around, words = around_masks(text, self.mask), target.split()
         runs = [around[0], *filter(str.strip, around[1:-1]), around[-1]]
         if self.has_output(text):
             if len(words) == len(around) - 1:
@@ -123,6 +120,11 @@ class Filling(Task):
                 count=len(around) - 1 if self.mask else 0,
             )
         )
+
+
+def around_masks(text: str, mask: str) -> list[str]:
+    """`mask` is the model's own spelling. The two common ones are always understood."""
+    return re.split(rf"\[MASK\]|<mask>|{re.escape(mask or '[MASK]')}", text, flags=re.IGNORECASE)
 
 
 def _filled(source: list[int], target: list[int], mask_id: int) -> list[int]:

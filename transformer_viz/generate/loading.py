@@ -10,6 +10,7 @@ from transformer_viz.backends.native import NativeBackend, NativeVocabulary
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS
 from transformer_viz.core.language import tr
+from transformer_viz.data.languages import script_language
 from transformer_viz.generate.filler import Filler
 from transformer_viz.generate.generator import Generator
 from transformer_viz.generate.translator import Translator
@@ -75,6 +76,17 @@ def translator_of(checkpoint: Checkpoint, name: str, folder: Path | None = None)
 
 def shipped_models() -> list[str]:
     return sorted(folder.name for folder in SHIPPED_CHECKPOINTS.glob("*") if is_checkpoint(folder))
+
+
+def shipped_translator(source: str, target: str = "") -> str | None:
+    """The one from `source`, into `target` if that is given. A shipped translator is named for its pair."""
+    names = sorted(shipped_models(), key=lambda name: name != DEFAULT_MODEL)
+    return next((name for name in names if name.startswith(f"{source}-{target}")), None)
+
+
+def model_for(text: str) -> str:
+    """The shipped model that reads the text's script."""
+    return shipped_translator(script_language(text)) or DEFAULT_MODEL
 
 
 def find_checkpoint(model: str | PathLike[str]) -> Path:

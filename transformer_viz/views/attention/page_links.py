@@ -57,7 +57,7 @@ def show_links(view: View) -> None:
 def _pick_example(view: View, kind: Kind) -> Example | None:
     """The chosen one, for as long as the sentence is its own and the visitor has picked no words."""
     language = input_language(view.model)
-    examples = EXAMPLES.get("en" if language in ("", "decoder", "encoder") else language)
+    examples = EXAMPLES.get(language if language == "letters" else view.model.info.source_language or "en")
     if not examples:
         st.caption(tr("The examples are in English and Chinese, which this model does not read."))
         return None

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.app import outputs, widgets
+from transformer_viz.app import outputs, url, widgets
 from transformer_viz.app.downloads import show_figure
-from transformer_viz.app.edits import write_edits
+from transformer_viz.app.edits import spell_edits
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import View
@@ -50,7 +50,7 @@ def show_switch(view: View) -> None:
         as_trained = replace(view, edits=tuple(e for e in view.edits if not isinstance(e, ScaleScores)))
         switched = replace(view, edits=(*as_trained.edits, rescale(info, divisor)))
         st.button(
-            tr("Keep it on every page"), icon=":material/keep:", on_click=write_edits, args=(switched.edits,)
+            tr("Keep it on every page"), icon=":material/keep:", on_click=url.write, kwargs={"edits": spell_edits(switched.edits) or None}
         )
 
     titles = (tr("{division}, as trained", division=divided_by(trained)), divided_by(divisor))

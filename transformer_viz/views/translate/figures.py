@@ -70,7 +70,7 @@ def logit_lens(model: Model, trace: Trace) -> Figure:
 
 def beam_search(model: Model, text: str, beam: int = BEAM, edits: Sequence[Edit] = ()) -> Figure:
     """The search as a tree, with the branches that it pruned."""
-    if model.info.shape == "encoder":
+    if not model.task.writes:
         raise InputError(tr("An encoder fills all its masks in one pass, so it has no search."))
     steps: list[list[Branch]] = []
     output = model.predict(text, Search(beam), edits, steps.append)

@@ -1,63 +1,61 @@
 """Use it: the model's output, and how it chose each token."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import streamlit as st
 
 from transformer_viz.app import widgets
 from transformer_viz.app.frame import open_page, page_link
+from transformer_viz.app.router import task_wording
+from transformer_viz.app.tasks import wording
 from transformer_viz.app.view import View
 from transformer_viz.core.language import marked, tr
-from transformer_viz.core.spec import Shape
+from transformer_viz.generate.task import TaskName
 from transformer_viz.views.translate import page_continue, page_fill, page_tabs, page_translate
 
-Tabs = dict[str, tuple[str, Callable[[View], None]]]  # by their names in the URL
+Draw = Callable[[View], None]
 
-_CANDIDATES = (marked("Candidates"), page_tabs.candidates)
-_BEAM = (marked("Beam search"), page_tabs.search_tree)
-_LAYERS = (marked("Layer by layer"), page_tabs.layer_by_layer)
-TABS: dict[Shape, Tabs] = {
-    "encoder-decoder": {
-        "overview": (marked("Overview"), page_translate.overview),
-        "candidates": _CANDIDATES,
-        "beam": _BEAM,
-        "layers": _LAYERS,
-        "yours": (marked("Your translation"), page_tabs.own_target),
-    },
-    "decoder": {
-        "overview": (marked("Next token"), page_continue.overview),
-        "candidates": _CANDIDATES,
-        "beam": _BEAM,
-        "layers": _LAYERS,
-        "yours": (marked("Your continuation"), page_tabs.own_target),
-    },
-    "encoder": {
-        "overview": (marked("Hidden word"), page_fill.overview),
-        "candidates": _CANDIDATES,
-        "layers": _LAYERS,
-        "yours": (marked("Your word"), page_tabs.own_target),
-    },
+
+class Page(NamedTuple):
+    """What differs from task to task."""
+
+    headline: Draw
+    first_tab: str
+    overview: Draw
+
+
+_TRANSLATING = Page(page_translate.headline, marked("Overview"), page_translate.overview)
+PAGES: dict[TaskName, Page] = {
+    "translating": _TRANSLATING,
+    "answering": _TRANSLATING,
+    "continuing": Page(page_continue.headline, marked("Next token"), page_continue.overview),
+    "filling": Page(page_fill.headline, marked("Hidden word"), page_fill.overview),
 }
 
 
 def show() -> None:
-    view = open_page(tr("Translate"), tr("Type a sentence, and see how the model chooses each word."))
-    shape = view.model.info.shape
-    if shape == "encoder" and not page_fill.can_fill(view):
+    view = open_page(tr(task_wording().title), tr(task_wording().lead), of_output=False)
+    if not view.task.has_output(view.text):
         page_fill.explain_why_not(view)
         return
     with st.container(key="headline", gap=None):
-        match shape:
-            case "encoder-decoder":
-                page_translate.headline(view)
-            case "decoder":
-                view = page_continue.continuing(view)
-                page_continue.headline(view)
-            case "encoder":
-                page_fill.headline(view)
-
+        PAGES[view.task.name].headline(view)
+    tabs = tabs_of(view)
     with st.container(horizontal=True, vertical_alignment="center", key="tab-row"):
-        tab = widgets.tabs({name: tr(label) for name, (label, _) in TABS[shape].items()})
+        tab = widgets.tabs({name: tr(label) for name, (label, _) in tabs.items()})
         page_link("walkthrough", tr("New to this? Follow the sentence through the model"), ":material/route:")
-    _, draw = TABS[shape][tab]
+    _, draw = tabs[tab]
     draw(view)
+
+
+def tabs_of(view: View) -> dict[str, tuple[str, Draw]]:
+    """By their names in the URL."""
+    page = PAGES[view.task.name]
+    return {
+        "overview": (page.first_tab, page.overview),
+        "candidates": (marked("Candidates"), page_tabs.candidates),
+        **({"beam": (marked("Beam search"), page_tabs.search_tree)} if view.task.writes else {}),
+        "layers": (marked("Layer by layer"), page_tabs.layer_by_layer),
+        "yours": (wording(view.model).yours, page_tabs.own_target),
+    }

@@ -1,6 +1,7 @@
 """An encoder's headline and overview: the words behind its masks."""
 
 import re
+from dataclasses import replace
 from itertools import zip_longest
 from math import exp
 
@@ -8,12 +9,12 @@ import streamlit as st
 
 from transformer_viz.app import url, widgets
 from transformer_viz.app.downloads import show_figure
-from transformer_viz.app.examples import mask_token
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import OF_ONE_TEXT, View
 from transformer_viz.core.language import tr
 from transformer_viz.core.words import token_label
+from transformer_viz.generate.filling import around_masks
 from transformer_viz.views.translate import page_parts as parts
 from transformer_viz.views.translate import predictions
 from transformer_viz.views.translate.bars import distribution_bars
@@ -21,12 +22,8 @@ from transformer_viz.views.translate.bars import distribution_bars
 _WORD = re.compile(r"\[SEP\]|([\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+)", re.IGNORECASE)  # or a Chinese character
 
 
-def can_fill(view: View) -> bool:
-    return bool(mask_token(view.model)) and view.model.vocabulary.mask_id in view.model.source_ids(view.text)
-
-
 def explain_why_not(view: View) -> None:
-    if mask := mask_token(view.model):
+    if mask := view.task.mask:
         st.info(
             tr(
                 "An encoder guesses hidden words. Type {mask} for one, or click a word to hide it.",
@@ -42,8 +39,7 @@ def explain_why_not(view: View) -> None:
 def headline(view: View) -> None:
     """The text as it was typed, since an uncased model would spell it otherwise."""
     output = view.output()
-    masks = rf"\[MASK\]|<mask>|{re.escape(mask_token(view.model))}"
-    around = [parts.shown(text) for text in re.split(masks, view.text, flags=re.IGNORECASE)]
+    around = [parts.shown(text) for text in around_masks(view.text, view.task.mask)]
     fills = [
         parts.with_bars([(token_label(token), exp(log_prob))])
         for token, log_prob in zip(output.tokens, output.log_probs, strict=True)
@@ -54,11 +50,11 @@ def headline(view: View) -> None:
     parts.show_headline(view, markup, view.text)
     line, _ = parts.verdict_row()
     with line:
-        parts.explain_bars(view)
+        parts.verdict(view, [])
 
 
 def overview(view: View) -> None:
-    trace = view.trace()
+    trace = replace(view, target="").trace()  # a word of several pieces would add masks
     look_at(
         tr(
             "The encoder reads both sides of the mask, and gives each of its {count:,} tokens a probability. "

@@ -1,4 +1,4 @@
-"""What the Translate page has for every shape of model: the headline, and charts that force a token."""
+"""What the Translate page has for every task: the headline, and charts that force a token."""
 
 import html
 import math
@@ -12,8 +12,10 @@ from transformer_viz.app import url, widgets
 from transformer_viz.app.frame import page_link
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import MAX_ALPHA, MAX_APP_BEAM, View, spell_prefix
+from transformer_viz.app.warnings import describe_warnings
 from transformer_viz.core.language import tr
 from transformer_viz.generate.beam_search import LENGTH_PENALTY
+from transformer_viz.generate.text_translation import TextWarning
 
 _TYPED_A_LINE = 80  # characters, which leaves room for a longer translation
 
@@ -50,7 +52,11 @@ def verdict_row() -> tuple[DeltaGenerator, DeltaGenerator]:
     return row.container(horizontal=True, vertical_alignment="center"), row
 
 
-def explain_bars(view: View) -> None:
+def verdict(view: View, warnings: Iterable[TextWarning]) -> None:
+    """What went wrong takes the caption's line, so that the tabs below keep their place."""
+    if faults := describe_warnings(warnings):
+        st.warning(literal(" ".join(faults)))
+        return
     legend = tr("Bars: each token's probability, orange under half.")
     st.caption(f"{legend} {literal(tr(view.model.info.summary))}")
 

@@ -1,4 +1,4 @@
-"""The tabs that are alike for every shape of model."""
+"""The tabs that are alike for every task."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,9 +11,9 @@ from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.markdown import literal
+from transformer_viz.app.tasks import wording
 from transformer_viz.app.view import View
-from transformer_viz.core.language import marked, tr
-from transformer_viz.core.spec import Shape
+from transformer_viz.core.language import tr
 from transformer_viz.core.trace import Trace
 from transformer_viz.core.words import token_label
 from transformer_viz.generate.model import Model
@@ -22,15 +22,6 @@ from transformer_viz.views.translate.bars import probability_bars
 from transformer_viz.views.translate.beam_tree import beam_tree, first_step_behind
 from transformer_viz.views.translate.charts import beam_figure, candidate_grid, lens_grid
 from transformer_viz.views.translate.page_parts import click_forces
-
-_OWN_TARGET: dict[Shape, tuple[str, str]] = {  # the box's label and its placeholder
-    "encoder-decoder": (
-        marked("Your translation"),
-        marked("Type your own translation, and the model scores it"),
-    ),
-    "decoder": (marked("Your continuation"), marked("Type how the text goes on, and the model scores it")),
-    "encoder": (marked("Your word"), marked("Type a word for each mask, and the model scores it")),
-}
 
 
 def candidates(view: View) -> None:
@@ -41,7 +32,7 @@ def candidates(view: View) -> None:
         cell = table.iloc[point["point_index"]]
         return [*trace.target_ids[: cell.step], cell.id]
 
-    if view.model.info.shape == "encoder":
+    if view.task.mask:
         look_at(tr("One row per mask, with the token taken in bold. **Click another** to put it in."))
     else:
         look_at(tr("One row per step, with the token taken in bold. **Click another** to go on from it."))
@@ -54,7 +45,7 @@ def search_tree(view: View) -> None:
             tr("Tokens are being drawn, so there is no search. Set the temperature to 0 under Next token.")
         )
         return
-    steps = outputs.search_steps(view.model, view.text, view.search, view.edits)
+    steps = outputs.search_steps(view.model, view.text, view.bounded_search(), view.edits)
     tree = beam_tree(steps, view.output().ids, view.model.vocabulary)
     if view.search.beam == 1:
         outcome = tr("That is greedy decoding; widen the beam in the settings above.")
@@ -83,15 +74,16 @@ def layer_by_layer(view: View) -> None:
 
 
 def own_target(view: View) -> None:
-    label, placeholder = _OWN_TARGET[view.model.info.shape]
+    words = wording(view.model)
     widgets.text_input(
-        tr(label),
+        tr(words.yours),
         "target",
         live="400ms",
-        placeholder=tr(placeholder),
+        placeholder=tr(words.ask_for_yours),
         autocomplete="off",
         label_visibility="collapsed",
     )
+    _say_what_is_scored(view)
     trace = replace(view, target="").searching(prefix=()).trace()
     tables = {"model": predictions.token_probabilities(trace)}
     if view.target and len(yours := predictions.token_probabilities(view.trace())):
@@ -110,6 +102,32 @@ def own_target(view: View) -> None:
     titles = {"model": tr("The model's"), "yours": tr("Yours")}
     figure = probability_bars({titles[whose]: table for whose, table in tables.items()}, trace)
     show_figure(figure, "token-probabilities", pd.concat(tables, names=["translation"]).droplevel(1))
+
+
+def _say_what_is_scored(view: View) -> None:
+    """Of several sentences, the bars show the chosen one."""
+    sentences, targets = view.sentences, view.typed_targets()
+    if len(sentences) == 1 or not targets:
+        return
+    given = {"sentence": literal(view.text), "count": len(sentences)}
+    if len(targets) == len(sentences):
+        pairs = [replace(view.of_sentence(text), target=target) for text, target in zip(sentences, targets, strict=True)]
+        yours = sum(float(each.trace().log_probs.sum()) for each in pairs)
+        own = sum(sum(replace(each, target="").searching(prefix=()).output().log_probs) for each in pairs)
+        totals = tr(
+            "Over all {count} sentences, yours has a log-probability of **{yours:.2f}**, against the model's "
+            "**{own:.2f}**. Below is “{sentence}”", yours=yours, own=own, **given
+        )
+        st.markdown(totals)
+    elif len(targets) == 1:
+        st.caption(tr("This is scored against “{sentence}” alone. Type {count} sentences to score them all.", **given))
+    else:
+        st.info(
+            tr(
+                "Yours has {typed} sentences and the text has {count}, so they cannot be paired. "
+                "Type {count}, or just one for “{sentence}”", typed=len(targets), **given
+            )
+        )
 
 
 def _how_early(lens: pd.DataFrame, trace: Trace) -> str:

@@ -1,13 +1,11 @@
 """What the model thought at each step: its confidence, its other candidates, and each layer's guess."""
 
 import math
-from collections.abc import Callable
 
 import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.backends.protocol import Vocabulary
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output, Search
@@ -21,15 +19,16 @@ def confidence(output: Output) -> float:
     return math.exp(sum(output.log_probs) / max(1, len(output.log_probs)))
 
 
-def confident_pieces(translation: Output, vocabulary: Vocabulary) -> list[tuple[str, float]]:
-    """The translation's text, cut by token, with each one's probability. The bytes of a character are one."""
-    return _pieces(translation, lambda ids: " ".join(vocabulary.decode(ids).split()))
-
-
-def continued_pieces(source: list[int], output: Output, vocabulary: Vocabulary) -> list[tuple[str, float]]:
-    """The same for what follows `source`, with its spaces and line breaks."""
-    text = vocabulary.decode(source)
-    return _pieces(output, lambda ids: vocabulary.decode([*source, *ids]).removeprefix(text))
+def pieces(model: Model, text: str, output: Output) -> list[tuple[str, float]]:
+    """The output's text, cut by token, with each one's probability. The bytes of a character are one."""
+    source, found, shown, log_prob = model.source_ids(text), [], "", 0.0
+    for end, token_log_prob in enumerate(output.log_probs, start=1):
+        log_prob += token_log_prob
+        spelt = model.spell(source, output.ids[:end])
+        if len(spelt) > len(shown) and output.text.startswith(spelt):
+            found.append((spelt[len(shown) :], math.exp(log_prob)))
+            shown, log_prob = spelt, 0.0
+    return found
 
 
 def distribution(
@@ -48,7 +47,7 @@ def distribution(
     table = pd.DataFrame(
         {
             "id": [*ids.tolist(), -1],
-            "token": [*model.vocabulary.tokens(ids.tolist()), ""],
+            "token": [*model.output_tokens(ids.tolist()), ""],
             "probability": with_the_rest(logits.softmax(-1)),
         }
     )
@@ -100,17 +99,6 @@ def alternatives(translation: Output) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["translation", "score", "probability"])
 
 
-def _pieces(output: Output, spell: Callable[[list[int]], str]) -> list[tuple[str, float]]:
-    pieces, shown, log_prob = [], "", 0.0
-    for end, token_log_prob in enumerate(output.log_probs, start=1):
-        log_prob += token_log_prob
-        text = spell(output.ids[:end])
-        if len(text) > len(shown) and output.text.startswith(text):
-            pieces.append((text[len(shown) :], math.exp(log_prob)))
-            shown, log_prob = text, 0.0
-    return pieces
-
-
 def _logits(trace: Trace, model: Model, positions: list[int]) -> Tensor:
     if trace.logits is None:  # a trace saved in format 1
         return _read_out(trace, model, _layers(model) - 1, positions)
@@ -129,7 +117,7 @@ def _layers(model: Model) -> int:
 
 def _table(trace: Trace, model: Model, column: str, ids: Tensor, probabilities: Tensor) -> pd.DataFrame:
     return cells(ids, "step", column, "id").assign(
-        token=model.vocabulary.tokens(ids.flatten().tolist()),
+        token=model.output_tokens(ids.flatten().tolist()),
         probability=probabilities.flatten().numpy(),
         taken=(ids == torch.tensor(trace.target_ids)[:, None]).flatten().numpy(),
     )
