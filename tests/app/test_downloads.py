@@ -1,6 +1,6 @@
 import pytest
 
-from transformer_viz.app.downloads import describe, file_stem
+from transformer_viz.app.subjects import describe, file_stem
 
 
 @pytest.mark.parametrize(

@@ -102,5 +102,5 @@ def test_the_list_is_grouped_by_shape_and_each_shape_starts_on_its_own_example(t
     assert "<mask>" in app.text_input(key="url-text").placeholder
     assert "2 encoder layers, 2 heads," in messages(app.caption)
     app.selectbox(key="url-model").set_value("hf:runs/gpt2").run()
-    assert app.text_input(key="url-text").value in EXAMPLES["decoder"]
+    assert app.text_input(key="url-text").value in EXAMPLES["continuing"]
     assert "2 decoder layers, 2 heads," in messages(app.caption)

@@ -82,9 +82,9 @@ def test_clicking_a_node_of_the_beam_forces_it(visitor):
 
 def test_clicking_a_decoders_bar_goes_on_from_it_and_the_tabs_stay(visitor, tiny_of):
     model, text = tiny_of("gpt2"), "the cat saw"
-    page = visitor.open("translate", model=model.name, text=text, length=1)
+    page = visitor.open("translate", model=model.name, text=text, new_tokens=1)
     tabs = page.get_by_role("tablist").bounding_box()
-    page = visitor.open("translate", model=model.name, text=text, length=40)
+    page = visitor.open("translate", model=model.name, text=text, new_tokens=40)
     row = page.locator(".barlayer .point").nth(2).bounding_box()
     page.mouse.click(row["x"] + 0.9 * row["width"], row["y"] + row["height"] / 2, delay=50)
     expect(page.get_by_text("forced start")).to_be_visible()

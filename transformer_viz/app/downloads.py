@@ -59,7 +59,14 @@ def show_figure(
 
 
 def show_table(
-    table: pd.DataFrame, name: str, formats: Mapping[str, Callable[[Any], str]] | None = None, *, models: Sequence[str] | None = None, views: Sequence[PlainView] | None = None, options: Sequence[str] = (), **extra: Any
+    table: pd.DataFrame,
+    name: str,
+    formats: Mapping[str, Callable[[Any], str]] | None = None,
+    *,
+    models: Sequence[str] | None = None,
+    views: Sequence[PlainView] | None = None,
+    options: Sequence[str] = (),
+    **extra: Any,
 ) -> Any:
     """Draw `table` with its CSV, named as a figure's is. `formats` spells columns on screen only.
 

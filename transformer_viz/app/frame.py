@@ -15,7 +15,9 @@ from transformer_viz.app.view import OF_ONE_TEXT, View
 from transformer_viz.core.errors import InputError
 
 
-def open_page(title: str, lead: str, *, sentence: bool = True, of_output: bool = True, resets: Sequence[str] = ()) -> View:
+def open_page(
+    title: str, lead: str, *, sentence: bool = True, of_output: bool = True, resets: Sequence[str] = ()
+) -> View:
     """Draw the title and the shared header. Call it before anything else is drawn.
 
     Blank input ends the page with a prompt. With `sentence=False` there is no sentence box, and the

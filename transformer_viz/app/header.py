@@ -82,7 +82,9 @@ def _text_box(model: Model, resets: Sequence[str]) -> str:
         list(labels),
         format_func=labels.__getitem__,
         key="example",
-        on_click=lambda: url.write(**dict.fromkeys((*OF_ONE_TEXT, *resets)), text=st.session_state["example"]),
+        on_click=lambda: url.write(
+            **dict.fromkeys((*OF_ONE_TEXT, *resets)), text=st.session_state["example"]
+        ),
     )
     return text
 

@@ -55,7 +55,10 @@ def pick_target_language(model: Model, resets: Sequence[str] = ()) -> Model:
     info = model.info
     if len(info.target_languages) < 2:
         return model
-    labels = {code: tr("into {language}", language=language_name(code)) if code else tr("as instructed") for code in info.target_languages}
+    labels = {
+        code: tr("into {language}", language=language_name(code)) if code else tr("as instructed")
+        for code in info.target_languages
+    }
     language = widgets.select(
         tr("Target language"),
         "to",

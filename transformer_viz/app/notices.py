@@ -19,7 +19,9 @@ def warn(view: View, of_output: bool = True) -> None:
         st.warning(literal(" ".join(warnings)))
     if typed:
         offer_other_direction(view.model, typed)
-    elif respelled := [one.read for one in view.reading if one.read and one.read.split() != one.typed.split()]:
+    elif respelled := [
+        one.read for one in view.reading if one.read and one.read.split() != one.typed.split()
+    ]:
         st.caption(tr("Read as “{text}”", text=literal(" ".join(respelled))), width="content")
 
 

@@ -45,7 +45,9 @@ class PlainView:
         reading = read_within_limits(model, typed)
         if not (text := next((sentence.read for sentence in reading if sentence.read), "")):
             raise InputError(tr("The text has no words. Give a sentence."))
-        search = replace(self.search, prefix=()) if model.task.name == self.task.name else model.default_search
+        search = (
+            replace(self.search, prefix=()) if model.task.name == self.task.name else model.default_search
+        )
         return type(self)(model, text, self.edits if same else (), search, "", reading)
 
     def of_sentence(self, text: str) -> Self:
@@ -94,8 +96,14 @@ class PlainView:
         if self.target:
             changes.append(tr(words.with_yours, text=shortened(self.target.strip(), 60)))
         elif search.temperature:
-            drawn = tr("drawn at temperature {temperature:g}, seed {seed}", temperature=search.temperature, seed=search.seed)
-            cuts = [f"top-k {search.top_k}"] * bool(search.top_k) + [f"top-p {search.top_p:g}"] * (search.top_p < 1)
+            drawn = tr(
+                "drawn at temperature {temperature:g}, seed {seed}",
+                temperature=search.temperature,
+                seed=search.seed,
+            )
+            cuts = [f"top-k {search.top_k}"] * bool(search.top_k) + [f"top-p {search.top_p:g}"] * (
+                search.top_p < 1
+            )
             changes.append(", ".join([drawn, *cuts]))
         return changes
 

@@ -40,7 +40,10 @@ class Subject:
 
 
 def describe(
-    models: Sequence[str], heads: Sequence[Head], subjects: Sequence[Subject] = (), options: Sequence[str] = ()
+    models: Sequence[str],
+    heads: Sequence[Head],
+    subjects: Sequence[Subject] = (),
+    options: Sequence[str] = (),
 ) -> str:
     """Such as "en-de · Cross-attention · Layer 4, head 3", and then a line for each sentence."""
     parts = [_short(model) for model in models]
@@ -80,7 +83,11 @@ def file_stem(
     parts += [_cut(_slug(detail), 24) for detail in details]
     whole = re.sub(r"[^\w.-]+", "-", "_".join(filter(None, dict.fromkeys(parts))))
     stem = _cut(whole, _STEM_BYTES)
-    if stem == whole and not any(each.changes for each in subjects) and all(_slug(d) in stem for d in details):
+    if (
+        stem == whole
+        and not any(each.changes for each in subjects)
+        and all(_slug(d) in stem for d in details)
+    ):
         return stem
     return f"{stem}_{zlib.crc32(repr((whole, subjects, options)).encode()) & 0xFFFF:04x}"
 

@@ -32,7 +32,13 @@ class View(PlainView):
         if not view.sentences:
             return view
         targets = view.typed_targets()
-        target = targets[chosen] if len(targets) == len(view.sentences) else targets[0] if len(targets) == 1 else ""
+        target = (
+            targets[chosen]
+            if len(targets) == len(view.sentences)
+            else targets[0]
+            if len(targets) == 1
+            else ""
+        )
         return replace(view, text=view.sentences[chosen], target=target)
 
     def typed_targets(self) -> list[str]:

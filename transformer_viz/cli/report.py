@@ -9,8 +9,9 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import save_as
 from transformer_viz.core.language import LANGUAGES, speaking, tr
 from transformer_viz.generate.loading import load, model_for
+from transformer_viz.generate.model import Model
 from transformer_viz.views.walkthrough.report import report
-from transformer_viz.views.walkthrough.tour import plan_tour
+from transformer_viz.views.walkthrough.tour import Tour, plan_tour
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,3 +42,10 @@ def run(arguments: Namespace) -> None:
         content = report(plan_tour(view.model, view.trace())).encode()
         save_as(out, content, lambda start: " · transformer-viz</title>".encode() in start)
         print(tr("Wrote {path} ({size:,} kB). Open it in a browser.", path=out, size=len(content) // 1000))
+
+
+def tour_of(model: Model, text: str) -> Tour:
+    view = PlainView.of(model, text)
+    return plan_tour(
+        model, view.searching(new_tokens=1).trace(), view.output() if view.task.continues else None
+    )

@@ -46,7 +46,10 @@ class Filler(Model):
             return Example({"encoder": source}, [], [])
         if len(target) != len(masks := self._masks(source)):
             raise InputError(
-                tr("Give one word for each mask, with spaces between them. Masks in the text: {count}.", count=len(masks))
+                tr(
+                    "Give one word for each mask, with spaces between them. Masks in the text: {count}.",
+                    count=len(masks),
+                )
             )
         return Example({"encoder": source}, target, masks)
 

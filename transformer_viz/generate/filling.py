@@ -130,6 +130,3 @@ def around_masks(text: str, mask: str) -> list[str]:
 def _filled(source: list[int], target: list[int], mask_id: int) -> list[int]:
     fills = iter(target)
     return [next(fills, id_) if id_ == mask_id else id_ for id_ in source]
-
-
-

@@ -58,7 +58,9 @@ class Generator(Writer):
     def source_ids(self, text: str) -> list[int]:
         """A typed <|endoftext|> is a text: it asks how documents begin."""
         ids = self._encode(text, "source")
-        return [] if all(self.vocabulary.special(ids)) and len(ids) <= len(self._encode("", "source")) else ids
+        return (
+            [] if all(self.vocabulary.special(ids)) and len(ids) <= len(self._encode("", "source")) else ids
+        )
 
     def lay_out(self, source: list[int], target: list[int] | None) -> Example:
         if target is None:

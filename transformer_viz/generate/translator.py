@@ -18,7 +18,13 @@ from transformer_viz.generate.beam_search import BEAM, EXTRA_LENGTH, LENGTH_PENA
 from transformer_viz.generate.model import OnStep, Target, check_bytes
 from transformer_viz.generate.search import Output, Search
 from transformer_viz.generate.task import Pair, Task, TaskName
-from transformer_viz.generate.text_translation import TextTranslation, TextWarning, read_text, sentence_warnings, translate_texts
+from transformer_viz.generate.text_translation import (
+    TextTranslation,
+    TextWarning,
+    read_text,
+    sentence_warnings,
+    translate_texts,
+)
 from transformer_viz.generate.writer import Writer, blank
 from transformer_viz.model.products import quick_products
 
@@ -79,7 +85,7 @@ class Translator(Writer):
         if not self._has_several_sentences(text):
             return self.predict(text, Search(beam, length_penalty, tuple(prefix)), edits, on_step)
         if prefix or on_step:
-            raise InputError("A prefix starts one sentence. For several, use translate_text, which takes none.")
+            raise InputError("A prefix belongs to one sentence, and this text has several. Give one.")
         return self._as_one(self.translate_text(text, beam, edits, length_penalty=length_penalty))
 
     def translate_many(
@@ -157,7 +163,9 @@ class Translator(Writer):
         found = [one for one in whole.translations if one.ids]
         opening, ids, log_probs = len(self.vocabulary.opening_ids), [], []
         for one in found:
-            own = slice(0 if one is found[0] else opening, -1 if one.complete and one is not found[-1] else None)
+            own = slice(
+                0 if one is found[0] else opening, -1 if one.complete and one is not found[-1] else None
+            )
             ids += one.ids[own]
             log_probs += one.log_probs[own]
         score, complete = sum(one.score for one in found), all(one.complete for one in found)

@@ -13,8 +13,8 @@ from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.generate.search import Search
 from transformer_viz.views.translate import predictions
 from transformer_viz.views.translate.charts import lens_grid
-from transformer_viz.views.translate.page import TABS
 
+TABS = ("overview", "candidates", "layers", "yours")
 TEXT = "the cat saw the"
 MASKED = "The [MASK] saw the [MASK]."
 
@@ -29,7 +29,7 @@ def written(output):
 
 def test_a_decoder_continues_the_text_as_the_library_does(tiny_of):
     model = tiny_of("gpt2")
-    app = run_page("translate", model=model.name, text=TEXT, length=6)
+    app = run_page("translate", model=model.name, text=TEXT, new_tokens=6)
     assert headline(app) == TEXT + written(model.generate(TEXT, 6))
 
     app.slider(key="url-temperature").set_value(1.5).run()
@@ -95,7 +95,7 @@ def test_an_encoder_without_its_head_says_so(tiny_of):
 
 @pytest.mark.parametrize(
     ("family", "tab"),
-    [("llama", tab) for tab in TABS["decoder"]] + [("bert", tab) for tab in TABS["encoder"]],
+    [("llama", tab) for tab in (*TABS, "beam")] + [("bert", tab) for tab in TABS],
 )
 def test_every_tab_draws(tiny_of, family, tab):
     text = "the [MASK]" if family == "bert" else "a"

@@ -50,7 +50,10 @@ def show_switch(view: View) -> None:
         as_trained = replace(view, edits=tuple(e for e in view.edits if not isinstance(e, ScaleScores)))
         switched = replace(view, edits=(*as_trained.edits, rescale(info, divisor)))
         st.button(
-            tr("Keep it on every page"), icon=":material/keep:", on_click=url.write, kwargs={"edits": spell_edits(switched.edits) or None}
+            tr("Keep it on every page"),
+            icon=":material/keep:",
+            on_click=url.write,
+            kwargs={"edits": spell_edits(switched.edits) or None},
         )
 
     titles = (tr("{division}, as trained", division=divided_by(trained)), divided_by(divisor))

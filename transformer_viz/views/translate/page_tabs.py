@@ -111,21 +111,34 @@ def _say_what_is_scored(view: View) -> None:
         return
     given = {"sentence": literal(view.text), "count": len(sentences)}
     if len(targets) == len(sentences):
-        pairs = [replace(view.of_sentence(text), target=target) for text, target in zip(sentences, targets, strict=True)]
+        pairs = [
+            replace(view.of_sentence(text), target=target)
+            for text, target in zip(sentences, targets, strict=True)
+        ]
         yours = sum(float(each.trace().log_probs.sum()) for each in pairs)
         own = sum(sum(replace(each, target="").searching(prefix=()).output().log_probs) for each in pairs)
         totals = tr(
             "Over all {count} sentences, yours has a log-probability of **{yours:.2f}**, against the model's "
-            "**{own:.2f}**. Below is “{sentence}”", yours=yours, own=own, **given
+            "**{own:.2f}**. Below is “{sentence}”",
+            yours=yours,
+            own=own,
+            **given,
         )
         st.markdown(totals)
     elif len(targets) == 1:
-        st.caption(tr("This is scored against “{sentence}” alone. Type {count} sentences to score them all.", **given))
+        st.caption(
+            tr(
+                "This is scored against “{sentence}” alone. Type {count} sentences to score them all.",
+                **given,
+            )
+        )
     else:
         st.info(
             tr(
                 "Yours has {typed} sentences and the text has {count}, so they cannot be paired. "
-                "Type {count}, or just one for “{sentence}”", typed=len(targets), **given
+                "Type {count}, or just one for “{sentence}”",
+                typed=len(targets),
+                **given,
             )
         )
 
