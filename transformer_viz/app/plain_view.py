@@ -73,11 +73,9 @@ class PlainView:
 
     def trace(self) -> Trace:
         """The pass over the visitor's target if there is one, and otherwise over the model's output."""
-        self._check_with(0)
+        self._check_with(len(self.model.vocabulary.encode(self.target, "target")) if self.target else 0)
         if not self.task.has_output(self.text):
             return self._trace(None)
-        if self.target:
-            self._check_with(len(self.task.join(self.text, self.target).target))
         return self._trace(self.target or self.output())
 
     def bounded_search(self) -> Search:

@@ -59,7 +59,8 @@ def _verdict(view: View, warnings: list[TextWarning], translations: list[Output]
 def _alignment(view: View) -> None:
     trace = view.trace()
     if view.target:  # these ribbons are not those of the headline above
-        st.caption(tr("Yours, which the ribbons follow in place of the model's:"))
+        yours = tr(wording(view.model).yours)
+        st.caption(tr("{yours}, which the ribbons follow in place of the model's:", yours=yours))
         st.html(f'<p class="translation yours">{parts.shown(view.target)}</p>')
     words, leaders = aligned_words(trace)
     heads = " · ".join(tr("layer {layer} head {head}", layer=one.layer, head=one.head) for one in leaders)
