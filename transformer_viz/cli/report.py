@@ -45,7 +45,4 @@ def run(arguments: Namespace) -> None:
 
 
 def tour_of(model: Model, text: str) -> Tour:
-    view = PlainView.of(model, text)
-    return plan_tour(
-        model, view.searching(new_tokens=1).trace(), view.output() if view.task.continues else None
-    )
+    return plan_tour(model, PlainView.of(model, text).trace())
