@@ -14,7 +14,7 @@ ENCODERS = ("bert", "roberta", "xlm-roberta", "distilbert")
 LABELS = ("negative", "neutral", "positive")
 CHAT_TEMPLATE = (
     "{% for message in messages %}<|turn|>{{ message.role }}\n{{ message.content }}<|done|>\n{% endfor %}"
-    "{% if add_generation_prompt %}<|turn|>bot\n{% endif %}"
+    "{% if add_generation_prompt %}<|turn|>assistant\n{% endif %}"
 )
 OWN_SETTINGS = {  # each unlike what the family shares with Llama
     "gpt_neox": {"num_attention_heads": 2, "rotary_pct": 0.5},

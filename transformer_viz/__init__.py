@@ -14,6 +14,7 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.patches import MeanHead, Patch
 from transformer_viz.core.trace import Trace
 from transformer_viz.core.version import __version__ as __version__
+from transformer_viz.generate.classifier import Classifier
 from transformer_viz.generate.filler import Filler
 from transformer_viz.generate.generator import Generator
 from transformer_viz.generate.loading import load
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AblateHead",
     "AblateNeuron",
+    "Classifier",
     "CutEdge",
     "Filler",
     "Generator",

@@ -94,7 +94,7 @@ def test_the_list_is_grouped_by_shape_and_each_shape_starts_on_its_own_example(t
     app = run_page("translate", model=tiny_folder, text="the cat", beam=1)
     labels = app.selectbox(key="url-model").options[:-1]  # the last is the visitor's own folder
     groups = [group for group, _ in groupby(label.partition(" · ")[0] for label in labels)]
-    assert groups == ["Translator", "Decoder", "Encoder"]
+    assert groups == ["Translator", "Decoder", "Chat model", "Encoder", "Classifier"]
     assert {"Decoder · runs/gpt2", "Encoder · runs/roberta"} < set(labels)
 
     app.selectbox(key="url-model").set_value("hf:runs/roberta").run()

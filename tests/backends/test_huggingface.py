@@ -1,6 +1,7 @@
 """Tiny random translators of every family, against transformers' own eager attention and `generate`."""
 
 import json
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,7 @@ import transformers
 
 import transformer_viz as tv
 from tests.hugging_face_models import bart_parts, m2m100_parts, marian_parts, nllb_parts, save, t5_parts
+from tests.test_docs import ROOT, blocks
 from transformer_viz.core.spec import KINDS, attention_site
 
 SENTENCES = ["the cat saw a dog", "cat", "a dog saw the red cat run"]
@@ -268,3 +270,13 @@ def test_t5_small_translates(real):
     assert trace.attention["cross"].shape[:2] == (6, 8)
     assert trace.source_special[:6] == [True] * 5 + [False]
     assert model.info.target_languages == ("de", "fr", "ro")
+
+
+@pytest.mark.hub
+def test_the_manuals_examples_with_real_models_run(real):
+    namespace = {}
+    for block in blocks(ROOT / "docs" / "hugging-face.md", "python hub"):
+        for model_id in re.findall(r'"hf:(.*?)"', block):
+            real(model_id)  # skips where it cannot be had
+        exec(block, namespace)
+    assert namespace["reviews"].info.labels == ("NEGATIVE", "POSITIVE")

@@ -53,11 +53,20 @@ def test_an_encoder_equals_transformers(tiny_of, family, texts):
 
 
 @pytest.mark.hub
-@pytest.mark.parametrize(
-    "name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2", "EleutherAI/pythia-70m"]
-)
+@pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"])
 def test_a_real_decoder_equals_transformers(real, name):
     assert_equals_transformers(real(name), "The keys are on the table.")
+
+
+@pytest.mark.hub
+def test_pythia_equals_transformers(real):
+    """In double precision: its scores are so large that, in single, rounding shows in the third digit."""
+    model = tv.load(real("EleutherAI/pythia-70m").name)
+    network = transformers.AutoModelForCausalLM.from_pretrained("EleutherAI/pythia-70m", dtype=torch.float64)
+    model.network.double()
+    trace = model.trace("The keys are on the table.")
+    expected = network(torch.tensor([trace.source_ids])).logits[0, :, : model.info.classes]
+    torch.testing.assert_close(trace.logits, expected.float(), atol=1e-3, rtol=0)
 
 
 @pytest.mark.hub

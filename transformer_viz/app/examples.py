@@ -34,6 +34,30 @@ EXAMPLES = {
         "The capital of Italy is the city of": marked("a fact"),
         "Monday, Tuesday, Wednesday,": marked("a sequence"),
     },
+    "chatting": {
+        "What is the capital of France?": marked("a fact"),
+        "What is 12 plus 7?": marked("a sum"),
+        "Anna has a dog and Ben has a cat. Who has the cat?": marked("the answer is in the question"),
+        "Why is the sky blue?": marked("a long answer"),
+    },
+    "classifying": {
+        "The soup was dreadful.": marked("one word decides"),
+        "The film was not bad at all.": marked("a negation"),
+        "The room was small, but the view made up for it.": marked("a turn at “but”"),
+        "Oh great, the train is late again.": marked("irony, which is hard"),
+    },
+    "classifying-zh": {
+        "这碗汤难喝极了。": marked("one word decides"),
+        "这部电影一点也不差。": marked("a negation"),
+        "房间很小，但是风景很美。": marked("a turn at “but”"),
+    },
+    "filling-zh": {
+        "北京是中国的首[MASK]。": marked("the rest of a word"),
+        "我昨天买了一[MASK]书。": marked("a measure word"),
+        "她打开了[MASK]，因为外面在下雨。": marked("the clue comes after"),
+        "我姐姐是医生，[MASK]在医院工作。": marked("a pronoun"),
+        "天气很冷。[SEP]出门要多穿衣[MASK]。": marked("a pair of sentences"),
+    },
     "filling": {
         "The keys to the cabinet [MASK] on the table.": marked("is or are?"),
         "The animal didn't cross the street because [MASK] was too tired.": marked("a pronoun"),

@@ -7,7 +7,7 @@ import streamlit as st
 from transformer_viz.app import notices, url, widgets
 from transformer_viz.app.examples import examples_of, input_language
 from transformer_viz.app.markdown import literal
-from transformer_viz.app.model_controls import model_card, pick_model, pick_target_language
+from transformer_viz.app.model_controls import model_card, pick_chat, pick_languages, pick_model
 from transformer_viz.app.models import open_model
 from transformer_viz.app.plain_view import read_within_limits
 from transformer_viz.app.tasks import wording
@@ -34,7 +34,7 @@ def draw_header(with_sentence: bool, of_output: bool, resets: Sequence[str]) -> 
     with below:
         model = open_model(name)
     with row:
-        model = pick_target_language(model, resets)
+        model = pick_chat(pick_languages(model, resets), resets)
         _follow_task(model)
         text = _text_box(model, resets) if with_sentence else ""
         model_card(model)

@@ -7,11 +7,12 @@ import streamlit as st
 from transformer_viz.app import serving, url, widgets
 from transformer_viz.app.markdown import document, literal
 from transformer_viz.app.model_list import may_open, model_meant, offered_models
-from transformer_viz.app.models import into_language, switch_model
+from transformer_viz.app.models import OF_CIRCUITS, into_language, switch_model
 from transformer_viz.app.view import OF_ONE_SENTENCE
 from transformer_viz.core.language import current_language, tr, trn
 from transformer_viz.core.spec import ModelSpec
 from transformer_viz.data.languages import language_name
+from transformer_viz.generate.chat import Chat
 from transformer_viz.generate.loading import DEFAULT_MODEL
 from transformer_viz.generate.model import Model
 from transformer_viz.store.checkpoint import CARD_FILE
@@ -51,10 +52,21 @@ def pick_model(resets: Sequence[str] = ()) -> str:
     return name
 
 
-def pick_target_language(model: Model, resets: Sequence[str] = ()) -> Model:
+def pick_languages(model: Model, resets: Sequence[str] = ()) -> Model:
     info = model.info
     if len(info.target_languages) < 2:
         return model
+    source = info.source_language
+    if info.source_languages:
+        source = widgets.select(
+            tr("Source language"),
+            "from",
+            {code: tr("from {language}", language=language_name(code)) for code in info.source_languages},
+            source,
+            resets=(*OF_ONE_SENTENCE, *resets),
+            label_visibility="collapsed",
+            width=150,
+        )
     labels = {
         code: tr("into {language}", language=language_name(code)) if code else tr("as instructed")
         for code in info.target_languages
@@ -68,7 +80,21 @@ def pick_target_language(model: Model, resets: Sequence[str] = ()) -> Model:
         label_visibility="collapsed",
         width=150,
     )
-    return model if language == info.target_language else into_language(model, language)
+    as_opened = (source, language) == (info.source_language, info.target_language)
+    return model if as_opened else into_language(model, language, source)
+
+
+def pick_chat(model: Model, resets: Sequence[str] = ()) -> Model:
+    if not isinstance(model, Chat):
+        return model
+    about = tr(
+        "On, your text is a message inside the template that the model was tuned on. "
+        "Off, the model only continues your text."
+    )
+    resets = (*OF_ONE_SENTENCE, *OF_CIRCUITS, *resets)
+    return (
+        model if widgets.toggle(tr("Chat template"), "chat", True, resets=resets, help=about) else model.plain
+    )
 
 
 def model_card(model: Model) -> None:

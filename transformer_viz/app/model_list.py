@@ -6,19 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transformer_viz.app import serving
-from transformer_viz.backends.huggingface.catalogue import CATALOGUE
+from transformer_viz.backends.huggingface.catalogue import CATALOGUE, Group
 from transformer_viz.backends.huggingface.families import read_config, read_json
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import marked, tr
-from transformer_viz.core.spec import Shape
 from transformer_viz.data.languages import language_name
 from transformer_viz.generate.loading import DEFAULT_MODEL, HUGGING_FACE_PREFIX, shipped_models
 from transformer_viz.store.checkpoint import CONFIG_FILE, WEIGHTS_FILE, is_checkpoint
 
-GROUPS: dict[Shape, str] = {
+GROUPS: dict[Group, str] = {
     "encoder-decoder": marked("Translator"),
     "decoder": marked("Decoder"),
+    "chat": marked("Chat model"),
     "encoder": marked("Encoder"),
+    "classifier": marked("Classifier"),
 }
 _TWINS = {
     "baseline": marked("Twin: baseline"),
@@ -29,15 +30,15 @@ _TWINS = {
 
 class Offer(NamedTuple):
     label: str
-    shape: Shape | None = "encoder-decoder"  # None until it is open
+    group: Group | None = "encoder-decoder"  # None until it is open
 
     @property
     def label_in_group(self) -> str:
-        return f"{tr(GROUPS[self.shape])} · {self.label}" if self.shape else self.label
+        return f"{tr(GROUPS[self.group])} · {self.label}" if self.group else self.label
 
 
 def offered_models() -> dict[str, Offer]:
-    """By name, and grouped by shape."""
+    """By name, and in groups."""
     shipped = sorted(shipped_models(), key=lambda name: (name != DEFAULT_MODEL, name.startswith("twin")))
     offers = {name: Offer(_shipped_label(name)) for name in shipped} | _listed_folders(shipped)
     for name in serving.allowed_models():
@@ -45,8 +46,8 @@ def offered_models() -> dict[str, Offer]:
     local = serving.on_loopback()
     for name, entry in CATALOGUE.items():
         if local or name in offers:
-            offers[name] = Offer(f"{entry.label}, {entry.megabytes} MB", entry.shape)
-    return dict(sorted(offers.items(), key=lambda item: [*GROUPS, None].index(item[1].shape)))
+            offers[name] = Offer(f"{entry.label}, {entry.megabytes} MB", entry.group)
+    return dict(sorted(offers.items(), key=lambda item: [*GROUPS, None].index(item[1].group)))
 
 
 def listed_models() -> dict[str, str]:
@@ -84,23 +85,24 @@ def _listed_folders(shipped: list[str]) -> dict[str, Offer]:
     for root in serving.checkpoint_folders():
         folders = (weights.parent for depth in range(3) for weights in root.glob("*/" * depth + WEIGHTS_FILE))
         for folder in sorted(filter(is_checkpoint, folders)):
-            name, shape = _name_and_shape(folder, shipped)
+            name, group = _name_and_group(folder, shipped)
             label = str(root.resolve().name / folder.relative_to(root))
-            found.setdefault(folder.resolve(), (name, Offer(label, shape)))
+            found.setdefault(folder.resolve(), (name, Offer(label, group)))
     uses = Counter(offer.label for _, offer in found.values())
     return {
-        name: offer if uses[offer.label] == 1 else Offer(name, offer.shape) for name, offer in found.values()
+        name: offer if uses[offer.label] == 1 else Offer(name, offer.group) for name, offer in found.values()
     }
 
 
-def _name_and_shape(folder: Path, shipped: list[str]) -> tuple[str, Shape | None]:
+def _name_and_group(folder: Path, shipped: list[str]) -> tuple[str, Group | None]:
     """The name is what `load` opens the folder by."""
     name = f"./{folder}" if str(folder) in shipped else str(folder)
     with suppress(InputError):  # opening it will say what is wrong
         if "model_type" not in read_json(folder / CONFIG_FILE):
             return name, "encoder-decoder"
         name = f"{HUGGING_FACE_PREFIX}{folder}"
-        return name, read_config(folder, name)[1].shape
+        spec = read_config(folder, name)[1]
+        return name, "classifier" if spec.labels else spec.shape
     return name, None
 
 

@@ -15,15 +15,15 @@ from transformer_viz.app.model_list import may_open
 from transformer_viz.backends.huggingface import hub
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
-from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, load
+from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, as_made, load
 from transformer_viz.generate.model import Model
 from transformer_viz.store.checkpoint import WEIGHTS_FILE
 
-_OF_CIRCUITS = ("case", "prefix_a", "prefix_b", "answer_a", "answer_b", "pairs", "patched", "test")
-_OF_ONE_MODEL = ("edits", "prefix", "target", *_OF_CIRCUITS)
+OF_CIRCUITS = ("case", "prefix_a", "prefix_b", "answer_a", "answer_b", "pairs", "patched", "test")
+_OF_ONE_MODEL = ("edits", "prefix", "target", "from", "chat", *OF_CIRCUITS)
 
 # Results are cached by the translator's identity, so each is kept for as long as its model.
-_other_languages: WeakKeyDictionary[Model, dict[str, Model]] = WeakKeyDictionary()
+_other_languages: WeakKeyDictionary[Model, dict[tuple[str, str], Model]] = WeakKeyDictionary()
 
 
 def switch_model(name: str, target_language: str | None = None) -> None:
@@ -42,17 +42,17 @@ def open_model(name: str) -> Model:
         return _load(name, _saved_at(source))
 
 
-def into_language(model: Model, language: str) -> Model:
-    """`model`, sharing its weights, for another of its `target_languages`."""
-    others = _other_languages.setdefault(model, {})
-    return others.setdefault(language, model.into(language))
+def into_language(model: Model, language: str, source: str | None = None) -> Model:
+    """`model`, sharing its weights, for another of its `target_languages` or `source_languages`."""
+    others, source = _other_languages.setdefault(model, {}), source or model.info.source_language
+    return others.setdefault((source, language), model.out_of(source).into(language))
 
 
 @cached(megabytes=768, at_least=2)  # a page opens the twins or a second model beside the visitor's
 def _load(name: str, saved_at: int) -> Model:
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(1)  # every run is a new thread, which would start a pool of its own
-    return load(name)
+    return as_made(load(name))
 
 
 def _saved_at(folder: str) -> int:

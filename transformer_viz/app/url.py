@@ -13,7 +13,7 @@ Number = TypeVar("Number", int, float)
 
 # Links between pages carry these. Any other name is a page's own.
 SHARED = (
-    *("lang", "model", "to", "text", "sentence", "edits", "prefix", "target"),
+    *("lang", "model", "from", "to", "chat", "text", "sentence", "edits", "prefix", "target"),
     *("beam", "alpha", "new_tokens", "temperature", "top_k", "top_p", "seed"),
 )
 

@@ -84,6 +84,7 @@ class NativeBackend:
 class NativeVocabulary:
     mask_id: int | None = None
     opening_ids: tuple[int, ...] = ()
+    in_chat = None
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -100,4 +101,6 @@ class NativeVocabulary:
         return [id_ == self.eos_id for id_ in ids]
 
     def into(self, language: str) -> "NativeVocabulary":
-        return self  # ours have one target language
+        return self  # ours have one pair of languages
+
+    out_of = into

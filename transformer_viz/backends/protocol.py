@@ -21,6 +21,10 @@ class Vocabulary(Protocol):
     mask_id: int | None  # stands for a hidden word
     opening_ids: tuple[int, ...]  # what every translation must start with, such as BART's <s>
 
+    @property
+    def in_chat(self) -> "Vocabulary | None":
+        """The same vocabulary, reading every text through its chat template, if it has one."""
+
     def encode(self, text: str, side: Side = "source") -> list[int]:
         """With the special tokens that the model expects on that side."""
 
@@ -36,6 +40,9 @@ class Vocabulary(Protocol):
 
     def into(self, language: str) -> "Vocabulary":
         """The same vocabulary, asking for another of the spec's `target_languages`."""
+
+    def out_of(self, language: str) -> "Vocabulary":
+        """The same, told that it reads another of the spec's `source_languages`."""
 
 
 class Backend(Protocol):

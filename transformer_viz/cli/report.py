@@ -8,7 +8,7 @@ from transformer_viz.app.plain_view import PlainView
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import save_as
 from transformer_viz.core.language import LANGUAGES, speaking, tr
-from transformer_viz.generate.loading import load, model_for
+from transformer_viz.generate.loading import as_made, load, model_for
 from transformer_viz.generate.model import Model
 from transformer_viz.views.walkthrough.report import report
 from transformer_viz.views.walkthrough.tour import Tour, plan_tour
@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="M",
         help="a shipped name, a checkpoint folder or hf:ID_OR_FOLDER (default: en-de, or zh-en for Chinese)",
     )
+    parser.add_argument("--no-chat", action="store_true", help="leave out a chat model's template")
     parser.add_argument(
         "--lang", choices=LANGUAGES, default="en", help="the language of the lesson (default: %(default)s)"
     )
@@ -34,7 +35,8 @@ def run(arguments: Namespace) -> None:
             raise InputError(
                 tr("Cannot write {path}. Give a file's name, in a folder that exists.", path=out)
             )
-        view = PlainView.of(load(arguments.model or model_for(arguments.text)), arguments.text)
+        model = load(arguments.model or model_for(arguments.text))
+        view = PlainView.of(model if arguments.no_chat else as_made(model), arguments.text)
         if (count := len(view.sentences)) > 1:
             raise InputError(tr("The text has {count} sentences, and a report follows one.", count=count))
         for warning in view.warnings():

@@ -11,15 +11,18 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS
 from transformer_viz.core.language import tr
 from transformer_viz.data.languages import script_language
+from transformer_viz.generate.chat import Chat
+from transformer_viz.generate.classifier import Classifier
 from transformer_viz.generate.filler import Filler
 from transformer_viz.generate.generator import Generator
+from transformer_viz.generate.model import Model
 from transformer_viz.generate.translator import Translator
 from transformer_viz.model.fast import store_by_columns
 from transformer_viz.store.checkpoint import Checkpoint, is_checkpoint
 
 DEFAULT_MODEL = "en-de"
 HUGGING_FACE_PREFIX = "hf:"
-Loaded = Translator | Generator | Filler
+Loaded = Translator | Generator | Filler | Classifier
 _BY_SHAPE: dict[str, type[Loaded]] = {
     "encoder-decoder": Translator,
     "decoder": Generator,
@@ -32,17 +35,32 @@ def load(
     model: Literal["en-de", "en-fr", "en-zh", "zh-en"] = ...,
     *,
     target_language: str | None = ...,
+    source_language: str | None = ...,
+    chat: bool = ...,
     device: str = ...,
 ) -> Translator: ...
 @overload
-def load(model: str | PathLike[str], *, target_language: str | None = ..., device: str = ...) -> Loaded: ...
 def load(
-    model: str | PathLike[str] = DEFAULT_MODEL, *, target_language: str | None = None, device: str = "cpu"
+    model: str | PathLike[str],
+    *,
+    target_language: str | None = ...,
+    source_language: str | None = ...,
+    chat: bool = ...,
+    device: str = ...,
+) -> Loaded: ...
+def load(
+    model: str | PathLike[str] = DEFAULT_MODEL,
+    *,
+    target_language: str | None = None,
+    source_language: str | None = None,
+    chat: bool = False,
+    device: str = "cpu",
 ) -> Loaded:
     """Open a shipped model by name, a checkpoint folder, or `hf:ID_OR_FOLDER`.
 
-    It is a `Translator`, a `Generator` or a `Filler`, by its shape. `target_language` is a code such as "fr",
-    for a model that translates into several.
+    It is a `Translator`, a `Generator`, a `Filler` or a `Classifier`, by what it was made for. The languages
+    are codes such as "fr", for a model that has several. With `chat`, a decoder reads every text through its
+    chat template.
     """
     name = str(model)
     opened: Loaded
@@ -50,12 +68,23 @@ def load(
         from transformer_viz.backends.huggingface.opening import open_model  # transformers is slow to import
 
         backend, vocabulary = open_model(name.removeprefix(HUGGING_FACE_PREFIX), find_device(device))
-        opened = _BY_SHAPE[backend.spec.shape](name, backend, vocabulary)
+        opened = (Classifier if backend.spec.labels else _BY_SHAPE[backend.spec.shape])(
+            name, backend, vocabulary
+        )
     else:
         checkpoint = Checkpoint.open(folder := find_checkpoint(model))
         store_by_columns(checkpoint.model.to(find_device(device)))
         opened = translator_of(checkpoint, name, folder)
-    return opened if target_language is None else opened.into(target_language)
+    if source_language is not None:
+        opened = opened.out_of(source_language)
+    if target_language is not None:
+        opened = opened.into(target_language)
+    return Chat(opened) if chat else opened
+
+
+def as_made(model: Model) -> Model:
+    """In a chat, if it has a template for one. That is how the app and a report open a model."""
+    return Chat(model) if model.info.has_chat_template else model
 
 
 def load_translator(

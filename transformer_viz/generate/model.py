@@ -237,6 +237,20 @@ class Model(ABC):
         )
         return other
 
+    def out_of(self, language: str) -> Self:
+        """The same weights, told that they read another of `info.source_languages`."""
+        if language not in (self.info.source_language, *self.info.source_languages):
+            choices = ", ".join(self.info.source_languages)
+            raise InputError(
+                f"{self.name} does not read {language!r}." + (f" Choose from {choices}." if choices else "")
+            )
+        other = copy.copy(self)
+        other.vocabulary, other.info = (
+            self.vocabulary.out_of(language),
+            replace(self.info, source_language=language),
+        )
+        return other
+
     def _examples(self, texts: Sequence[str], targets: Sequence[Target]) -> list[Example]:
         if isinstance(texts, str) or isinstance(targets, str) or len(texts) != len(targets):
             raise InputError("Give a list of texts and a list with one target for each.")

@@ -16,7 +16,7 @@ import transformers
 from transformer_viz.backends.huggingface import hub
 from transformer_viz.backends.huggingface.backend import HuggingFaceBackend
 from transformer_viz.backends.huggingface.catalogue import may_unpickle
-from transformer_viz.backends.huggingface.chat import around_message
+from transformer_viz.backends.huggingface.chat import DecoderVocabulary
 from transformer_viz.backends.huggingface.families import FAMILIES, check_memory, read_config, read_json
 from transformer_viz.backends.huggingface.languages import TranslatorVocabulary
 from transformer_viz.backends.huggingface.multilingual import MultilingualVocabulary, language_tokens
@@ -29,7 +29,7 @@ from transformer_viz.store.checkpoint import load_tensors
 
 _VOCABULARIES = {
     "encoder-decoder": TranslatorVocabulary,
-    "decoder": HuggingFaceVocabulary,
+    "decoder": DecoderVocabulary,
     "encoder": MaskVocabulary,
 }
 # Masks and tables that older releases of transformers saved, and that it now computes.
@@ -75,7 +75,7 @@ def open_model(source: str, device: torch.device) -> tuple[HuggingFaceBackend, H
         source_languages=vocabulary.source_languages,
         target_language=vocabulary.target_language,
         target_languages=vocabulary.target_languages,
-        has_chat_template=spec.shape == "decoder" and around_message(tokenizer) is not None,
+        has_chat_template=vocabulary.in_chat is not None,
     )
     return family(network.to(device), spec, vocabulary), vocabulary
 

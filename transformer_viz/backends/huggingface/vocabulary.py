@@ -31,6 +31,7 @@ class HuggingFaceVocabulary:
     segment_count = 1  # how many kinds of sentence its tokenizer tells apart
     opening_ids: tuple[int, ...] = ()
     start_id = -1
+    in_chat: "HuggingFaceVocabulary | None" = None
 
     def __init__(self, tokenizer: Any, settings: dict[str, Any], name: str) -> None:
         self._tokenizer = tokenizer
@@ -55,6 +56,9 @@ class HuggingFaceVocabulary:
         ).__name__
 
     def into(self, language: str) -> Self:
+        return self
+
+    def out_of(self, language: str) -> Self:
         return self
 
     def encode(self, text: str, side: Side = "source") -> list[int]:

@@ -12,7 +12,14 @@ from transformer_viz.app.tasks import wording
 from transformer_viz.app.view import View
 from transformer_viz.core.language import marked, tr
 from transformer_viz.generate.task import TaskName
-from transformer_viz.views.translate import page_continue, page_fill, page_tabs, page_translate
+from transformer_viz.views.translate import (
+    page_chat,
+    page_classify,
+    page_continue,
+    page_fill,
+    page_tabs,
+    page_translate,
+)
 
 Draw = Callable[[View], None]
 
@@ -30,6 +37,8 @@ PAGES: dict[TaskName, Page] = {
     "translating": _TRANSLATING,
     "answering": _TRANSLATING,
     "continuing": Page(page_continue.headline, marked("Next token"), page_continue.overview),
+    "chatting": Page(page_chat.headline, marked("Next token"), page_chat.overview),
+    "classifying": Page(page_classify.headline, marked("Labels"), page_classify.overview),
     "filling": Page(page_fill.headline, marked("Hidden word"), page_fill.overview),
 }
 
@@ -54,7 +63,7 @@ def tabs_of(view: View) -> dict[str, tuple[str, Draw]]:
     page = PAGES[view.task.name]
     return {
         "overview": (page.first_tab, page.overview),
-        "candidates": (marked("Candidates"), page_tabs.candidates),
+        **({} if view.model.info.labels else {"candidates": (marked("Candidates"), page_tabs.candidates)}),
         **({"beam": (marked("Beam search"), page_tabs.search_tree)} if view.task.writes else {}),
         "layers": (marked("Layer by layer"), page_tabs.layer_by_layer),
         "yours": (wording(view.model).yours, page_tabs.own_target),

@@ -18,12 +18,13 @@ from transformer_viz.views.translate import predictions
 from transformer_viz.views.translate.bars import distribution_bars
 
 
-def headline(view: View) -> None:
-    output = view.output()
+def headline(view: View, lead: str | None = None) -> None:
+    """`lead` stands before what the model wrote: by default, the text."""
+    output, lead = view.output(), view.text if lead is None else lead
     pieces = predictions.pieces(view.model, view.text, output)
     written = parts.with_bars(pieces) or f" {tr('(nothing)')}"
-    markup = f'<span class="other">{parts.shown(view.text)}</span><span class="chosen">{written}</span>'
-    parts.show_headline(view, markup, view.text + output.text)
+    markup = f'<span class="other">{parts.shown(lead)}</span><span class="chosen">{written}</span>'
+    parts.show_headline(view, markup, lead + output.text)
     line, row = parts.verdict_row()
     with line:
         parts.verdict(view, view.output_warnings())
@@ -38,14 +39,21 @@ def overview(view: View) -> None:
     next_token = Search(1, prefix=prefix, new_tokens=len(prefix) + 1)
     trace = replace(view, target="", search=next_token).trace()
     table = predictions.distribution(trace, view.model, trace.target_rows[-1], view.search)
-    look_at(
-        tr(
+    count = view.model.info.classes
+    if view.task.ends and not prefix:  # the last token read is the template's
+        idea = tr(
+            "The model gives each of its {count:,} tokens a probability of opening the answer. "
+            "**Click one**, and it goes on from there.",
+            count=count,
+        )
+    else:
+        idea = tr(
             "The model gives each of its {count:,} tokens a probability of following “{token}”. "
             "**Click one**, and it goes on from there.",
-            count=view.model.info.classes,
+            count=count,
             token=literal(token_label(trace.read_tokens[-1])),
         )
-    )
+    look_at(idea)
     left, right = st.columns([5, 2], gap="large")
     with right:
         _sampling_settings(table)

@@ -52,7 +52,7 @@ def distribution(
         }
     )
     if not (search and search.temperature):
-        return table
+        return table if len(ids) < len(logits) else table[:-1]  # a classifier may have no others
     chances = search.chances(logits)
     return table.assign(chance=with_the_rest(chances), drawable=with_the_rest((chances > 0).long()))
 

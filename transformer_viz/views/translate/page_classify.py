@@ -1,0 +1,43 @@
+"""A classifier's headline and overview: its label, and every label's probability."""
+
+from math import exp
+
+import streamlit as st
+
+from transformer_viz.app.downloads import show_figure
+from transformer_viz.app.frame import look_at, page_link
+from transformer_viz.app.markdown import literal
+from transformer_viz.app.view import View
+from transformer_viz.core.language import tr
+from transformer_viz.core.wording import percent
+from transformer_viz.core.words import token_label
+from transformer_viz.views.translate import page_parts as parts
+from transformer_viz.views.translate import predictions
+from transformer_viz.views.translate.bars import distribution_bars
+
+
+def headline(view: View) -> None:
+    output = view.output()
+    chance = exp(output.score)
+    share = percent(chance, 1)
+    markup = f'{parts.with_bars([(output.text, chance)])} <span class="other">{parts.shown(share)}</span>'
+    parts.show_headline(view, markup, f"{output.text} {share}")
+    with parts.verdict_row()[0]:
+        st.caption(literal(tr(view.model.info.summary)))
+
+
+def overview(view: View) -> None:
+    trace = view.trace()
+    table = predictions.distribution(trace, view.model, trace.target_rows[0])
+    look_at(
+        tr(
+            "The first token, {token}, gathers from the whole text. A small network turns its last vector "
+            "into a probability for each of the {count:,} labels.",
+            token=literal(token_label(trace.source_tokens[0])),
+            count=view.model.info.classes,
+        )
+    )
+    figure = distribution_bars(table).update_yaxes(title_text=tr("Label"))
+    show_figure(figure, "labels", table)
+    page_link("circuits", tr("Why this label? See which words and heads decide it"))
+    parts.link_to_attention()
