@@ -5,7 +5,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from hypothesis import HealthCheck, settings
-from streamlit import config
+from streamlit import config, context
 from torch.nn.utils.rnn import pad_sequence
 
 import transformer_viz as tv
@@ -38,8 +38,12 @@ def private_cache_and_one_thread(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def on_loopback():
-    """Streamlit reads its settings once, from the working folder, which some tests change."""
+    """Streamlit reads its settings once, from the working folder, which some tests change. A page that
+    runs without a browser gets a local one's header."""
     config.set_option("server.address", "127.0.0.1")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(type(context), "headers", {"Host": "localhost"})
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -144,7 +144,7 @@ def test_a_url_alone_starts_no_download(monkeypatch):
 
     monkeypatch.setattr(hub, "download", offline)
     monkeypatch.setattr(hub, "download_size", lambda model_id: 1_234_000_000)
-    app = run_page("translate", model="hf:someone/something")
+    app = run_page("translate", model="hf:someone/something").button(key="look-up").click().run()
     assert asked == [] and "1,234 MB" in messages(app.info)
 
     app.button(key="download").click().run()
@@ -186,6 +186,8 @@ def test_beyond_loopback_only_listed_models_open(beyond_loopback, tiny_folder):
         ({"Host": "localhost:8501"}, True),
         ({"Host": "[::1]:8501"}, True),
         ({"Host": "class.example"}, False),
+        ({"Host": ""}, False),
+        ({}, False),
         ({"Host": "127.0.0.1:8501", "X-Forwarded-For": "192.0.2.7"}, False),
     ],
 )

@@ -2,18 +2,24 @@
 
 import hashlib
 import json
+import os
 import socket
+import socketserver
 import threading
+from contextlib import contextmanager
 from fractions import Fraction
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
+import streamlit as st
 import torch
-from huggingface_hub import constants, hf_hub_download
+from huggingface_hub import close_session, constants, file_download, hf_hub_download
 from safetensors.torch import load_file
 
 import transformer_viz as tv
 from tests.headless import run_page
+from transformer_viz.app import model_download
 from transformer_viz.backends.export import export_marian
 from transformer_viz.backends.huggingface import hub
 
@@ -25,7 +31,9 @@ LISTED = "Helsinki-NLP/opus-mt-en-de"  # the stand-in serves the same files by t
 def point_at(monkeypatch, tmp_path):
     def point(port):
         endpoint = f"http://127.0.0.1:{port}"
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        close_session()  # the client reads the proxies once
         monkeypatch.setattr(constants, "ENDPOINT", endpoint)
         template = endpoint + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -34,11 +42,33 @@ def point_at(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
 
-    return point
+    yield point
+    close_session()
+
+
+@contextmanager
+def running(server):
+    server.daemon_threads = True
+    with server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server.server_address[1]
+        server.shutdown()
 
 
 @pytest.fixture
-def served(point_at, tiny_folder, tmp_path):
+def faults():
+    """By file: "cut" or "hang" half-way, or a status with the hub's code for the error."""
+    return {}
+
+
+@pytest.fixture
+def asked():
+    """The path of every request."""
+    return []
+
+
+@pytest.fixture
+def served(point_at, tiny_folder, tmp_path, faults, asked):
     """The served folder, and the names of the files fetched from it."""
     folder, fetched = tmp_path / "served", []
     export_marian(tiny_folder, folder)
@@ -47,6 +77,7 @@ def served(point_at, tiny_folder, tmp_path):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            asked.append(self.path)
             self.path = self.path.replace(LISTED, MODEL)
             file = folder / self.path.rpartition("/")[2]
             if (folder / "sign-in.html").exists():
@@ -56,10 +87,13 @@ def served(point_at, tiny_folder, tmp_path):
                 body = json.dumps({"id": MODEL, "siblings": siblings}).encode()
             elif self.path.startswith(f"/{MODEL}/resolve/") and file.is_file():
                 body = file.read_bytes()
-                fetched.append(file.name)
+                fetched.extend([file.name] * (self.command == "GET"))
             else:
                 body = b""
-            self.send_response(200 if body else 404)
+            self.fault = faults.get(file.name)
+            status, code = self.fault if isinstance(self.fault, tuple) else (200 if body else 404, "")
+            self.send_response(status)
+            self.send_header("X-Error-Code", code)
             self.send_header("X-Repo-Commit", "a" * 40)
             self.send_header("ETag", hashlib.sha1(body).hexdigest())
             self.send_header("Content-Length", str(len(body)))
@@ -67,13 +101,14 @@ def served(point_at, tiny_folder, tmp_path):
             return body
 
         def do_GET(self):
-            self.wfile.write(self.do_HEAD())
+            body = self.do_HEAD()
+            self.wfile.write(body[: len(body) // 2] if self.fault else body)
+            if self.fault == "hang":
+                self.rfile.read()  # until the client gives up
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        point_at(server.server_port)
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as port:
+        point_at(port)
         yield folder, fetched
-        server.shutdown()
 
 
 def test_a_download_reports_progress_and_then_needs_no_network(served):
@@ -81,7 +116,8 @@ def test_a_download_reports_progress_and_then_needs_no_network(served):
     progress = []
     assert not hub.is_downloaded(MODEL)
     hub.download(MODEL, lambda *counts: progress.append((*counts, threading.current_thread())))
-    size = (folder / "model.safetensors").stat().st_size
+    size = sum(file.stat().st_size for file in hub.locate(MODEL).iterdir() if file.name != "config.json")
+    assert hub.download_size(MODEL) == size and fetched[-1] == "model.safetensors"
     assert progress[-1] == (size, size, threading.current_thread())
     assert not {"pytorch_model.bin", "custom.py"} & set(fetched)
     fetched.clear()
@@ -100,14 +136,103 @@ def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(served):
     assert not hub.is_downloaded(MODEL)
 
 
+def test_a_huge_config_is_not_fetched(served):
+    folder, fetched = served
+    (folder / "config.json").write_text("{}" + " " * hub.MAX_CONFIG_BYTES)
+    with pytest.raises(tv.InputError, match="over 5 MB"):
+        hub.download_size(MODEL)
+    assert not fetched
+
+
+@pytest.mark.parametrize("model", [MODEL, LISTED])
+def test_a_link_asks_the_hub_nothing(served, asked, model):
+    assert run_page("translate", model=f"hf:{model}").button
+    assert asked == []
+
+
 def test_the_app_offers_a_download_only_for_a_model_that_it_could_open(served):
-    folder, _ = served
-    assert run_page("translate", model=f"hf:{MODEL}").button(key="download")
-    assert not hub.is_downloaded(MODEL)
+    folder, fetched = served
+    app = run_page("translate", model=f"hf:{MODEL}").button(key="look-up").click().run()
+    assert app.run().button(key="download") and fetched == ["config.json"]
 
     (folder / "model.safetensors").unlink()
-    app = run_page("translate", model=f"hf:{MODEL}")
-    assert "no safetensors" in app.error[0].value and not app.button
+    app = run_page("translate", model=f"hf:{MODEL}").button(key="look-up").click().run()
+    assert "no safetensors" in app.error[0].value
+    assert [button.key for button in app.button] == ["look-up"]
+
+
+@pytest.mark.parametrize("fault", ["cut", "hang"])
+def test_a_download_that_breaks_off_says_so_and_can_be_tried_again(served, faults, monkeypatch, fault):
+    monkeypatch.setattr(file_download, "time", SimpleNamespace(sleep=lambda seconds: None))
+    _, fetched = served
+    hub.download(MODEL)
+    (hub.locate(MODEL) / "model.safetensors").resolve().unlink()
+    faults["model.safetensors"] = fault
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(tv.InputError, match=r"broke off.*HF_ENDPOINT"):
+        patch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.1)
+        hub.download(MODEL, lambda *counts: None)
+    assert not hub.is_downloaded(MODEL)
+    faults.clear(), fetched.clear()
+    assert tv.load(f"hf:{MODEL}").info.family == "marian" and fetched == ["model.safetensors"]
+
+
+def test_the_bar_names_xet_when_nothing_arrives(served, monkeypatch):
+    def stuck(source, show):
+        for now in (0, model_download.QUIET_SECONDS):
+            monkeypatch.setattr(model_download, "monotonic", lambda now=now: now)
+            show(0, 100)
+        st.stop()
+
+    monkeypatch.setattr(hub, "download", stuck)
+    app = run_page("translate", model=f"hf:{LISTED}").button(key="download").click().run()
+    assert "HF_HUB_DISABLE_XET=1" in app.get("progress")[0].proto.text.replace("\\", "")
+
+
+@pytest.mark.parametrize("file", ["config.json", "model.safetensors"])
+@pytest.mark.parametrize(
+    ("refusal", "said"),
+    [
+        ((401, "GatedRepo"), "is gated.*hf auth login"),
+        ((403, "GatedRepo"), "is gated.*hf auth login"),
+        ((403, ""), r"HTTP 403.*hf auth login"),
+    ],
+)
+def test_a_refusal_is_not_taken_for_a_lost_connection(served, faults, file, refusal, said):
+    faults[file] = refusal
+    with pytest.raises(tv.InputError, match=said):
+        hub.download(MODEL)
+
+
+def test_a_download_goes_through_a_socks_proxy(served, monkeypatch):
+    mirror, relayed = ("127.0.0.1", int(constants.ENDPOINT.rpartition(":")[2])), []
+
+    class Socks(socketserver.BaseRequestHandler):
+        """RFC 1928, for one short request, and to the stand-in alone."""
+
+        def handle(self):
+            self.request.recv(99), self.request.sendall(b"\5\0")
+            self.request.recv(99), self.request.sendall(b"\5\0\0\1" + bytes(6))
+            with socket.create_connection(mirror) as onward:
+                relayed.append(self.request.recv(9999))
+                onward.sendall(relayed[-1])
+                self.request.sendall(onward.makefile("rb").read())
+
+    with running(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Socks)) as port:
+        monkeypatch.setenv("ALL_PROXY", f"socks5h://127.0.0.1:{port}")
+        hub.download(MODEL)
+    assert hub.is_downloaded(MODEL) and b"model.safetensors" in relayed[-1]
+
+
+@pytest.mark.parametrize("scheme", ["socks", "socks4", "socks5"])
+def test_a_proxy_that_cannot_be_used_gets_a_message(served, monkeypatch, scheme):
+    class NotSocks(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(99), self.request.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    with running(socketserver.ThreadingTCPServer(("127.0.0.1", 0), NotSocks)) as port:
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{port}")
+        with pytest.raises(tv.InputError, match="The proxy in ALL_PROXY"):
+            hub.download(MODEL)
 
 
 def test_a_model_with_only_pickled_weights_is_refused(served):
@@ -121,7 +246,7 @@ def test_a_listed_models_pickle_opens_if_it_holds_weights_alone(served, tiny):
     weights = {name: tensor.clone() for name, tensor in load_file(folder / "model.safetensors").items()}
     torch.save(weights, folder / "pytorch_model.bin", _use_new_zipfile_serialization=False)  # as in 2020
     (folder / "model.safetensors").unlink()
-    assert hub.download_size(LISTED) == (folder / "pytorch_model.bin").stat().st_size
+    assert hub.download_size(LISTED) > (folder / "pytorch_model.bin").stat().st_size
     scores = [model.score(["the cat"], ["die Katze"]) for model in (tv.load(f"hf:{LISTED}"), tiny)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
 
@@ -143,7 +268,7 @@ def test_a_transfer_that_fails_in_xet_gets_a_message(served, monkeypatch):
         return hf_hub_download(model_id, name, **options)
 
     monkeypatch.setattr(hub, "hf_hub_download", failing)
-    with pytest.raises(tv.InputError, match="failed: Data processing error"):
+    with pytest.raises(tv.InputError, match=r"failed: Data processing error.*HF_HUB_DISABLE_XET=1"):
         hub.download(MODEL, lambda *counts: None)
 
 
@@ -165,5 +290,5 @@ def test_offline_gets_a_plain_message(point_at, monkeypatch, offline_mode):
         deaf.bind(("127.0.0.1", 0))
         point_at(deaf.getsockname()[1])
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline_mode)
-        with pytest.raises(tv.InputError, match="cannot be reached"):
+        with pytest.raises(tv.InputError, match=r"cannot be reached.*HF_ENDPOINT"):
             tv.load(f"hf:{MODEL}")

@@ -20,11 +20,14 @@ def configure(checkpoints: Sequence[Path] = (), models: Sequence[str] = (), trai
 
 
 def on_loopback() -> bool:
-    """Whether this visitor sits at the server's own machine. One who comes through a proxy does not."""
+    """Whether this visitor sits at the server's own machine.
+
+    One who comes through a proxy does not. Nor does one without a Host, as after their connection has closed.
+    """
     headers = st.context.headers
     return (
         is_loopback(st.get_option("server.address"))
-        and is_loopback(urlsplit(f"//{headers.get('Host', 'localhost')}").hostname)
+        and is_loopback(urlsplit(f"//{headers.get('Host', '')}").hostname)
         and not any(header in headers for header in ("Forwarded", "X-Forwarded-For", "X-Real-Ip"))
     )
 

@@ -17,13 +17,17 @@ from transformer_viz.core.errors import InputError
 CADDYFILE = Path(__file__).with_name("Caddyfile")
 _LOOPBACK = "127.0.0.1"
 _RESTART_SECONDS = 2
+# Closing the terminal sends SIGHUP, which Caddy ignores. Windows has none.
+_ENDINGS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 
 
 def serve_behind_caddy(count: int, address: str, port: int, url: str, options: Sequence[str]) -> None:
     """Until interrupted. Each server is this command with `options`, and one that dies is started again."""
     if not (caddy := shutil.which("caddy")):
         raise InputError("--servers needs the proxy Caddy on the PATH. On Debian: apt install caddy")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the others end with this process
+    for ending in _ENDINGS:  # so that the others end with this process
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, _end)
     ports, processes = _free_ports(count), dict[int, subprocess.Popen[bytes]]()
 
     def start_server(port: int) -> None:
@@ -56,6 +60,14 @@ def serve_behind_caddy(count: int, address: str, port: int, url: str, options: S
             raise InputError("Caddy has ended, so the servers were stopped too.")
         finally:
             _stop(list(processes.values()))
+
+
+def _end(*_: object) -> None:
+    for (
+        ending
+    ) in _ENDINGS:  # the terminal and its shell each send one, and the second would cut `_stop` short
+        signal.signal(ending, signal.SIG_IGN)
+    sys.exit()
 
 
 def _free_ports(count: int) -> list[int]:

@@ -1,23 +1,22 @@
 """Finding and fetching a Hugging Face model: its settings, vocabulary and weights, nothing else."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from fnmatch import fnmatchcase
-from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
-import httpx2
 from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from tqdm import tqdm
 
 from transformer_viz.backends.huggingface.catalogue import may_unpickle
 from transformer_viz.backends.huggingface.families import read_config, read_json
+from transformer_viz.backends.huggingface.hub_errors import plain_errors
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 
+MAX_CONFIG_BYTES = 5_000_000  # it is fetched before the size is known; most take 1 kB
 _VOCABULARIES = ("tokenizer.json", "spiece.model", "vocab.json", "vocab.txt")
 PICKLED_WEIGHTS = "pytorch_model.bin"
 _WEIGHTS_INDEX = "model.safetensors.index.json"
@@ -40,25 +39,21 @@ def locate(id_or_folder: str) -> Path:
 
 
 def download_size(model_id: str) -> int:
-    """The bytes of its weights. A model that could not be opened raises, having fetched config.json alone."""
-    with _plain_errors(model_id):
-        return sum(_sizes(model_id, _inspect(model_id)[2]))
+    """The bytes to fetch. A model that could not be opened raises, having fetched config.json alone."""
+    return sum(_inspect(model_id)[1].values())
 
 
 def download(model_id: str, on_progress: Callable[[int, int], None] | None = None) -> Path:
     """Fetch a model into Hugging Face's cache.
 
-    `on_progress(done, total)` counts bytes of weights, and is called in the caller's thread.
+    `on_progress(done, total)` counts bytes, and is called in the caller's thread.
     """
-    with _plain_errors(model_id):
-        folder, files, weights = _inspect(model_id)
-        for name in _SMALL_FILES:  # first, so that whole weights mean a whole model
-            if name in files:
-                hf_hub_download(model_id, name)
+    folder, sizes = _inspect(model_id)
+    with plain_errors(model_id, begun=True):
         if on_progress:
-            _download_with_progress(model_id, weights, on_progress)
+            _download_with_progress(model_id, sizes, on_progress)
         else:
-            for name in weights:
+            for name in sizes:
                 hf_hub_download(model_id, name)
     return folder
 
@@ -79,24 +74,40 @@ def weight_files(folder: Path, id_or_folder: str) -> list[Path]:
     return sorted({folder / Path(name).name for name in shards})
 
 
-def _inspect(model_id: str) -> tuple[Path, list[str], list[str]]:
-    """The model's folder in the cache, all its files, and those of its weights."""
-    files = [file.rfilename for file in HfApi().model_info(model_id, timeout=15).siblings or ()]
-    if "config.json" not in files:
-        raise InputError(tr("{model} has no config.json, so it is not a transformers model.", model=model_id))
-    folder = Path(hf_hub_download(model_id, "config.json")).parent
-    read_config(folder, model_id)
-    if not set(files) & set(_VOCABULARIES):
-        raise InputError(tr("{model} has no tokenizer that can be read.", model=model_id))
+def _inspect(model_id: str) -> tuple[Path, dict[str, int]]:
+    """The model's folder in the cache, and the sizes of the files to fetch.
+
+    The weights come last, so that whole weights mean a whole model.
+    """
+    with plain_errors(model_id):
+        files = [file.rfilename for file in HfApi().model_info(model_id, timeout=15).siblings or ()]
+        if "config.json" not in files:
+            raise InputError(
+                tr("{model} has no config.json, so it is not a transformers model.", model=model_id)
+            )
+        if _size(model_id, "config.json") > MAX_CONFIG_BYTES:
+            megabytes = MAX_CONFIG_BYTES // 10**6
+            raise InputError(
+                tr("The config.json of {model} is over {megabytes} MB.", model=model_id, megabytes=megabytes)
+            )
+        folder = Path(hf_hub_download(model_id, "config.json")).parent
+        read_config(folder, model_id)
+        if not set(files) & set(_VOCABULARIES):
+            raise InputError(tr("{model} has no tokenizer that can be read.", model=model_id))
+        wanted = [name for name in _SMALL_FILES if name in files] + _weights_among(files, model_id)
+        return folder, {name: _size(model_id, name) for name in wanted}
+
+
+def _weights_among(files: list[str], model_id: str) -> list[str]:
     patterns = ["model.safetensors", "model-*-of-*.safetensors"]
     for pattern in [*patterns, PICKLED_WEIGHTS] if may_unpickle(model_id) else patterns:
         if weights := [name for name in files if fnmatchcase(name, pattern)]:
-            return folder, files, weights
+            return weights
     raise _no_safetensors(model_id)
 
 
-def _sizes(model_id: str, names: list[str]) -> list[int]:
-    return [hf_hub_download(model_id, name, dry_run=True).file_size or 0 for name in names]
+def _size(model_id: str, name: str) -> int:
+    return hf_hub_download(model_id, name, dry_run=True).file_size or 0
 
 
 def _local_folder(id_or_folder: str) -> Path | None:
@@ -113,8 +124,9 @@ def _local_folder(id_or_folder: str) -> Path | None:
         return None
 
 
-def _download_with_progress(model_id: str, names: list[str], on_progress: Callable[[int, int], None]) -> None:
-    sizes = _sizes(model_id, names)
+def _download_with_progress(
+    model_id: str, sizes: dict[str, int], on_progress: Callable[[int, int], None]
+) -> None:
     bars: list[tqdm] = []  # a file may get two: bytes received and bytes written
 
     class SilentBar(tqdm):
@@ -125,49 +137,24 @@ def _download_with_progress(model_id: str, names: list[str], on_progress: Callab
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
 
-    for index, name in enumerate(names):
+    def fetch(name: str, job: Future[object]) -> None:
+        try:
+            job.set_result(hf_hub_download(model_id, name, tqdm_class=SilentBar))
+        except Exception as error:
+            job.set_exception(error)
+
+    done, total = 0, sum(sizes.values())
+    for name, size in sizes.items():
         bars.clear()
-        pool = ThreadPoolExecutor(1)  # the client reports from threads of its own, where a page cannot draw
-        job = pool.submit(hf_hub_download, model_id, name, tqdm_class=SilentBar)
-        pool.shutdown(wait=False)
+        # The client reports from threads of its own, where a page cannot draw. A pool's thread that hangs
+        # would keep the server from ending.
+        job = Future[object]()
+        threading.Thread(target=fetch, args=(name, job), daemon=True).start()
         while wait([job], timeout=0.2).not_done:
-            done = min(int(max((bar.n for bar in bars), default=0)), sizes[index])
-            on_progress(sum(sizes[:index]) + done, sum(sizes))
+            on_progress(done + min(int(max((bar.n for bar in bars), default=0)), size), total)
         job.result()
-    on_progress(sum(sizes), sum(sizes))
-
-
-@contextmanager
-def _plain_errors(model_id: str) -> Iterator[None]:
-    try:
-        yield
-    except HFValidationError as error:
-        raise InputError(
-            tr(
-                "{model!r} is neither a folder nor a Hugging Face id such as google-t5/t5-small.",
-                model=model_id,
-            )
-        ) from error
-    except HfHubHTTPError as error:
-        status = error.response.status_code
-        refusal = tr("Hugging Face did not give out {model} (HTTP {status}).", model=model_id, status=status)
-        lasting = status in (401, 403, 404)
-        advice = tr("Check the id, and that you may use it.") if lasting else tr("Try again later.")
-        raise InputError(f"{refusal} {advice}") from error
-    except (httpx2.TransportError, ConnectionError, FileNotFoundError) as error:
-        raise InputError(
-            tr(
-                "{model} is not downloaded yet, and Hugging Face cannot be reached. "
-                "Connect to the internet once, or choose a shipped model.",
-                model=model_id,
-            )
-        ) from error
-    except JSONDecodeError as error:
-        raise InputError(
-            tr("A web page answered in place of Hugging Face. Sign in to the network, then try again.")
-        ) from error
-    except (OSError, RuntimeError) as error:  # Xet, which carries large files, raises the second
-        raise InputError(tr("Downloading {model} failed: {error}", model=model_id, error=error)) from error
+        done += size
+    on_progress(total, total)
 
 
 def _no_safetensors(name: str) -> InputError:
