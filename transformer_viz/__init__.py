@@ -9,16 +9,7 @@ torch.Size([6, 8])
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from transformer_viz.core.edits import AblateHead, AblateNeuron, CutEdge, Hook, ScaleScores
-from transformer_viz.core.errors import InputError
-from transformer_viz.core.patches import MeanHead, Patch
-from transformer_viz.core.trace import Trace
 from transformer_viz.core.version import __version__ as __version__
-from transformer_viz.generate.classifier import Classifier
-from transformer_viz.generate.filler import Filler
-from transformer_viz.generate.generator import Generator
-from transformer_viz.generate.loading import load
-from transformer_viz.generate.translator import Translation, Translator
 
 if TYPE_CHECKING:
     from transformer_viz import figures as figures
@@ -27,6 +18,15 @@ if TYPE_CHECKING:
     from transformer_viz.analysis.decomposition import contributions
     from transformer_viz.analysis.link_scores import alignment_error
     from transformer_viz.analysis.patching import patch
+    from transformer_viz.core.edits import AblateHead, AblateNeuron, CutEdge, Hook, ScaleScores
+    from transformer_viz.core.errors import InputError
+    from transformer_viz.core.patches import MeanHead, Patch
+    from transformer_viz.core.trace import Trace
+    from transformer_viz.generate.classifier import Classifier
+    from transformer_viz.generate.filler import Filler
+    from transformer_viz.generate.generator import Generator
+    from transformer_viz.generate.loading import load
+    from transformer_viz.generate.translator import Translation, Translator
 
 __all__ = [
     "AblateHead",
@@ -50,7 +50,22 @@ __all__ = [
     "load",
     "patch",
 ]
-_ON_FIRST_USE = {  # these bring pandas with them
+_ON_FIRST_USE = {  # or `transformer-viz --help` would wait for torch
+    "AblateHead": "core.edits",
+    "AblateNeuron": "core.edits",
+    "CutEdge": "core.edits",
+    "Hook": "core.edits",
+    "ScaleScores": "core.edits",
+    "InputError": "core.errors",
+    "MeanHead": "core.patches",
+    "Patch": "core.patches",
+    "Trace": "core.trace",
+    "Classifier": "generate.classifier",
+    "Filler": "generate.filler",
+    "Generator": "generate.generator",
+    "load": "generate.loading",
+    "Translation": "generate.translator",
+    "Translator": "generate.translator",
     "align": "analysis.alignment",
     "alignment_error": "analysis.link_scores",
     "attribute": "analysis.attribution",
@@ -59,19 +74,13 @@ _ON_FIRST_USE = {  # these bring pandas with them
 }
 
 
-def _draw(trace: Trace) -> str:
-    from transformer_viz.views.shared.notebook import trace_html  # plotly and pandas load only in a notebook
-
-    return trace_html(trace)
-
-
-Trace.draw = _draw
-
-
 def __getattr__(name: str) -> object:
-    """`tv.figures` brings plotly and pandas with it, so it loads on first use."""
     if name == "figures":
         return import_module(f"{__name__}.figures")
     if name in _ON_FIRST_USE:
         return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_ON_FIRST_USE, "figures"]

@@ -112,7 +112,7 @@ def served(point_at, tiny_folder, tmp_path, faults, asked):
 
 
 def test_a_download_reports_progress_and_then_needs_no_network(served):
-    folder, fetched = served
+    _, fetched = served
     progress = []
     assert not hub.is_downloaded(MODEL)
     hub.download(MODEL, lambda *counts: progress.append((*counts, threading.current_thread())))

@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -35,15 +37,22 @@ def test_several_servers_need_caddy(capsys, monkeypatch, tmp_path):
 
 
 def test_by_default_it_serves_loopback_and_tells_nobody(monkeypatch):
-    flags = []
-    monkeypatch.setattr("streamlit.web.cli.main", lambda arguments, **_: flags.extend(arguments))
+    options = {}
+    monkeypatch.setattr("streamlit.App.run", lambda app, config: options.update(config))
+    monkeypatch.setattr("sys.argv", [])
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("transformer_viz.cli.app._check_free", lambda address, port: None)
     monkeypatch.setenv(serving.VARIABLE, "{}")
     assert main(["--allow-model", "hf:some/model"]) == 0
-    assert {
-        "--server.address=127.0.0.1",
-        "--browser.serverAddress=127.0.0.1",
-        "--browser.gatherUsageStats=False",
-        "--server.showEmailPrompt=False",
-    } <= set(flags)
+    assert options["server.address"] == options["browser.serverAddress"] == "127.0.0.1"
+    assert options["browser.gatherUsageStats"] is False
     assert serving.allowed_models() == ["hf:some/model"]
+
+
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_help_imports_nothing_heavy(option):
+    command = [sys.executable, "-X", "importtime", "-m", "transformer_viz", option]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.stdout and "argparse" in imported
+    assert not imported & {"torch", "numpy", "streamlit", "pandas"}

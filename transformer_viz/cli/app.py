@@ -2,13 +2,17 @@
 
 import argparse
 import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
-from transformer_viz.cli.proxy import serve_behind_caddy
+from transformer_viz.cli.proxy import end_in_order_on_signals, serve_behind_caddy
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import APP_ROOT
 from transformer_viz.core.limits import MAX_SERVERS
-from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, find_checkpoint
 
 _WILDCARDS = ("0.0.0.0", "::")
 
@@ -45,6 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, find_checkpoint  # --help needs no torch
+
     for folder in arguments.checkpoints:
         if not folder.is_dir():
             raise InputError(f"--checkpoints {folder} is not a folder.")
@@ -55,11 +61,11 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--servers must be from 1 to {MAX_SERVERS}, not {arguments.servers}.")
     _check_free(arguments.address, arguments.port)
     host = socket.gethostname() if arguments.address in _WILDCARDS else arguments.address
+    url = f"http://[{host}]:{arguments.port}" if ":" in host else f"http://{host}:{arguments.port}"
     if arguments.servers:
-        url = f"http://[{host}]:{arguments.port}" if ":" in host else f"http://{host}:{arguments.port}"
         serve_behind_caddy(arguments.servers, arguments.address, arguments.port, url, _passed_on(arguments))
     else:
-        _serve(arguments, host)
+        _serve(arguments, host, url)
 
 
 def _passed_on(arguments: argparse.Namespace) -> list[str]:
@@ -70,21 +76,29 @@ def _passed_on(arguments: argparse.Namespace) -> list[str]:
     ]
 
 
-def _serve(arguments: argparse.Namespace, host: str) -> None:
-    from streamlit.web import cli  # slow to import, and --help needs none of it
+def _serve(arguments: argparse.Namespace, host: str, url: str) -> None:
+    import streamlit as st  # slow to import, and --help needs none of it
+    from starlette.middleware import Middleware
 
     from transformer_viz.app import serving
+    from transformer_viz.app.static_files import CompressedStaticFiles
+
+    @asynccontextmanager
+    async def lifespan(_: object) -> AsyncIterator[None]:
+        if not st.get_option("server.headless"):
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        yield
 
     serving.configure(arguments.checkpoints, arguments.allow_model, arguments.allow_training)
-    options = {  # the rest come from .streamlit/config.toml, which Streamlit finds beside app.py
+    options = {
         "server.address": arguments.address,
         "server.port": arguments.port,
-        "server.showEmailPrompt": False,
         "browser.serverAddress": host,
         "browser.gatherUsageStats": False,
     }
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+    end_in_order_on_signals()
+    sys.argv = [str(APP_ROOT / "app.py")]  # the other options are in .streamlit/, which is sought beside this
+    st.App(sys.argv[0], lifespan=lifespan, middleware=[Middleware(CompressedStaticFiles)]).run(config=options)
 
 
 def _check_free(address: str, port: int) -> None:

@@ -25,9 +25,7 @@ def serve_behind_caddy(count: int, address: str, port: int, url: str, options: S
     """Until interrupted. Each server is this command with `options`, and one that dies is started again."""
     if not (caddy := shutil.which("caddy")):
         raise InputError("--servers needs the proxy Caddy on the PATH. On Debian: apt install caddy")
-    for ending in _ENDINGS:  # so that the others end with this process
-        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
-            signal.signal(ending, _end)
+    end_in_order_on_signals()
     ports, processes = _free_ports(count), dict[int, subprocess.Popen[bytes]]()
 
     def start_server(port: int) -> None:
@@ -60,6 +58,13 @@ def serve_behind_caddy(count: int, address: str, port: int, url: str, options: S
             raise InputError("Caddy has ended, so the servers were stopped too.")
         finally:
             _stop(list(processes.values()))
+
+
+def end_in_order_on_signals() -> None:
+    """So that the processes which this one started end with it."""
+    for ending in _ENDINGS:
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, _end)
 
 
 def _end(*_: object) -> None:

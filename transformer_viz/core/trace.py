@@ -1,12 +1,12 @@
 """Everything that one forward pass computed for one text."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import safetensors.torch
 import torch
@@ -62,10 +62,6 @@ class Trace:
     logits: Tensor | None = field(default=None, repr=False)  # [position, vocabulary], of the last stack
     score_factor: float = field(default=1.0, repr=False)  # of all ScaleScores edits together
     edited_sites: list[str] = field(default_factory=list, repr=False)  # where any other edit acted
-
-    draw: ClassVar[
-        Callable[["Trace"], str]
-    ]  # as HTML; the package's root supplies it, since charts lie above
 
     @property
     def source(self) -> Stream:
@@ -177,7 +173,8 @@ class Trace:
         )
 
     def _repr_html_(self) -> str:
-        return Trace.draw(self)
+        # By name, since charts lie in a layer above, and only a notebook should pay for plotly and pandas.
+        return import_module("transformer_viz.views.shared.notebook").trace_html(self)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one safetensors file, with the text and tokens as JSON in its header.

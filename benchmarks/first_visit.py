@@ -1,0 +1,61 @@
+"""The bytes that a new visitor fetches until their first figure is drawn, and how long `--help` takes."""
+
+import argparse
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
+
+from playwright.sync_api import Browser
+
+from tests.browser.driver import Server, chromium, serve, visit
+from tests.browser.proxy import serve_behind_proxy
+
+
+def fetched(browser: Browser, server: Server, page: str) -> Counter[str]:
+    """Bytes on the wire by file, with an empty cache, until all of the page is drawn."""
+    sizes, requests = Counter[str](), []
+    with visit(browser, server) as visitor:
+        visitor.page.on("requestfinished", lambda request: requests.append(request))
+        visitor.page.on(
+            "websocket",
+            lambda socket: socket.on("framereceived", lambda frame: sizes.update(websocket=len(frame))),
+        )
+        visitor.open(page)
+        for request in requests:
+            name, size = PurePosixPath(urlsplit(request.url).path).name, request.sizes()
+            sizes[name] += size["responseHeadersSize"] + size["responseBodySize"]
+    return sizes
+
+
+def seconds(*arguments: str) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(3))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", nargs="*", default=["translate", "walkthrough", "attention"])
+    options = parser.parse_args()
+    print("| Served | Page | MB | The largest |\n" + "|---" * 4 + "|")
+    with chromium() as browser:
+        for name, serving in {"Directly": serve(), "Through Caddy": serve_behind_proxy(1)}.items():
+            with serving as server:
+                for page in options.pages:
+                    sizes = fetched(browser, server, page)
+                    largest = ", ".join(
+                        f"{file.partition('.')[0]} {size / 1e6:.2f}" for file, size in sizes.most_common(6)
+                    )
+                    print(f"| {name} | {page} | {sizes.total() / 1e6:.2f} | {largest} |", flush=True)
+    ratio = seconds("-m", "transformer_viz", "--help") / seconds("-c", "import torch")
+    print(f"\n--help takes {ratio:.2f} of the time to import torch.")
+
+
+if __name__ == "__main__":
+    main()
