@@ -20,7 +20,7 @@ from transformer_viz.backends.export import export_marian
 from transformer_viz.data.text import read_lines
 from transformer_viz.generate.beam_search import BEAM, EXTRA_LENGTH
 from transformer_viz.generate.engine import EngineTranslator
-from transformer_viz.model.products import quick_products
+from transformer_viz.model.fast.products import quick_products
 from transformer_viz.views.heads.sentences import built_in
 
 Translate = Callable[[list[str]], list[str]]

@@ -19,7 +19,7 @@ from benchmarks.training_peers import Marian, PlainLoop, TorchTransformer
 from transformer_viz.data.batches import Batch, shuffled_batches
 from transformer_viz.data.pairs import Pairs, Sentences
 from transformer_viz.model import Transformer
-from transformer_viz.model.products import product
+from transformer_viz.model.fast.products import product
 from transformer_viz.training.flops import TRAINING_PASSES, forward_flops
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.presets import PRESETS

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformer_viz.core.settings import ModelConfig
 from transformer_viz.data.batches import Batch
 from transformer_viz.model.embeddings import sinusoids
-from transformer_viz.model.products import linear
+from transformer_viz.model.fast.products import linear
 from transformer_viz.training.learner import cpu_passes
 
 

@@ -13,7 +13,7 @@ import torch
 
 from transformer_viz.data.batches import Batch, shuffled_batches
 from transformer_viz.data.prepare import prepare
-from transformer_viz.model.building import build_model
+from transformer_viz.model.twins.building import build_model
 from transformer_viz.training.learner import Learner
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.processes import join_processes

@@ -14,7 +14,7 @@ from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.data.synthetic import generate
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
-from transformer_viz.model.building import build_model
+from transformer_viz.model.twins.building import build_model
 from transformer_viz.store.checkpoint import Checkpoint
 
 settings.register_profile(

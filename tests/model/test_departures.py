@@ -12,10 +12,10 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.probe import NO_PROBE
 from transformer_viz.core.settings import ModelConfig
 from transformer_viz.model.attention import padding_mask
-from transformer_viz.model.batch_norm import TokenBatchNorm
-from transformer_viz.model.building import build_model
-from transformer_viz.model.cache import DecoderCache
-from transformer_viz.model.recurrent import BothWays
+from transformer_viz.model.fast.cache import DecoderCache
+from transformer_viz.model.twins.batch_norm import TokenBatchNorm
+from transformer_viz.model.twins.building import build_model
+from transformer_viz.model.twins.recurrent import BothWays
 from transformer_viz.store.checkpoint import load_tensors
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.start import train

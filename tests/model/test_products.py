@@ -4,8 +4,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from transformer_viz.model import products
-from transformer_viz.model.products import product, quick_products
+from transformer_viz.model.fast import products
+from transformer_viz.model.fast.products import product, quick_products
 
 CPU = torch.device("cpu")
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")

@@ -13,10 +13,10 @@ from transformer_viz.core.edits import Hook
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.probe import Probe
 from transformer_viz.core.settings import BASE, BIG, ModelConfig
-from transformer_viz.model import Transformer
 from transformer_viz.model.attention import MultiHeadAttention
-from transformer_viz.model.dropout import dropout
 from transformer_viz.model.embeddings import sinusoids
+from transformer_viz.model.fast.dropout import dropout
+from transformer_viz.model.twins.building import build_model
 from transformer_viz.training.flops import forward_flops
 
 SMALL = ModelConfig(30, 3, 2, d_model=16, d_ff=24, heads=2, d_k=8, d_v=8, max_positions=32)
@@ -34,7 +34,7 @@ TARGET = torch.tensor([[5, 6, 7, 8, 9, 3, 4, 0], [4, 1, 0, 29, 29, 29, 29, 29]])
 
 def build(**changes):
     torch.manual_seed(0)
-    model = Transformer(replace(SMALL, **changes)).eval()
+    model = build_model(replace(SMALL, **changes)).eval()
     for parameter in model.parameters():
         if parameter.dim() == 1:  # biases and norms start at constants, which would hide mix-ups
             parameter.data += 0.2 * torch.randn_like(parameter)
@@ -84,7 +84,7 @@ def test_the_model_equals_torchs_layers_with_the_same_weights(norm):
 @pytest.mark.parametrize(("config", "count"), [(BASE, 63_082_496), (BIG, 214_245_376)])
 def test_base_and_big_have_the_papers_sizes(config, count):
     with torch.device("meta"):
-        assert sum(p.numel() for p in Transformer(config).parameters()) == config.parameters == count
+        assert sum(p.numel() for p in build_model(config).parameters()) == config.parameters == count
 
 
 @pytest.mark.parametrize("changes", VARIATIONS)
@@ -167,7 +167,7 @@ def test_sinusoids_follow_the_formula():
 def test_small_queries_without_the_scale_start_as_the_scaled_model():
     def logits(**changes):
         torch.manual_seed(0)
-        return Transformer(replace(SMALL, **changes)).eval()(SOURCE, TARGET)
+        return build_model(replace(SMALL, **changes)).eval()(SOURCE, TARGET)
 
     torch.testing.assert_close(logits(score_scale="none", small_queries=True), logits())
 

@@ -20,7 +20,7 @@ from transformer_viz.core.probe import Probe
 from transformer_viz.core.spec import ATTENTION, Kind, Stack, attention_site
 from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.generate.model import Model
-from transformer_viz.model.cache import DecoderCache
+from transformer_viz.model.fast.cache import DecoderCache
 
 Prefix = str | tuple[str, str]  # one for both runs, or the clean and the corrupted run's own
 _LEAST_GAP = 1e-3  # in logits; a share of less is noise

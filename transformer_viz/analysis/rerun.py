@@ -12,7 +12,7 @@ from transformer_viz.core.edits import Edit, Site
 from transformer_viz.core.probe import Probe
 from transformer_viz.core.spec import Stack, attention_site
 from transformer_viz.generate.model import Model
-from transformer_viz.model.cache import DecoderCache
+from transformer_viz.model.fast.cache import DecoderCache
 
 PASS_TOKENS = 512
 _KEPT = (".input", ".feed_forward.residual", "coder.output")

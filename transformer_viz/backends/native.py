@@ -12,7 +12,8 @@ from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
 from transformer_viz.model.attention import MultiHeadAttention, attention, causal_mask
 from transformer_viz.model.embeddings import Embeddings, sinusoids
-from transformer_viz.model.layers import AddAndNorm, FeedForward, NormThenAdd
+from transformer_viz.model.layers import EncoderLayer, FeedForward
+from transformer_viz.model.twins.pre_norm import PreNormEncoderLayer
 from transformer_viz.store.checkpoint import Checkpoint
 
 _LAYER = "{stack}.{layer}."
@@ -40,8 +41,8 @@ class NativeBackend:
         "decoder": [causal_mask, attention, MultiHeadAttention],
         "cross": [attention, MultiHeadAttention],
         "feed_forward": [FeedForward],
-        "add_norm": [AddAndNorm],
-        "pre_norm": [NormThenAdd],
+        "add_norm": [EncoderLayer.forward],
+        "pre_norm": [PreNormEncoderLayer.forward],
         "final_norm": [Transformer.encode, Transformer.decode],
         "linear": [Embeddings.logits],
     }

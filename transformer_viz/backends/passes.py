@@ -12,7 +12,7 @@ from transformer_viz.backends.protocol import Backend
 from transformer_viz.core.pauses import pause
 from transformer_viz.core.probe import Probe, Tokens
 from transformer_viz.core.spec import Stack
-from transformer_viz.model.cache import DecoderCache
+from transformer_viz.model.fast.cache import DecoderCache
 
 Streams = dict[Stack, Tokens]
 

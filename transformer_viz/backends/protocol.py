@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from transformer_viz.core.probe import Probe
 from transformer_viz.core.spec import ModelSpec, Stack
-from transformer_viz.model.cache import DecoderCache
+from transformer_viz.model.fast.cache import DecoderCache
 
 Side = Literal["source", "target"]  # the text given, or what the model is to predict for it
 

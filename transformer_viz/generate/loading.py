@@ -17,7 +17,7 @@ from transformer_viz.generate.filler import Filler
 from transformer_viz.generate.generator import Generator
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.translator import Translator
-from transformer_viz.model.fast import store_by_columns
+from transformer_viz.model.fast.kernels import store_by_columns
 from transformer_viz.store.checkpoint import Checkpoint, is_checkpoint
 
 DEFAULT_MODEL = "en-de"

@@ -26,7 +26,7 @@ from transformer_viz.generate.text_translation import (
     translate_texts,
 )
 from transformer_viz.generate.writer import Writer, blank
-from transformer_viz.model.products import quick_products
+from transformer_viz.model.fast.products import quick_products
 
 Translation = Output
 

@@ -3,36 +3,33 @@
 `probe(name, value)` gives `value` back. It marks a place where the app may read or change it.
 """
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 
 from transformer_viz.core.probe import NO_PROBE, Probe
 from transformer_viz.core.settings import ModelConfig
 from transformer_viz.model.attention import MultiHeadAttention
-from transformer_viz.model.cache import KeysAndValues
-from transformer_viz.model.dropout import dropout
-
-Sublayer = Callable[[Tensor, Probe], Tensor]
+from transformer_viz.model.fast.cache import KeysAndValues
+from transformer_viz.model.fast.dropout import Dropout
 
 
 class EncoderLayer(nn.Module):
-    """Self-attention, then the feed-forward block."""
+    """Self-attention, then the feed-forward block. Each is LayerNorm(x + Sublayer(x))."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.self_attention = MultiHeadAttention(config)
-        self.self_residual = _residual(config)
-        self.feed_forward = FeedForward(config)
-        self.feed_forward_residual = _residual(config)
+        self.self_attention, self.self_residual = MultiHeadAttention(config), Residual(config)
+        self.feed_forward, self.feed_forward_residual = FeedForward(config), Residual(config)
+        self.dropout = Dropout(config.dropout)  # §5.4
 
     def forward(self, x: Tensor, source_visible: Tensor, probe: Probe = NO_PROBE) -> Tensor:
-        def attend_to_source(x: Tensor, probe: Probe) -> Tensor:
-            return self.self_attention(x, x, source_visible, probe)
+        site = probe.at("self")
+        attended = self.self_attention(x, x, source_visible, site)  # [batch, source, d_model]
+        x = site("residual", self.self_residual.norm(x + self.dropout(attended)))
 
-        x = self.self_residual(x, attend_to_source, probe.at("self"))
-        return self.feed_forward_residual(x, self.feed_forward, probe.at("feed_forward"))
+        site = probe.at("feed_forward")
+        fed = self.feed_forward(x, site)  # [batch, source, d_model]
+        return site("residual", self.feed_forward_residual.norm(x + self.dropout(fed)))
 
 
 class DecoderLayer(nn.Module):
@@ -40,53 +37,40 @@ class DecoderLayer(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.self_attention = MultiHeadAttention(config)
-        self.self_residual = _residual(config)
-        self.cross_attention = MultiHeadAttention(config)
-        self.cross_residual = _residual(config)
-        self.feed_forward = FeedForward(config)
-        self.feed_forward_residual = _residual(config)
+        self.self_attention, self.self_residual = MultiHeadAttention(config), Residual(config)
+        self.cross_attention, self.cross_residual = MultiHeadAttention(config), Residual(config)
+        self.feed_forward, self.feed_forward_residual = FeedForward(config), Residual(config)
+        self.dropout = Dropout(config.dropout)
 
     def forward(
         self,
-        x: Tensor,
-        memory: Tensor,
+        x: Tensor,  # [batch, target, d_model]
+        memory: Tensor,  # [batch, source, d_model]: the encoder's output
         target_visible: Tensor | None,
         source_visible: Tensor | None,
         probe: Probe = NO_PROBE,
         own_cache: KeysAndValues | None = None,
         cross_cache: KeysAndValues | None = None,
     ) -> Tensor:
-        def attend_to_target(x: Tensor, probe: Probe) -> Tensor:
-            return self.self_attention(x, x, target_visible, probe, own_cache)
+        site = probe.at("self")
+        attended = self.self_attention(x, x, target_visible, site, own_cache)  # [batch, target, d_model]
+        x = site("residual", self.self_residual.norm(x + self.dropout(attended)))
 
-        def attend_to_source(x: Tensor, probe: Probe) -> Tensor:
-            return self.cross_attention(x, memory, source_visible, probe, cross_cache)
+        site = probe.at("cross")
+        attended = self.cross_attention(x, memory, source_visible, site, cross_cache)  # the same shape
+        x = site("residual", self.cross_residual.norm(x + self.dropout(attended)))
 
-        x = self.self_residual(x, attend_to_target, probe.at("self"))
-        x = self.cross_residual(x, attend_to_source, probe.at("cross"))
-        return self.feed_forward_residual(x, self.feed_forward, probe.at("feed_forward"))
+        site = probe.at("feed_forward")
+        fed = self.feed_forward(x, site)  # [batch, target, d_model]
+        return site("residual", self.feed_forward_residual.norm(x + self.dropout(fed)))
 
 
-class AddAndNorm(nn.Module):
-    """LayerNorm(x + Sublayer(x)), with §5.4's dropout on what the sub-layer gives."""
+class Residual(nn.Module):
+    """The only weights of "Add & Norm" are its LayerNorm's."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(config.d_model, eps=1e-5)
-        self.dropout = config.dropout
-
-    def forward(self, x: Tensor, sublayer: Sublayer, probe: Probe = NO_PROBE) -> Tensor:
-        output = probe("output", sublayer(x, probe))
-        return probe("residual", self.norm(x + dropout(output, self.dropout, self.training)))
-
-
-class NormThenAdd(AddAndNorm):
-    """x + Sublayer(LayerNorm(x)): pre-norm, which is not the paper's."""
-
-    def forward(self, x: Tensor, sublayer: Sublayer, probe: Probe = NO_PROBE) -> Tensor:
-        output = probe("output", sublayer(self.norm(x), probe))
-        return probe("residual", x + dropout(output, self.dropout, self.training))
 
 
 class FeedForward(nn.Module):
@@ -98,9 +82,5 @@ class FeedForward(nn.Module):
         self.contract = nn.Linear(config.d_ff, config.d_model)
 
     def forward(self, x: Tensor, probe: Probe = NO_PROBE) -> Tensor:
-        hidden = probe("hidden", torch.relu(self.expand(x)))
-        return self.contract(hidden)
-
-
-def _residual(config: ModelConfig) -> AddAndNorm:
-    return AddAndNorm(config) if config.norm == "post" else NormThenAdd(config)
+        hidden = probe("hidden", torch.relu(self.expand(x)))  # [batch, position, d_ff]
+        return probe("output", self.contract(hidden))  # [batch, position, d_model]

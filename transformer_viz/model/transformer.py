@@ -7,22 +7,25 @@ from torch import Tensor, nn
 from transformer_viz.core.probe import NO_PROBE, Probe
 from transformer_viz.core.settings import ModelConfig
 from transformer_viz.model.attention import causal_mask, padding_mask
-from transformer_viz.model.cache import DecoderCache
 from transformer_viz.model.embeddings import Embeddings
+from transformer_viz.model.fast.cache import DecoderCache
 from transformer_viz.model.layers import DecoderLayer, EncoderLayer
 
 
 class Transformer(nn.Module):
+    # The paper's parts. A twin swaps them, and `twins.building.build_model` picks the twin for a config.
+    encoder_layer: type[EncoderLayer] = EncoderLayer
+    decoder_layer: type[DecoderLayer] = DecoderLayer
+    final_norm: type[nn.Module] = nn.Identity
+
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.config = config
         self.embeddings = Embeddings(config)
-        self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
-        self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
-        # A pre-norm stack would otherwise end on a sum that was never normalised.
-        final_norm = nn.LayerNorm if config.norm == "pre" else nn.Identity
-        self.encoder_norm = final_norm(config.d_model)
-        self.decoder_norm = final_norm(config.d_model)
+        self.encoder = nn.ModuleList(self.encoder_layer(config) for _ in range(config.encoder_layers))
+        self.decoder = nn.ModuleList(self.decoder_layer(config) for _ in range(config.decoder_layers))
+        self.encoder_norm = self.final_norm(config.d_model)
+        self.decoder_norm = self.final_norm(config.d_model)
         self.initialise()
 
     def forward(self, source: Tensor, target: Tensor, probe: Probe | None = None) -> Tensor:
@@ -31,13 +34,14 @@ class Transformer(nn.Module):
 
     def states(self, source: Tensor, target: Tensor, probe: Probe = NO_PROBE) -> Tensor:
         """The decoder's output, before the projection onto the vocabulary."""
-        source_visible = padding_mask(source, self.config.pad_id)
-        shifted_right = F.pad(target[:, :-1], (1, 0), value=self.config.pad_id)
-        return self.decode(shifted_right, self.encode(source, source_visible, probe), source_visible, probe)
+        source_visible = padding_mask(source, self.config.pad_id)  # [batch, 1, 1, source]
+        shifted_right = F.pad(target[:, :-1], (1, 0), value=self.config.pad_id)  # [batch, target]
+        memory = self.encode(source, source_visible, probe)  # [batch, source, d_model]
+        return self.decode(shifted_right, memory, source_visible, probe)  # [batch, target, d_model]
 
     def encode(self, source: Tensor, source_visible: Tensor, probe: Probe = NO_PROBE) -> Tensor:
         probe = probe.at("encoder")
-        x = self.embeddings(source, probe)
+        x = self.embeddings(source, probe)  # [batch, source, d_model]
         for index, layer in enumerate(self.encoder):
             x = layer(x, source_visible, probe.at(str(index)))
         return probe("output", self.encoder_norm(x))
@@ -52,8 +56,8 @@ class Transformer(nn.Module):
     ) -> Tensor:
         """Read all of `tokens` at once or, with a cache, only the newest, which may see every key."""
         probe = probe.at("decoder")
-        x = self.embeddings(tokens, probe, start=cache.length if cache else 0)
-        target_visible = None if cache else causal_mask(tokens.size(1), tokens.device)
+        x = self.embeddings(tokens, probe, start=cache.length if cache else 0)  # [batch, target, d_model]
+        target_visible = None if cache else causal_mask(tokens.size(1), tokens.device)  # [target, target]
         for index, layer in enumerate(self.decoder):
             caches = (cache.own[index], cache.cross[index]) if cache else ()
             x = layer(x, memory, target_visible, source_visible, probe.at(str(index)), *caches)

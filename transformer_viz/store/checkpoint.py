@@ -16,7 +16,7 @@ from transformer_viz.core.language import tr
 from transformer_viz.core.settings import About, ModelConfig
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.model import Transformer
-from transformer_viz.model.building import build_model
+from transformer_viz.model.twins.building import build_model
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"

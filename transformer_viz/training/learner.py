@@ -11,7 +11,7 @@ from torch.nn.utils import clip_grad_norm_, get_total_norm
 
 from transformer_viz.data.batches import Batch
 from transformer_viz.model import Transformer
-from transformer_viz.model.products import quick_products
+from transformer_viz.model.fast.products import quick_products
 from transformer_viz.training.loss import projected_loss
 from transformer_viz.training.muon import Muon
 from transformer_viz.training.processes import Processes

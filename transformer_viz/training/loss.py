@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from transformer_viz.model.products import product
+from transformer_viz.model.fast.products import product
 
 # Logits per chunk. A CPU wants them in its cache; a GPU wants few launches.
 _CPU_CHUNK, _GPU_CHUNK = 2**21, 2**28

@@ -21,7 +21,7 @@ from transformer_viz.data.prepare import PreparedData, prepare
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.generate.evaluation import bleu_warning
 from transformer_viz.generate.loading import find_checkpoint
-from transformer_viz.model.building import build_model
+from transformer_viz.model.twins.building import build_model
 from transformer_viz.store.checkpoint import Checkpoint
 from transformer_viz.store.runs import RECORD_FILE, is_run, read_record
 from transformer_viz.training.folder import RESUME_FILE, RunFolder, read_saved_record, read_settings

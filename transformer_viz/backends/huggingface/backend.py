@@ -18,8 +18,8 @@ from transformer_viz.backends.protocol import find_parts
 from transformer_viz.core.probe import Probe
 from transformer_viz.core.spec import ModelSpec, Stack
 from transformer_viz.model.attention import attention, concatenate_heads, split_heads
-from transformer_viz.model.cache import DecoderCache, KeysAndValues, remembered
-from transformer_viz.model.fast import fused_attention, fusing_pays
+from transformer_viz.model.fast.cache import DecoderCache, KeysAndValues, remembered
+from transformer_viz.model.fast.kernels import fused_attention, fusing_pays
 
 _NEVER = -1e9  # a logit with no chance; finite, so that an entropy stays a number
 

@@ -1,4 +1,4 @@
-"""Large matrix products on AMD's CPUs with AVX-512. A reader of the paper can skip this file.
+"""Large matrix products on AMD's CPUs with AVX-512.
 
 torch gives single-precision products to MKL, which uses AVX-512 on Intel's CPUs alone. oneDNN, which
 torch also contains, uses it on AMD's too, and is twice as fast there. On Intel's it is slower than MKL.

@@ -1,4 +1,4 @@
-"""Faster ways to the same numbers. A reader of the paper can skip this file."""
+"""Attention and products in the forms that a CPU or a GPU runs fastest."""
 
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -7,10 +7,10 @@ from transformer_viz.core.probe import Probe
 
 
 def fused_attention(
-    q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, divisor: float, probe: Probe
+    q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, divisor: float | None, probe: Probe
 ) -> Tensor:
     """Equation 1 in one kernel, which keeps no map and so has nothing to show the probe."""
-    return F.scaled_dot_product_attention(q, k, v, visible, scale=1 / divisor)
+    return F.scaled_dot_product_attention(q, k, v, visible, scale=1 / divisor if divisor else None)
 
 
 def fusing_pays(q: Tensor, k: Tensor, probe: Probe) -> bool:

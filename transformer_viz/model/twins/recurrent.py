@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.probe import Probe
-from transformer_viz.model.cache import KeysAndValues
+from transformer_viz.model.fast.cache import KeysAndValues
 from transformer_viz.model.transformer import Transformer
 
 

@@ -27,13 +27,13 @@ class KeysAndValues:
 
 
 def remembered(
-    cache: KeysAndValues | None, compute: Callable[[], tuple[Tensor, Tensor]]
+    cache: KeysAndValues | None, compute: Callable[..., tuple[Tensor, Tensor]], *arguments: object
 ) -> tuple[Tensor, Tensor]:
     """The keys and values of every position so far. `compute` gives those that the cache lacks."""
     if cache is None:
-        return compute()
+        return compute(*arguments)
     if cache.grows or not cache.length:
-        cache.extend(*compute())
+        cache.extend(*compute(*arguments))
     return cache.keys, cache.values
 
 

@@ -1,8 +1,13 @@
-"""§5.4 Residual dropout."""
+"""§5.4 Residual dropout, with fewer random draws than torch's."""
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
+
+
+class Dropout(nn.Dropout):
+    def forward(self, input: Tensor) -> Tensor:
+        return dropout(input, self.p, self.training)
 
 
 def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
