@@ -27,10 +27,12 @@ if TYPE_CHECKING:
     from transformer_viz.generate.generator import Generator
     from transformer_viz.generate.loading import load
     from transformer_viz.generate.translator import Translation, Translator
+    from transformer_viz.views.shared.watched import AttentionMaps, watch
 
 __all__ = [
     "AblateHead",
     "AblateNeuron",
+    "AttentionMaps",
     "Classifier",
     "CutEdge",
     "Filler",
@@ -49,6 +51,7 @@ __all__ = [
     "contributions",
     "load",
     "patch",
+    "watch",
 ]
 _ON_FIRST_USE = {  # or `transformer-viz --help` would wait for torch
     "AblateHead": "core.edits",
@@ -66,11 +69,13 @@ _ON_FIRST_USE = {  # or `transformer-viz --help` would wait for torch
     "load": "generate.loading",
     "Translation": "generate.translator",
     "Translator": "generate.translator",
+    "AttentionMaps": "views.shared.watched",
     "align": "analysis.alignment",
     "alignment_error": "analysis.link_scores",
     "attribute": "analysis.attribution",
     "contributions": "analysis.decomposition",
     "patch": "analysis.patching",
+    "watch": "views.shared.watched",
 }
 
 

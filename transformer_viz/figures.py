@@ -2,6 +2,7 @@
 
 from transformer_viz.views.architecture.figures import activations, architecture, costs
 from transformer_viz.views.attention.figures import ablation, attention, inside_head, overview, word_links
+from transformer_viz.views.build.figures import patches
 from transformer_viz.views.circuits.figures import attribution, contributions, patching
 from transformer_viz.views.experiments.figures import (
     gradient_reach,
@@ -59,6 +60,7 @@ __all__ = [
     "logit_lens",
     "normalisation",
     "overview",
+    "patches",
     "patching",
     "position_similarity",
     "position_waves",

@@ -28,7 +28,9 @@ def test_the_manual_lists_every_figure():
 
 @pytest.mark.parametrize("name", CALLS)
 def test_each_call_in_the_manual_draws(name, model, trace):
-    figure = eval(f"tv.figures.{name}{CALLS[name]}", {"tv": tv, "model": model, "trace": trace, "text": TEXT})
+    given = {"tv": tv, "model": model, "trace": trace, "text": TEXT}
+    given |= {"weights": np.eye(5), "image": np.zeros((8, 8), np.uint8)}
+    figure = eval(f"tv.figures.{name}{CALLS[name]}", given)
     assert figure.data
 
 
