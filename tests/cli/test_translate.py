@@ -120,3 +120,8 @@ def test_a_wrong_option_is_one_message(translate, arguments, cause):
     status, out, err = translate(*arguments.split())
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert cause in err
+
+
+def test_an_english_line_passes_through_the_chinese_model(capsys):
+    assert main(["translate", "--model", "zh-en", "Attention Is All You Need"]) == 0
+    assert capsys.readouterr().out == "Attention Is All You Need\n"

@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import transformer_viz as tv
+from transformer_viz.data.amounts import evened
 from transformer_viz.data.numbers import lost_numbers
 from transformer_viz.data.reading import Reader
+from transformer_viz.data.sentences import split_sentences
 from transformer_viz.data.tokenizer import Tokenizer
 from transformer_viz.generate.text_translation import read_text
 
@@ -73,6 +75,9 @@ def test_nothing_but_spaces_is_lost(tiny, text):
         ("I Read The New York Times.", "I read the New York Times."),
         ("My Name Is Kwame.", "My name is Kwame."),
         ("HELP US!", "Help us!"),
+        ("I REALLY DON'T want the SAT.", "I really don't want the SAT."),
+        ("Please CLOSE THE DOOR now.", "Please close the door now."),
+        ("It is a VERY big RAM.", "It is a very big RAM."),
         *((f"I don{mark}t know.", "I don't know.") for mark in "`´ʼ′"),
         *(
             (f"The win{mark}dow.", "The window.")
@@ -88,6 +93,10 @@ def test_a_sentence_is_read_as_it_was_meant(en_de, typed, meant):
     "text",
     [
         "The US, the WHO and NASA use IT.",
+        "He passed the SAT and the ACT.",
+        "We tested BERT, GLUE and SQUAD on ARM chips.",
+        "Her PIN, CAT scan and SAT ACT scores are private.",
+        "A NOT gate opens at 9 AM in the OR.",
         "New York Times",
         "It's Tom Baker.",
         "Open README.md.",
@@ -102,6 +111,33 @@ def test_acronyms_and_names_stay(en_de, text):
 def test_chinese_is_split_and_simplified(zh_en):
     assert read(zh_en, "你好吗?我很好。") == ["你好吗?", "我很好。"]
     assert read(zh_en, "我喜歡貓。他看著我。他很著名。") == ["我喜欢猫。", "他看着我。", "他很著名。"]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["你读过《谁在那里？》吗？", "读过。"],
+        ["我读过《你好！再见！》这本书。"],
+        ["“我很累。”她说。", "他走了。"],
+        ["“你去吗？”妈妈问我，“天黑了。”"],
+        ["「好。」他笑着回答。"],
+        ['"我很累。"她说。'],
+        ["他喊着“救命！”跑了出去。"],
+        ["他说：“我很累。我想睡。”", "她笑了。"],
+        ["他问“你去吗？”", "她没有回答。"],
+        ["“我很累。”", "她关上了门。"],
+        ["“你好。”", "“再见。”"],
+        ["我很累。", "iPhone很贵！", "3个人说：“好。5点见。”"],
+    ],
+)
+def test_chinese_sentences_are_found_again(sentences):
+    assert split_sentences("".join(sentences), "zh") == sentences
+
+
+def test_a_sentence_in_the_target_language_passes_through(zh_en):
+    assert read(zh_en, "我很累。I AM tired. 我用Python。") == ["我很累。", "", "我用Python。"]
+    assert " I AM tired. " in zh_en.translate_text("我很累。I AM tired. 你呢？", beam=1).text
+    assert read(zh_en, "I am tired.") == ["I am tired."]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +179,67 @@ def test_shouting_in_another_language_follows_the_vocabulary():
         ("我有３只猫。", "I have three cats.", "en", []),
         ("3 cats", "三只猫", "zh", []),
         ("31 cats", "13只猫", "zh", ["31"]),
+        ("3 million people", "3 Milliarden Menschen", "de", ["3 million"]),
+        ("3 million people", "drei Menschen", "de", ["3 million"]),
+        ("1.5 billion people, 5 m tall", "1,5 milliard de gens, de 5 mètres", "fr", []),
+        ("1.5 million people", "1,5 миллиона человек", "ru", []),
+        ("1,5 миллиона человек", "1.5 million people", "en", []),
+        ("他有3亿美元。", "He has three million dollars.", "en", ["3亿"]),
+        ("他有3亿美元。", "He has 3 billion dollars.", "en", ["3亿"]),
+        ("他有三万美元。", "He has three dollars.", "en", ["三万"]),
+        ("他有三万美元。", "He has dollars.", "en", ["三万"]),
+        ("他有3美元。", "He has 3 million dollars.", "en", ["3"]),
+        ("我有三只猫。", "I have two cats.", "en", ["三"]),
+        ("He has 3 million dollars.", "他有3亿美元。", "zh", ["3 million"]),
+        ("He has 30,000 dollars.", "他有三千美元。", "zh", ["30,000"]),
+        ("He has three million dollars.", "他有三亿美元。", "zh", ["three million"]),
+        ("It costs 283 euros.", "它要欧元。", "zh", ["283"]),
     ],
 )
 def test_only_a_number_that_changed_is_lost(source, translation, language, lost):
     assert lost_numbers(source, translation, language) == lost
+
+
+@pytest.mark.parametrize(
+    ("chinese", "english"),
+    [
+        ("3亿美元", "three hundred million dollars"),
+        ("3亿美元", "$300m"),
+        ("28.7万欧元", "287,000 euros"),
+        ("12.34亿人", "1.234 billion people"),
+        ("1億2000萬人", "120 million people"),
+        ("两万亿元", "two trillion yuan"),
+        ("三万五的车", "a car for 35,000"),
+        ("一万零五十步", "10,050 steps"),
+        ("二点五万人", "twenty-five thousand people"),
+        ("五十万人", "half a million people"),
+        ("300多万人", "over 3 million people"),
+        ("3到5万人", "30,000 to 50,000 people"),
+        ("300万至500万人", "3 to 5 million people"),
+        ("三四次", "three or four times"),
+        ("5千米", "5 km"),
+        ("百分之三十", "30 percent"),
+        ("二〇二〇年3月5日，300人来了", "On March 5, 2020, 300 people came"),
+        ("五点半", "at 5:30"),
+        ("星期三我们一起吃了两个三明治", "On Wednesday we ate two sandwiches"),
+        ("万一他十分生气，千万别给他5块钱", "If he is very angry, never give him 5 yuan"),
+        ("数十万人和十几只猫", "hundreds of thousands of people and a dozen cats"),
+    ],
+)
+def test_an_amount_is_the_same_in_chinese_and_english(chinese, english):
+    assert lost_numbers(chinese, english, "en") == lost_numbers(english, chinese, "zh") == []
+
+
+@given(st.integers(10_000, 10**13), st.sampled_from([10, 100, 10_000]))
+def test_wan_and_yi_count_at_their_value(number, factor):
+    groups = zip((number // 10**8, number // 10**4 % 10**4, number % 10**4), ("亿", "万", ""), strict=True)
+    chinese = "".join(f"{count:04}{unit}" for count, unit in groups if count).lstrip("0")
+    assert not lost_numbers(f"{chinese}元", f"{number:,} yuan", "en")
+    assert lost_numbers(f"{chinese}元", f"{number * factor:,} yuan", "en") == [chinese]
+    assert lost_numbers(f"{number * factor:,} yuan", f"{chinese}元", "zh") == [f"{number * factor:,}"]
+
+
+@given(*[st.text("019٣.,: 零一两三十百万亿点多分km")] * 2, st.sampled_from(["zh", "en", "ru"]))
+def test_any_run_of_numerals_is_read_and_equals_itself(text, other, language):
+    assert all(number in evened(text) for number in lost_numbers(text, other, language))
+    assert not lost_numbers(text, text, language)

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 import transformer_viz as tv
+from transformer_viz.core.settings import About
 from transformer_viz.generate.text_translation import TextWarning, assemble, read_text
+from transformer_viz.store.checkpoint import Checkpoint
 
 
 def test_sentences_are_joined_again_with_their_markers_and_lines(en_de):
@@ -10,6 +14,15 @@ def test_sentences_are_joined_again_with_their_markers_and_lines(en_de):
     assert result.text == f"1. {door} 2. {sit}\n..."
     assert (result.sentences[0].typed, result.sentences[0].read) == ("OPEN THE DOOR.", "Open the door.")
     assert result.warnings == []
+
+
+def test_chinese_is_joined_without_spaces(make_checkpoint):
+    checkpoint = Checkpoint.open(folder := make_checkpoint())
+    replace(checkpoint, about=About("en", "zh")).save(folder)
+    written = [tv.Translation(text, [], [], [], 0.0) for text in ("猫睡了。", "", "狗跑了。")]
+    model = tv.load(folder)
+    sentences = read_text(model, "the cat sleeps. 你好。the dog runs.")
+    assert assemble(model, sentences, written).text == "猫睡了。你好。狗跑了。"
 
 
 @pytest.mark.parametrize("text", ["-", "...", "?!", "🙂", ""])

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from transformer_viz.core.errors import InputError
-from transformer_viz.data.reading import Sentence
+from transformer_viz.data.reading import Sentence, pass_translated
 from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
 from transformer_viz.generate.engine import EngineTranslator
 from transformer_viz.generate.loading import DEFAULT_MODEL, load_translator
@@ -61,7 +61,7 @@ class NumberedTranslator:
                 self.model.source_ids(part.read)
         except InputError as error:
             raise InputError(f"{self._place} {number}: {error}") from error
-        return reading
+        return pass_translated(reading, self.model.info.source_language, self.model.info.target_language)
 
     def translate(self, readings: Sequence[list[Sentence]]) -> list[str]:
         """One line for each, however many sentences it holds."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Container
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 Pieces = Callable[[str], int]  # how many tokens the model needs for a text; fewer means more familiar
 
@@ -14,6 +14,9 @@ _GRAMMAR = _MINOR | frozenset(
     "all am are be can did do does go has have he her here him his how if is it let me more my no not now "  # noqa: SIM905
     "off our out she so that there they this up us was we were what when where who why yes you your".split()
 )
+_STRESSED = frozenset(
+    "always any ever every much must never nothing only please really should too very".split()  # noqa: SIM905
+)
 _NAMES_OF_PLAIN_WORDS = re.compile(
     r"\b(?:new york(?: times| city)?|new (?:zealand|delhi|jersey|mexico|orleans)|los angeles|hong kong"
     r"|united (?:states|kingdom|nations)|european (?:union|parliament|commission)|great britain|white house"
@@ -21,6 +24,7 @@ _NAMES_OF_PLAIN_WORDS = re.compile(
     r"|(?:north|south) (?:africa|america|korea))\b",
     re.IGNORECASE,
 )
+_NAME_FOLLOWS = re.compile(r"(?:\b(?:[Tt]he|[Aa]n?)|\d) $")  # a NOT gate, the OR, 9 AM
 _LONGEST_ACRONYM = 4
 
 
@@ -47,14 +51,14 @@ def _english(sentence: str, words: list[re.Match[str]], pieces: Pieces) -> list[
     shouted = all(map(str.isupper, typed)) and any(len(word) > 1 for word in typed)
     titled = not shouted and _is_title(sentence, typed)
     names = [range(*name.span()) for name in _NAMES_OF_PLAIN_WORDS.finditer(sentence)]
+    raised = [True] * len(typed) if shouted else _raised_voice(sentence, words)
     spellings = []
     for at, word in enumerate(typed):
         before, after = typed[at - 1] if at else "", typed[at + 1] if at + 1 < len(typed) else ""
-        loud = len(word) > 1 and word.isupper()
-        among_loud = shouted or any(map(_is_loud_word, (before, after)))
+        loud = _is_loud(word)
         if any(words[at].start() in name for name in names):
             spellings.append(word.capitalize() if loud else word)
-        elif loud and _is_acronym(word, before, among_loud, pieces):
+        elif loud and (not raised[at] or _is_acronym(word, before, pieces)):
             spellings.append(word)
         elif loud or ((shouted or titled) and (len(word) > 1 or (word == "A" and after))):
             spellings.append(_usual_spelling(word, pieces))
@@ -63,8 +67,25 @@ def _english(sentence: str, words: list[re.Match[str]], pieces: Pieces) -> list[
     return spellings
 
 
-def _is_loud_word(word: str) -> bool:
-    return len(word) > 1 and word.isupper() and _stem(word).lower() in _dictionary()
+def _is_loud(word: str) -> bool:
+    return len(word) > 1 and word.isupper()
+
+
+def _raised_voice(sentence: str, words: list[re.Match[str]]) -> list[bool]:
+    """Which words of an ordinary sentence stand in a run of capitals that holds a word such as NOT."""
+
+    def is_stressed(word: re.Match[str]) -> bool:
+        lower = word[0].lower()
+        is_a_name = lower in ("us", "it", "who") or _NAME_FOLLOWS.search(sentence[: word.start()][-5:])
+        return lower in _STRESSED or (_is_grammar(lower) and not is_a_name) or lower in ("i'm", "i’m")
+
+    runs = [list(run) for _, run in groupby(words, key=lambda word: word[0].isupper())]
+    stressed = [any(is_stressed(word) for word in run if _is_loud(word[0])) for run in runs]
+    return [flag for run, flag in zip(runs, stressed, strict=True) for _ in run]
+
+
+def _is_grammar(word: str) -> bool:
+    return _stem(word).lower() in _GRAMMAR or word.lower().endswith(("n't", "n’t"))
 
 
 def _is_title(sentence: str, words: list[str]) -> bool:
@@ -82,19 +103,16 @@ def _is_title(sentence: str, words: list[str]) -> bool:
     return bool(plain) and (is_sentence or len(plain) * 2 > len(later))
 
 
-def _is_acronym(word: str, before: str, among_loud: bool, pieces: Pieces) -> bool:
-    """Whether capitals are the word's own, as in EU, and not a raised voice, as in NOT."""
+def _is_acronym(word: str, before: str, pieces: Pieces) -> bool:
+    """Whether a shouted word's capitals are its own, as in EU."""
     lower, listed = _stem(word).lower(), _stem(word) in _dictionary()
     if word in ("US", "IT", "WHO"):
-        return before.lower() == "the" or not among_loud
-    if lower in _GRAMMAR or word.lower().endswith(("n't", "n’t")) or lower == "i":
+        return before.lower() == "the"
+    if _is_grammar(word) or lower in _STRESSED or lower == "i":
         return False
     if lower not in _dictionary() and lower.capitalize() not in _dictionary():
-        return listed or not among_loud or len(lower) <= _LONGEST_ACRONYM
-    if listed:
-        return not among_loud or pieces(word) <= pieces(lower) or before.lower() == "the"
-    familiar = len(lower) > 2 and min(pieces(lower), pieces(lower.capitalize())) == 1
-    return not (among_loud or familiar or len(lower) > _LONGEST_ACRONYM)
+        return listed or len(lower) <= _LONGEST_ACRONYM
+    return listed and (pieces(word) <= pieces(lower) or before.lower() == "the")
 
 
 def _usual_spelling(word: str, pieces: Pieces) -> str:
@@ -102,7 +120,7 @@ def _usual_spelling(word: str, pieces: Pieces) -> str:
     if not (stem.isupper() or stem.istitle()):  # McDonald, iPhone
         return word
     lower, name = stem.lower(), stem.capitalize()
-    if lower in _GRAMMAR or word.lower().endswith(("n't", "n’t")):
+    if _is_grammar(word):
         return word.lower()
     is_plain = lower in _dictionary() and (name not in _dictionary() or pieces(lower) < pieces(name))
     return word.lower() if is_plain and lower != "i" else word.capitalize()

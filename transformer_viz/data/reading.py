@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from opencc import OpenCC
 
 from transformer_viz.data.casing import Pieces, sentence_case
+from transformer_viz.data.languages import script_language
 from transformer_viz.data.sentences import has_words, list_items, split_lines, split_sentences
 
 _INVISIBLE = re.compile(
@@ -34,12 +35,15 @@ class Reader:
     language: str  # "" where the model names none
     pieces: Pieces
     unseen: Callable[[str], str]  # the characters of a text that the model never saw
+    target_language: str = ""
 
     def read(self, text: str) -> list[Sentence]:
         text = _INVISIBLE.sub("", text)
-        return [
-            sentence for number, line in enumerate(split_lines(text)) for sentence in self._line(line, number)
-        ]
+        lines = enumerate(split_lines(text))
+        sentences = [sentence for number, line in lines for sentence in self._line(line, number)]
+        # A text that is all in the other language is a mistake, which the app points out.
+        passed = pass_translated(sentences, self.language, self.target_language)
+        return passed if any(sentence.read for sentence in passed) else sentences
 
     def _line(self, line: str, number: int) -> list[Sentence]:
         if not self.language and self.unseen(".。") == ".。":  # a task on symbols, not prose
@@ -63,6 +67,13 @@ class Reader:
     def _apostrophe(self, found: re.Match[str]) -> str:
         """In Ukrainian or Uzbek one of these is the right spelling, and the model has seen it."""
         return "'" if self.language in ("en", "fr") or self.unseen(found[0]) else found[0]
+
+
+def pass_translated(sentences: list[Sentence], source: str, target: str) -> list[Sentence]:
+    """Between Chinese and English the script shows a sentence that needs no translating."""
+    if {source, target} != {"zh", "en"}:
+        return sentences
+    return [replace(each, read="") if script_language(each.typed) == target else each for each in sentences]
 
 
 @cache

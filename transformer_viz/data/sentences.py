@@ -16,6 +16,14 @@ _MISSED_END = re.compile(
     r"""|(?<=\b[ap]\.m\.)\s+(?=(?:I|You|He|She|It|We|They|Let|The|Please)\b)"""
     r"""|(?<=\bI\.)\s+(?=[“"])"""
 )
+_MISSED_WIDE_END = re.compile(r"(?<=[。！？])\s*(?=[a-z0-9])")  # as before iPhone or 3个人
+_PAIRED_MARKS = [tuple(pair) for pair in ("“”", "「」", "《》", "（）")]  # no sentence ends between them
+# sentencex ends a sentence at any stop before a closing mark. Chinese goes on after a title, after an
+# exclamation that is quoted in passing, and where the speaker is named last.
+_ENDS_IN_PASSING = re.compile(r"(?:[》〉]|(?![说說问問道])[\u4e00-\u9fff][“「][^“”「」。]*[！？!?][”」])$")
+_QUOTATION = re.compile(r'[“「"].*[”」"]')
+_SPEAKER = re.compile(r"[\w ·]{0,20}[说說问問答喊叫嚷道想](?:着|著|[我你他她]们?)?[。，：,:.]")
+_OPEN_TITLE = re.compile(r"《[^《》]{1,60}$")
 
 
 def split_lines(text: str) -> list[str]:
@@ -45,8 +53,8 @@ def split_sentences(text: str, language: str) -> list[str]:
             sentences[-1] += piece
         else:
             sentences.append(piece)
-    if language == "en":
-        sentences = [part for sentence in sentences for part in _split_further(sentence)]
+    for ends in [_MISSED_WIDE_END, _MISSED_END] if language == "en" else [_MISSED_WIDE_END]:
+        sentences = [part for sentence in sentences for part in _split_further(sentence, ends)]
     return [sentence.strip() for sentence in sentences if sentence.strip()]
 
 
@@ -56,14 +64,23 @@ def has_words(text: str) -> bool:
 
 def _goes_on(before: str, piece: str) -> bool:
     inside_an_address = before.endswith(".") and piece[:2].isupper() and piece[:2].isalpha()  # EXAMPLE.COM
-    return inside_an_address or not (has_words(before) and has_words(piece))
+    return (
+        inside_an_address or _chinese_goes_on(before, piece) or not (has_words(before) and has_words(piece))
+    )
 
 
-def _split_further(sentence: str) -> Iterator[str]:
+def _chinese_goes_on(before: str, piece: str) -> bool:
+    if _QUOTATION.fullmatch(before.strip()) and _SPEAKER.match(f"{piece.strip()}。"):
+        return True
+    end = before[-200:]
+    return bool(_OPEN_TITLE.search(end) or (_ENDS_IN_PASSING.search(end) and piece[:1] not in "“「《"))
+
+
+def _split_further(sentence: str, ends: re.Pattern[str]) -> Iterator[str]:
     start = 0
-    for gap in _MISSED_END.finditer(sentence):
+    for gap in ends.finditer(sentence):
         before = sentence[start : gap.start()]
-        if before.count('"') % 2 == 0 and before.count("“") == before.count("”"):  # not inside a quotation
+        if before.count('"') % 2 == 0 and all(before.count(a) == before.count(b) for a, b in _PAIRED_MARKS):
             yield before
             start = gap.end()
     yield sentence[start:]

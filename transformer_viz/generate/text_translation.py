@@ -42,7 +42,8 @@ def read_text(model: "Translator", text: str) -> list[Sentence]:
     def pieces(text: str) -> int:
         return vocabulary.special(vocabulary.encode(text)).count(False)
 
-    return Reader(model.info.source_language, pieces, vocabulary.unseen_characters).read(text)
+    info = model.info
+    return Reader(info.source_language, pieces, vocabulary.unseen_characters, info.target_language).read(text)
 
 
 def translate_texts(
