@@ -1,5 +1,6 @@
 """Twins, through the command line."""
 
+import shutil
 import sys
 from contextlib import suppress
 
@@ -82,6 +83,24 @@ def test_two_studies_in_one_folder_keep_each_others_results(tmp_path):
     next(slow)
     assert len([*study.run(["unscaled"], [1]), *slow]) == 2
     assert len(read_twins(tmp_path)["runs"]) == 3
+
+
+def test_all_test_scores_in_a_folder_are_on_the_last_test_set(tmp_path):
+    baseline = PRESETS["smoke"].changed(steps=1, valid_pairs=2, snapshots=0)
+
+    def sentences_scored(variant, seed, count):
+        study = Study(baseline, tmp_path, [("a b c", "c b a")] * count, "cpu", test_name=f"{count}.tsv")
+        fresh = len(list(study.run([variant], [seed])))
+        groups = [run.get("test_bleu_by_length", []) for run in read_twins(tmp_path)["runs"]]
+        return fresh, [sum(group["sentences"] for group in each) for each in groups]
+
+    assert sentences_scored("baseline", 1, 1) == (1, [1])
+    assert sentences_scored("baseline", 1, 1) == (0, [1])
+    assert sentences_scored("unscaled", 1, 2) == (2, [2, 2])
+    assert sentences_scored("unscaled", 2, 0) == (1, [2, 2, 0])
+    assert read_twins(tmp_path)["test"]["data"] == "2.tsv"
+    shutil.rmtree(tmp_path / "unscaled-seed1")
+    assert sentences_scored("baseline", 1, 3) == (2, [3, 0, 3])
 
 
 def test_bleu_by_length_scores_each_group_apart_and_keeps_equal_lengths_together(tiny):

@@ -41,13 +41,14 @@ def run(arguments: argparse.Namespace) -> None:
     for line in describe_tables(specs, baseline.data):
         print(line)
 
-    study = Study(baseline, arguments.out, test, arguments.device, command_line())
+    study = Study(baseline, arguments.out, test, arguments.device, command_line(), arguments.test or "")
     seeds = range(baseline.seed, baseline.seed + arguments.seeds)
     for result in study.run([name for name in VARIANTS if name in wanted], seeds, arguments.jobs):
         outcome = (
             f"validation BLEU {result['valid_bleu']:.1f}" if "valid_bleu" in result else result["status"]
         )
-        tqdm.write(f"{result['folder']}: {outcome}")
+        score = f", test BLEU {result['test_bleu']:.1f}" if "test_bleu" in result else ""
+        tqdm.write(f"{result['folder']}: {outcome}{score}")
     if test:
         first = study.folder("baseline", baseline.seed)
         files = find_corpus(arguments.test, baseline.data, "test").files.values()

@@ -80,11 +80,11 @@ class RunFolder:
             lock.release()
 
     @contextmanager
-    def preparing(self, settings: TrainSettings, command: str) -> Iterator[None]:
+    def preparing(self, settings: TrainSettings, history: Mapping[str, Any]) -> Iterator[None]:
         """Records the recipe first, so that --resume finds it after a kill. A mistake takes it back."""
         path = self.path / RECORD_FILE
         earlier = path.read_bytes() if is_run(self.path) else b""
-        record = {"command": command, "status": "running", "settings": settings.flat()}
+        record = {**history, "status": "running", "settings": settings.flat()}
         self.write_record(record)
         try:
             yield
@@ -111,6 +111,9 @@ class RunFolder:
 
     def saved_state(self) -> dict[str, Tensor]:
         return load_tensors(self.path / RESUME_FILE) if self.has_save else {}
+
+    def saved_step(self) -> int:
+        return int(self.saved_state().get("step", 0))
 
     def begin(self, record: Mapping[str, Any], step: int) -> None:
         """Start at `step`, forgetting log rows from later steps that a kill left behind."""

@@ -60,8 +60,8 @@ def train(
         processes.any(False)  # and none reads it before it is locked
 
         saved = read_saved_record(out) if folder.has_save else {}
-        command = saved["command"] if saved else _first_command(out, settings, command)
-        with folder.preparing(settings, command) if processes.leads and not saved else nullcontext():
+        history = _history(folder, settings, command)
+        with folder.preparing(settings, history) if processes.leads and not saved else nullcontext():
             for line in describe_tables([*settings.data.train, *settings.data.valid], settings.data):
                 say(line)
             loop, data = _set_up(settings, folder, saved, processes, say)
@@ -70,7 +70,7 @@ def train(
             folder.forget_recent()
             return saved
 
-        record = {"command": command} | _describe(loop.learner, data)
+        record = history | _describe(loop.learner, data)
         for line in _introduction(loop, record):
             say(line)
         if resume:
@@ -152,10 +152,15 @@ def _model_and_data(settings: TrainSettings, saved: Tokenizer | None) -> tuple[C
     return Checkpoint(model, data.tokenizer, about), data
 
 
-def _first_command(out: Path, settings: TrainSettings, command: str) -> str:
-    """A run that starts again, having saved nothing, keeps the command that gave its recipe."""
-    again = is_run(out) and not read_settings(out).recipe_differences(settings)
-    return read_record(out).get("command", command) if again else command
+def _history(folder: RunFolder, settings: TrainSettings, command: str) -> dict[str, Any]:
+    """The command that gave the recipe, and what each later one has changed."""
+    if not is_run(folder.path) or (before := read_settings(folder.path)).recipe_differences(settings):
+        return {"command": command}
+    record, was = read_record(folder.path), before.flat()
+    resumed = list(record.get("resumed", ()))
+    if changes := {name: [was[name], now] for name, now in settings.flat().items() if now != was[name]}:
+        resumed.append({"step": folder.saved_step(), "command": command, "changes": changes})
+    return {"command": record.get("command", command)} | ({"resumed": resumed} if resumed else {})
 
 
 def _introduction(loop: Loop, record: dict[str, Any]) -> Iterator[str]:
