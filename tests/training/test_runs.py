@@ -126,6 +126,19 @@ def test_out_of_memory_before_the_first_save_restarts_as_advised(tmp_path, monke
     assert main(["train", "--out", str(tmp_path), "--resume", "--set", "accumulate=2"]) == 0
     record = read_record(tmp_path)
     assert (record["command"], record["settings"]["steps"]) == ("transformer-viz the first", 2)
+    assert [(each["step"], each["changes"]) for each in record["resumed"]] == [(0, {"accumulate": [1, 2]})]
+
+
+def test_resuming_records_what_it_changes(undisturbed, tmp_path, monkeypatch):
+    run = shutil.copytree(undisturbed, tmp_path / "run")
+    for steps in ("41", "41", "43"):
+        monkeypatch.setattr(sys, "argv", ["", "--steps", steps])
+        assert main(["train", "--out", str(run), "--resume", "--steps", steps]) == 0
+    assert "resumed" not in read_record(undisturbed)
+    assert read_record(run)["resumed"] == [
+        {"step": 40, "command": "transformer-viz --steps 41", "changes": {"steps": [40, 41]}},
+        {"step": 41, "command": "transformer-viz --steps 43", "changes": {"steps": [41, 43]}},
+    ]
 
 
 def test_resuming_keeps_the_runs_own_vocabulary(undisturbed, tmp_path, monkeypatch, tokenizer):
@@ -267,7 +280,7 @@ def test_a_run_starts_from_a_checkpoints_weights_and_warns_of_a_long_warmup(tiny
         (["--steps", "9" * 31], "steps must be between"),
         (["--set", "snapshots=1e12"], "snapshots must be between"),
         (["--resume"], "records no run to resume"),
-        (["--preset", "base"], "--train"),
+        (["--preset", "tiny"], "--train"),
         (["--device", "toaster"], "not a device"),
         (["--train", "absent.tsv"], "absent.tsv"),
     ],

@@ -21,7 +21,7 @@ from transformer_viz.data.corpora import (
     read_pairs,
 )
 from transformer_viz.generate.evaluation import bleu_warning, score_corpus
-from transformer_viz.training.trained_on import overlap_warning
+from transformer_viz.training.trained_on import check_test_set
 
 _PROGRESS_STEP = 500  # sentences
 
@@ -48,6 +48,7 @@ def run(arguments: Namespace) -> None:
         raise InputError("Give either --source and --reference, or --data.")
     place = f"{arguments.data}, pair" if arguments.data else f"{arguments.source}, line"
     translator = NumberedTranslator(arguments, place)
+    overlap = _overlap(arguments, translator.model.info)
     sources, references = zip(*_test_pairs(arguments, translator.model.info), strict=True)
     readings = [translator.read(source, number) for number, source in enumerate(sources, 1)]
 
@@ -60,7 +61,7 @@ def run(arguments: Namespace) -> None:
             progress.update(len(translations) - start)
 
     scores = score_corpus(translations, references, translator.model)
-    for warning in filter(None, [bleu_warning(references), _overlap(arguments, translator.model.info)]):
+    for warning in filter(None, [bleu_warning(references), overlap]):
         print(f"warning: {warning}", file=sys.stderr)
     if arguments.json:
         print(json.dumps(asdict(scores) | {"sentences": sum(map(bool, references)), "beam": arguments.beam}))
@@ -79,12 +80,15 @@ def _data_config(arguments: Namespace, info: ModelSpec) -> DataConfig:
 
 
 def _overlap(arguments: Namespace, info: ModelSpec) -> str:
-    if not info.folder:
-        return ""
-    if arguments.data:
-        files = find_corpus(arguments.data, _data_config(arguments, info), "test").files.values()
-        return overlap_warning(info.folder, arguments.data, files)
-    return overlap_warning(info.folder, str(arguments.source), [arguments.source, arguments.reference])
+    config = _data_config(arguments, info)
+
+    def files() -> list[Path]:
+        if arguments.data:
+            return list(find_corpus(arguments.data, config, "test").files.values())
+        return [arguments.source, arguments.reference]
+
+    spec = arguments.data or str(arguments.source)
+    return check_test_set(info.folder, config.languages, spec, files) if info.folder else ""
 
 
 def _test_pairs(arguments: Namespace, info: ModelSpec) -> list[Pair]:

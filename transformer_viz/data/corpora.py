@@ -18,8 +18,8 @@ from transformer_viz.data.text import file_lines, tidy, unpacked_name
 
 Pair = tuple[str, str]
 _SPLITS = ("train", "valid", "test")
-_DOWNLOADED = ("multi30k", "tatoeba")
-_NAMED = (*_DOWNLOADED, "synthetic")
+_DOWNLOADED = ("multi30k", "tatoeba", "wmt14")
+NAMED = (*_DOWNLOADED, "synthetic")
 _MIN_WEIGHT, _MAX_WEIGHT = 0.001, 1000
 
 
@@ -52,7 +52,8 @@ def find_corpus(spec: str, config: DataConfig, split: str = "train") -> Corpus:
         task = option or "reverse"
         corpus = Corpus({}, f"synthetic {task} {split}", partial(synthetic.generate, task, split))
     elif name in _DOWNLOADED:
-        corpus = (_multi30k if name == "multi30k" else _tatoeba)(*_languages(name, option, config), split)
+        fetch = {"multi30k": _multi30k, "tatoeba": _tatoeba, "wmt14": _wmt14}[name]
+        corpus = fetch(*_languages(name, option, config), split)
     else:
         corpus = _files(name, config)
     return replace(corpus, weight=weight)
@@ -60,7 +61,7 @@ def find_corpus(spec: str, config: DataConfig, split: str = "train") -> Corpus:
 
 def describe_tables(specs: Sequence[str], config: DataConfig) -> list[str]:
     """For each table among `specs`, a line that says what is read from it."""
-    names = dict.fromkeys(name for name, *_ in map(_parse, specs) if name not in _NAMED)
+    names = dict.fromkeys(name for name, *_ in map(_parse, specs) if name not in NAMED)
     return [describe(name, preview(_path(name), config)) for name in names if _path(name).is_file()]
 
 
@@ -85,7 +86,7 @@ def _parse(spec: str) -> tuple[str, str, str, float]:
             raise InputError(f"The weight in {spec} must be from {_MIN_WEIGHT} to {_MAX_WEIGHT}.")
         spec, weight = weighted[1], float(weighted[2])
     name, *options = spec.split(":")
-    if name not in _NAMED:
+    if name not in NAMED:
         return spec, "", "", weight
     split = options.pop() if options and options[-1] in _SPLITS else ""
     return name, ":".join(options), split, weight
@@ -116,7 +117,7 @@ def _path(name: str) -> Path:
 def _files(spec: str, config: DataConfig) -> Corpus:
     names = [spec] if _path(spec).exists() else spec.split(",")
     files = {name: _path(name) for name in names}
-    forms = "Data is a table, SOURCE_FILE,TARGET_FILE, multi30k, tatoeba or synthetic:TASK."
+    forms = "Data is a table, SOURCE_FILE,TARGET_FILE, multi30k, tatoeba, wmt14 or synthetic:TASK."
     if len(names) > 2:
         raise InputError(f"{spec} names {len(names)} files. {forms}")
     for name, path in files.items():
@@ -166,9 +167,7 @@ def _multi30k(source: str, target: str, split: str) -> Corpus:
 
 def _tatoeba(source: str, target: str, split: str) -> Corpus:
     """ManyThings publishes no splits. These are the same in both directions and share no sentence."""
-    if "en" not in (source, target):
-        raise InputError(f"tatoeba pairs each language with en, so it has no {source}-{target}.")
-    path = downloads.tatoeba_file(target if source == "en" else source)
+    path = downloads.tatoeba_file(_beside_english("tatoeba", source, target))
     english_first = partial(read_table, path, DataConfig(columns=("1", "2")))
     in_split = cache(lambda: splits.three_ways(splits.fingerprints(english_first()))[split])
 
@@ -177,3 +176,19 @@ def _tatoeba(source: str, target: str, split: str) -> Corpus:
             yield (english, other) if source == "en" else (other, english)
 
     return Corpus({f"tatoeba/{path.name}": path}, f"tatoeba {source} {split}", pairs)
+
+
+def _wmt14(source: str, target: str, split: str) -> Corpus:
+    paths = downloads.wmt14_files(split, _beside_english("wmt14", source, target))
+
+    def pairs() -> Iterator[Pair]:
+        for path in paths:
+            yield from read_table(path, DataConfig(columns=(source, target)))
+
+    return Corpus({f"wmt14/{path.parent.name}/{path.name}": path for path in paths}, f"wmt14 {source}", pairs)
+
+
+def _beside_english(name: str, source: str, target: str) -> str:
+    if "en" not in (source, target):
+        raise InputError(f"{name} pairs each language with en, so it has no {source}-{target}.")
+    return target if source == "en" else source

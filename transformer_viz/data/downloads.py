@@ -1,7 +1,8 @@
-"""Fetching Multi30k and Tatoeba into the cache. Only a file that passes its check is kept."""
+"""Fetching Multi30k, Tatoeba and WMT14 into the cache. Only a file that passes its check is kept."""
 
 import hashlib
 import io
+import os
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -30,6 +31,8 @@ MULTI30K_SHA256 = {
 }
 TATOEBA_URL = "https://www.manythings.org/anki"
 _MULTI30K_SPLITS = {"train": "train", "valid": "val", "test": "test_2016_flickr"}
+WMT14_REPOSITORY = "wmt/wmt14"
+WMT14_TRAINING_FILES = {"de": 3, "fr": 30}  # how many, beside English
 _MAX_BYTES = 200 * 1024 * 1024
 
 
@@ -64,6 +67,39 @@ def tatoeba_file(language: str) -> Path:
         return None
 
     return _fetch(f"{TATOEBA_URL}/{code}-eng.zip", cache_folder() / "tatoeba" / f"{code}-eng.zip", fault)
+
+
+def wmt14_files(split: str, language: str) -> list[Path]:
+    """English beside `language`. Validation is newstest2013, and the test newstest2014."""
+    if language not in WMT14_TRAINING_FILES:
+        raise InputError(f"wmt14 pairs en with de or fr, not with {language!r}.")
+    count = WMT14_TRAINING_FILES[language] if split == "train" else 1
+    stem = f"{language}-en/{'validation' if split == 'valid' else split}"
+    folder = cache_folder() / "wmt14"
+    names = [f"{stem}-{number:05}-of-{count:05}.parquet" for number in range(count)]
+    for name in names:
+        with one_at_a_time(folder / name):  # as torchrun's processes all ask for it
+            if not (folder / name).is_file():
+                _download_wmt14(name, folder)
+    return [folder / name for name in names]
+
+
+def _download_wmt14(name: str, folder: Path) -> None:
+    """Hugging Face's client puts a file in its place only when it is whole."""
+    import httpx2
+    from huggingface_hub import hf_hub_download
+
+    try:
+        mirror = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
+        hf_hub_download(
+            WMT14_REPOSITORY, name, repo_type="dataset", local_dir=folder, endpoint=mirror, token=False
+        )
+    except (httpx2.HTTPError, ImportError, OSError, RuntimeError, ValueError) as error:
+        cause = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"Cannot download {name} of Hugging Face's data set {WMT14_REPOSITORY}: {cause}. Try again, set "
+            f"HF_ENDPOINT to a mirror, or get the file some other way and put it at {folder / name}."
+        ) from error
 
 
 def _fetch(url: str, path: Path, fault: Callable[[bytes], str | None]) -> Path:

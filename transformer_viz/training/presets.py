@@ -38,7 +38,7 @@ _ZH_EN = {
 }
 
 # The paper's batch came from 8 GPUs, and it saved every 10 minutes: 1,500 steps of base, 600 of big.
-_base = TrainSettings().changed(**_EN_DE, accumulate=8, average_last=5)
+_base = TrainSettings().changed(**_EN_DE, train=("wmt14",), valid=("wmt14",), accumulate=8, average_last=5)
 _big = _base.changed(
     **_shape(6, BIG.d_model, BIG.d_ff, BIG.heads),
     dropout=BIG.dropout,
