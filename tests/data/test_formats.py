@@ -62,6 +62,10 @@ def test_a_workbook_gives_its_first_filled_sheet_as_it_shows_and_says_so(tmp_pat
     book.save(path := tmp_path / "book.xlsx")
     assert read(path) == [("twelve", "12"), ("lost", "")]
     assert "only the first of 2 sheets (Pairs)" in describe_tables([str(path)], DataConfig())[0]
+    book.active.append(("Read me first",))
+    book.save(path)
+    with pytest.raises(InputError, match=r"only the first of 3 sheets \(Sheet\): only one column"):
+        read(path)
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ class Table:
                 tr(
                     "{where}: only one column. Separate columns by tabs, or by commas or semicolons "
                     "in a .csv file. For one file in each language, write SOURCE_FILE,TARGET_FILE.",
-                    where=self._where(sample[0][0]),
+                    where=", ".join([self._where(sample[0][0]), *self.notes]),
                 )
             )
         self.skipped["title row"], self._start = titles + (place or 0), self._where(rows[place or 0][0])

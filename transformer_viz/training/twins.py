@@ -16,7 +16,7 @@ import torch
 from transformer_viz.core.errors import InputError
 from transformer_viz.data.cache import one_at_a_time
 from transformer_viz.generate.evaluation import score_corpus
-from transformer_viz.generate.loading import load
+from transformer_viz.generate.loading import load_translator
 from transformer_viz.store.checkpoint import WEIGHTS_FILE, save_tensors
 from transformer_viz.store.runs import POSITIONS_FILE, TWINS_FILE, read_metrics, read_twins
 from transformer_viz.training.by_length import bleu_by_length
@@ -136,7 +136,7 @@ class Study:
         return result | record["final"] | self._examine(folder) if record["status"] == "finished" else result
 
     def _examine(self, folder: Path) -> dict[str, Any]:
-        model = load(folder, device=self.device)
+        model = load_translator(folder, device=self.device)
         if model.info.positions == "learned" and (table := model.position_table()) is not None:
             save_tensors(folder / POSITIONS_FILE, {"positions": table.half()})
         if not self.test:
