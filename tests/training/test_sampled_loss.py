@@ -40,3 +40,9 @@ def test_chances_add_up_to_the_sample_and_favour_common_pieces():
     chances = sampling_chances(torch.tensor([10**6, 100, 100, 0, 0, 0]), 3)
     assert chances.sum() == pytest.approx(3, rel=0.01)
     assert 1 >= chances[0] > chances[1] > chances[3] > 0
+
+
+def test_a_piece_that_is_not_drawn_is_not_moved(inputs):
+    _, embeddings, target = inputs
+    (gradient,) = torch.autograd.grad(sampled_loss(*inputs, 0.1, torch.zeros(PIECES))[0], embeddings)
+    assert gradient.any(1).nonzero()[:, 0].tolist() == sorted(set(target.tolist()))

@@ -29,6 +29,8 @@ def sampled_loss(
     # One more dimension adds −log chance to each logit, and one more row stands for <pad>.
     weighted = F.pad(torch.cat([rows, -chances[drawn, None].log()], dim=1), (0, 0, 0, 1))
     loss, nll = projected_loss(F.pad(states, (0, 1), value=1), weighted, among_drawn, 0)
-    # Smoothing moves ε of the target from the right piece's logit to the mean logit.
+    # Smoothing moves ε of the target from the right piece's logit to the mean logit. That mean is of the
+    # drawn pieces too: Adam would let a piece that smoothing raises at every step outrun the softmax.
     right = (states * rows.index_select(0, among_drawn)).sum()
-    return loss + smoothing * (right - states.sum(0) @ embeddings[:-1].mean(0)), nll
+    shares = F.normalize(1 / chances[drawn], p=1, dim=0)
+    return loss + smoothing * (right - states.sum(0) @ (shares @ rows)), nll
