@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 import psutil
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from tests.browser.driver import visit
@@ -110,6 +111,38 @@ def test_a_new_snapshot_waits_until_play_has_ended(visitor, listed_folder, small
     assert "step" not in visitor.parameters
     assert [title.split()[-1] for title in page.evaluate("window.titles")] == list(map(str, range(20)))
     expect(page.locator(".annotation-text").last).to_contain_text("step 20")
+
+
+def test_a_refresh_leaves_the_slider_where_the_visitor_holds_it(visitor, listed_folder, small_model):
+    folder = plant_run(listed_folder / "dragged", [{"step": 1, "loss": 5.0}], "running")
+    shot = read_rows(SHIPPED_CHECKPOINTS / "twin-baseline" / "snapshots.jsonl")[0]
+    lines = [json.dumps(shot | {"step": step}) + "\n" for step in range(12)]
+    (folder / "snapshots.jsonl").write_text("".join(lines[:11]))
+    page = visitor.open("training", tab="replay", runs="dragged", model=small_model)
+    slider = page.get_by_test_id("stSlider")
+    shown, track = slider.get_by_test_id("stSliderThumbValue"), slider.bounding_box()
+    thumb = shown.locator("..").bounding_box()
+    page.mouse.move(thumb["x"] + thumb["width"] / 2, level := thumb["y"] + thumb["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(track["x"] + track["width"] / 2, level, steps=4)
+    expect(shown).to_have_text("5")
+    (folder / "snapshots.jsonl").write_text("".join(lines))
+    log_step(folder, 11, 4.0)
+    page.get_by_text("in progress: step 11 of").wait_for()
+    assert shown.text_content() == "5"
+    page.mouse.up()
+    page.get_by_text("dragged at step 5 writes").wait_for()
+
+
+def test_a_killed_run_that_is_resumed_is_followed_again(visitor, listed_folder, small_model):
+    folder = plant_run(listed_folder / "resumed", [{"step": 5, "loss": 6.0}], "running")
+    (folder / ".lock").touch()
+    page = visitor.open("training", runs="resumed", model=small_model)
+    assert page.get_by_text("Its trainer is gone").count() == 1
+    with FileLock(folder / ".lock"):
+        log_step(folder, 10, 5.0)
+        page.get_by_text("resumed is in progress: step 10").wait_for()
+        expect(page.get_by_text("Its trainer is gone")).to_have_count(0)
 
 
 def test_the_titles_of_four_runs_keep_apart_in_a_narrow_window(visitor, listed_folder, small_model):

@@ -2,21 +2,27 @@
 
 import json
 import os
+import shutil
 import sys
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
 
+import transformer_viz as tv
 from tests.headless import run_page
 from tests.hugging_face_models import bart_parts, save, t5_parts
 from tests.planted_runs import blocks, plant_run, plant_twins
 from tests.waiting import eventually
 from transformer_viz.app import serving
+from transformer_viz.core.spec import KINDS
+from transformer_viz.store.runs import snapshot_row
 from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.settings import parse_assignments
 from transformer_viz.views.training import page_live as live
 from transformer_viz.views.training import page_visitor as visitor
 from transformer_viz.views.training import processes
+from transformer_viz.views.training.replay import right_alignment
 
 
 @pytest.fixture(scope="module")
@@ -138,6 +144,50 @@ def test_a_warning_names_its_run_and_a_damaged_log_is_a_message(listed, tiny_fol
 def test_a_run_outside_the_listed_folders_cannot_be_named(tmp_path, tiny_folder):
     app = run_page("training", model=tiny_folder, runs=plant_run(tmp_path / "private"))
     assert app.multiselect[0].value == ["twin-baseline", "twin-unscaled"]
+
+
+def test_a_run_that_does_not_exist_is_named():
+    assert "There is no run typo here, so this shows en-de" in words(run_page("training", runs="typo"))
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_runs_best_weights_show_that_runs_log(request, tmp_path, tiny_folder, is_listed):
+    if is_listed:
+        request.getfixturevalue("listed")
+    best = shutil.copytree(tiny_folder, plant_run(tmp_path / "x", [{"step": 7, "loss": 1.25}]) / "best")
+    app = run_page("training", model=best)
+    assert app.multiselect[0].value == ["x" if is_listed else str(best)]
+    assert "without a training log" not in words(app)
+    assert list(tv.figures.curves(best, metrics=["loss"]).data[0].y) == [1.25]
+
+
+@pytest.mark.parametrize("tab", ["live", "curves"])
+def test_a_live_run_past_its_deadline_is_out_of_time_and_not_to_be_resumed(monkeypatch, tiny_folder, tab):
+    monkeypatch.setattr(visitor, "_LIVE_RUNS", runs := processes.LiveRuns(deadline=0))
+    monkeypatch.setattr(visitor, "_visitor", lambda: "me")
+    switches = {"task": "reverse", "scale": "sqrt_d_k", "positions": "sinusoidal", "switches": []}
+    run = runs.start([sys.executable, "-c", "import time; time.sleep(600)"], "me", switches)
+    try:
+        assert eventually(lambda: not run.running)
+        assert (
+            "Out of time" in run_page("training", tab="live", model=tiny_folder).get("progress")[0].proto.text
+        )
+        plant_run(run.folder, status="running", train=["synthetic:reverse"])
+        (run.folder / ".lock").touch()
+        right = right_alignment("reverse", "a b")
+        maps = dict.fromkeys(KINDS, right.weights[None, None])
+        trace = SimpleNamespace(
+            source_text="a b",
+            source_tokens=right.keys.labels,
+            target_tokens=right.queries.labels,
+            attention=maps,
+        )
+        (run.folder / "snapshots.jsonl").write_text(json.dumps(snapshot_row(100, trace, "b a")) + "\n")
+        app = run_page("training", tab=tab, model=tiny_folder, runs="your live run")
+        assert charts(app) and not app.warning and not app.error
+        assert tab != "live" or "Out of time: step 100" in app.get("progress")[0].proto.text
+    finally:
+        runs.close()
 
 
 @pytest.mark.parametrize(

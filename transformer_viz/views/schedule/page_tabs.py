@@ -22,7 +22,7 @@ from transformer_viz.views.schedule.rates import (
     schedule_curves,
 )
 from transformer_viz.views.shared.page_twins import shipped_twins, show_budget, show_verdict
-from transformer_viz.views.shared.run_logs import Run, load_run
+from transformer_viz.views.shared.run_logs import Run, load_run, run_folder
 
 _FORMULA = (
     r"\mathit{rate} = \mathit{factor} \cdot d_\text{model}^{-0.5} \cdot "
@@ -81,9 +81,9 @@ def show_formula(model: Model) -> None:
 
 def _run_of(model: Model) -> tuple[Run | None, Schedule]:
     """The run that trained the model from its random start, and its schedule; without one, the paper's."""
-    if model.info.folder and is_run(model.info.folder):
+    if model.info.folder and is_run(folder := run_folder(model.info.folder)):
         with contained_errors():
-            if (run := load_run(stages(model.info.folder)[0])).step:
+            if (run := load_run(stages(folder)[0])).step:
                 return run, Schedule.of(run)
     return None, Schedule()
 

@@ -167,6 +167,12 @@ def curves(groups: Mapping[str, Sequence[Run]], metric: str) -> pd.DataFrame:
     return by_step.agg(mean="mean", low="min", high="max", seeds="count").reset_index()
 
 
+def run_folder(checkpoint: Path) -> Path:
+    """Where a checkpoint's log belongs: a run keeps its best weights a folder down."""
+    checkpoint = checkpoint.resolve()
+    return checkpoint.parent if checkpoint.name == "best" and is_run(checkpoint.parent) else checkpoint
+
+
 def run_named(folder: Folder) -> Run:
     """A shipped model's run, or a folder's."""
-    return load_run(find_checkpoint(folder))
+    return load_run(run_folder(find_checkpoint(folder)))

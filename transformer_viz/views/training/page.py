@@ -5,6 +5,7 @@ from transformer_viz.app.frame import open_page
 from transformer_viz.core.language import marked, tr, tr_labels
 from transformer_viz.views.training import page_live as live
 from transformer_viz.views.training import page_logs as logs
+from transformer_viz.views.training.page_replay import replay_tab
 
 TABS = {
     "curves": marked("Curves"),
@@ -23,6 +24,6 @@ def show() -> None:
         case "saturation":
             logs.side_by_side(view.model, logs.saturation_tab)
         case "replay":
-            logs.side_by_side(view.model, logs.replay_tab)
+            logs.side_by_side(view.model, replay_tab)
         case "live":
             live.train_your_own()

@@ -17,9 +17,9 @@ from transformer_viz.training.presets import PRESETS
 from transformer_viz.training.variants import VARIANTS, variant_changes
 from transformer_viz.views.shared.map_charts import heatmap
 from transformer_viz.views.shared.run_charts import curve_grid
-from transformer_viz.views.shared.run_logs import Run, curves, load_run
+from transformer_viz.views.shared.run_logs import Run, curves
 from transformer_viz.views.training.page_growing_chart import show_growing_figure
-from transformer_viz.views.training.page_logs import LIVE_RUN, show_warnings
+from transformer_viz.views.training.page_logs import LIVE_RUN, read_run, show_warnings
 from transformer_viz.views.training.page_visitor import own_run, remember_visitor, start_own_run
 from transformer_viz.views.training.processes import KEEP_SECONDS, TRAINING_SECONDS, LiveRun, training_command
 from transformer_viz.views.training.replay import Replay, load_replays, readable, right_alignment
@@ -141,7 +141,7 @@ def _invite(task: str, last: LiveRun | None) -> None:
 
 def _watch(live: LiveRun, task: str) -> None:
     """Whatever comes and goes is drawn last, so that the figures keep their places."""
-    run = load_run(live.folder) if is_run(live.folder) else None
+    run = read_run(tr(LIVE_RUN), live.folder) if is_run(live.folder) else None
     replay = next(iter(load_replays(run).values()), None) if run else None
     status = st.container(height=_STATUS_HEIGHT, border=False, vertical_alignment="center")
     if run is None or replay is None:
@@ -149,6 +149,8 @@ def _watch(live: LiveRun, task: str) -> None:
             status.error(
                 tr("The run ended early. {failure}", failure=literal(failure)), icon=":material/error:"
             )
+        elif live.timed_out and not live.stopped:
+            status.progress(0.0, tr("Out of time before the first step: the machine is too busy."))
         else:
             status.progress(0.0, tr("Starting…") if live.running else tr("Stopped before the first step."))
         _right_alignment_alone(task)

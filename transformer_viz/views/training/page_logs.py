@@ -1,6 +1,8 @@
 """The Training page's views of logged runs, which refresh themselves while a run is in progress."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -11,36 +13,32 @@ from transformer_viz.app import url, widgets
 from transformer_viz.app.downloads import Table, show_figure
 from transformer_viz.app.frame import contained_errors, look_at
 from transformer_viz.app.markdown import literal
-from transformer_viz.core.language import marked, tr, tr_labels
-from transformer_viz.core.spec import Kind
-from transformer_viz.core.trace import Rows
+from transformer_viz.core.files import SHIPPED_CHECKPOINTS
+from transformer_viz.core.language import marked, tr
 from transformer_viz.generate.model import Model
 from transformer_viz.store.runs import is_run, stages
-from transformer_viz.views.shared.maps import KIND_NAMES, AttentionMap
 from transformer_viz.views.shared.page_runs import saved_runs
-from transformer_viz.views.shared.run_charts import curve_grid, replay_chart, saturation_chart
+from transformer_viz.views.shared.run_charts import curve_grid, saturation_chart
 from transformer_viz.views.shared.run_logs import (
     SATURATION_MEASURES,
     Run,
     curves,
     load_run,
     read_status,
+    run_folder,
 )
 from transformer_viz.views.training.page_growing_chart import show_growing_figure
 from transformer_viz.views.training.page_visitor import own_run
-from transformer_viz.views.training.replay import Replay, load_replays, readable
 from transformer_viz.views.training.warnings import rules, run_warnings, saturation_note
 
 Runs = Mapping[str, Run]
 Show = Callable[[go.Figure, str, Table], object]
+Draw = Callable[[Runs, Show], None]
 
 _MAX_RUNS = 4
 _REFRESH_SECONDS = 3
 _TRAINED_PAIR = ("twin-baseline", "twin-unscaled")
 _CURVES = ("loss", "valid_nll", "valid_bleu", "lr", "grad_norm", "qk_grad_norm")
-_ROWS: dict[Rows, str] = {"predicted": marked("predicted"), "read": marked("read")}
-_PANEL_WIDTH = 620
-_CLEAREST, _LAST = "clearest", "last"
 _STATES = {
     "running": marked("{name} is in progress: step {step:,} of {steps:,}"),
     "finished": marked("{name} has finished: step {step:,} of {steps:,}"),
@@ -55,35 +53,55 @@ def runs_on_offer() -> dict[str, Path]:
     return live | saved_runs()
 
 
-def side_by_side(model: Model, draw: Callable[[Runs, Show], None]) -> None:
-    """Let the visitor choose runs, and `draw` them with their warnings."""
+def read_run(name: str, folder: Path) -> Run:
+    """A live run that was cut off has just stopped: its visitor has no command line to resume it from."""
+    run = load_run(folder)
+    return replace(run, status="stopped") if name == tr(LIVE_RUN) and run.status == "killed" else run
+
+
+def side_by_side(model: Model, tab: Callable[[Runs], Draw]) -> None:
+    """Let the visitor choose runs, and show them in a tab, with their warnings.
+
+    `tab` draws its controls, and gives what draws the rest. Only the rest is refreshed: a control that is
+    drawn again loses the move that the visitor is making.
+    """
     folders = _pick_runs(model)
-    running = {folder for folder in folders.values() if read_status(folder) == "running"}
+    statuses = {folder: read_status(folder) for folder in folders.values()}
+    running = {folder for folder, status in statuses.items() if status == "running"}
     # A run that ends keeps its bar and its plot, so that nothing moves and the zoom stays.
     seen_running = st.session_state["seen-running"] = running | st.session_state.get("seen-running", set())
     followed = [name for name, folder in folders.items() if folder in seen_running]
+    runs = {name: read_run(name, folder) for name, folder in folders.items()}
+    with st.container():
+        for name in [name for name in runs if name not in followed]:
+            show_warnings(name, runs[name])
+    with st.container():
+        draw = tab(runs)
 
     @st.fragment(run_every=_REFRESH_SECONDS if running else None)
     def refreshed() -> None:
         with st.container(key="refreshed"), contained_errors():
-            runs = {name: load_run(folder) for name, folder in folders.items()}
-            if any(run.folder in running and run.status != "running" for run in runs.values()):
-                st.rerun()  # the whole page, which ends the refreshing
-            for name, run in runs.items():
-                if name in followed:
-                    _progress(name, run)
-                else:
-                    show_warnings(name, run)
-            draw(runs, show_growing_figure if followed else show_figure)
-            for name in followed:  # these come and go, so they stand below all controls
-                show_warnings(name, runs[name])
+            latest = runs | {name: read_run(name, folders[name]) for name in followed}
+            for name in followed:
+                _progress(name, latest[name])
+            draw(latest, show_growing_figure if followed else show_figure)
+            for name in followed:  # these come and go, so they stand last
+                show_warnings(name, latest[name])
+
+    @st.fragment(run_every=_REFRESH_SECONDS)
+    def watch_for_an_end_or_a_resumption() -> None:
+        with contained_errors():
+            if any(read_status(folder) != status for folder, status in statuses.items()):
+                st.rerun()  # the whole page, which starts or ends the refreshing
 
     refreshed()
+    if not all(folder.is_relative_to(SHIPPED_CHECKPOINTS.resolve()) for folder in statuses):
+        watch_for_an_end_or_a_resumption()
 
 
 def _pick_runs(model: Model) -> dict[str, Path]:
     """By default the run that trained the loaded model from its random start."""
-    folders, own = runs_on_offer(), model.info.folder and model.info.folder.resolve()
+    folders, own = runs_on_offer(), model.info.folder and run_folder(model.info.folder)
     if own and is_run(own) and own not in folders.values():
         folders = {model.name: own} | folders
     first = [stage for stage in stages(own) if stage in folders.values()][:1] if own else []
@@ -101,6 +119,9 @@ def _pick_runs(model: Model) -> dict[str, Path]:
         )
         with st.popover(tr("When a run gets a warning"), type="tertiary"):
             st.markdown("\n".join(f"- **{rule.name}** · {rule.condition}" for rule in rules()))
+    if unknown := [name for name in st.query_params.get_all("runs") if name and name not in folders]:
+        asked, given = (literal(", ".join(map(_label, each))[:120]) for each in (unknown, names))
+        st.warning(tr("There is no run {asked} here, so this shows {given}.", asked=asked, given=given))
     if not default and not url.text("runs"):
         st.caption(tr("{name} comes without a training log.", name=literal(model.name)))
     if not names:
@@ -128,7 +149,7 @@ def show_warnings(name: str, run: Run) -> None:
         st.warning(f"**{title}** · {literal(name)} · {literal(message)}", icon=":material/warning:")
 
 
-def curves_tab(runs: Runs, show: Show) -> None:
+def curves_tab(runs: Runs) -> Draw:
     look_at(
         tr(
             "A model learns by lowering its loss: how surprised it is by the right next token. As "
@@ -141,16 +162,16 @@ def curves_tab(runs: Runs, show: Show) -> None:
     )
     if len({str([run.settings.get(name) for name in ("train", "valid")]) for run in runs.values()}) > 1:
         st.caption(tr("These runs read different data, so compare the curves' shapes, not their heights."))
+    return _draw_curves
+
+
+def _draw_curves(runs: Runs, show: Show) -> None:
     tables = {metric: curves({name: [run] for name, run in runs.items()}, metric) for metric in _CURVES}
     log = pd.concat({name: run.metrics for name, run in runs.items()}, names=["run"])
     show(curve_grid(tables), "curves", log.dropna(axis="columns", how="all").reset_index())
 
 
-def saturation_tab(runs: Runs, show: Show) -> None:
-    tables = {name: run.saturation for name, run in runs.items() if not run.saturation.empty}
-    if not tables:
-        st.info(tr("No saturation has been logged yet."))
-        return
+def saturation_tab(runs: Runs) -> Draw:
     with st.container(horizontal=True, vertical_alignment="center"):
         look_at(
             tr(
@@ -160,85 +181,16 @@ def saturation_tab(runs: Runs, show: Show) -> None:
         )
         labels = {name: measure.label for name, measure in SATURATION_MEASURES.items()}
         measure = widgets.select(tr("Measure"), "measure", labels, label_visibility="collapsed", width=240)
+    return partial(_draw_saturation, measure)
+
+
+def _draw_saturation(measure: str, runs: Runs, show: Show) -> None:
+    tables = {name: run.saturation for name, run in runs.items() if not run.saturation.empty}
+    if not tables:
+        st.info(tr("No saturation has been logged yet."))
+        return
     exported = pd.concat(tables, names=["run"]).reset_index("run")
     show(saturation_chart(tables, measure), "saturation-by-layer", exported)
     for name, run in runs.items():
         if note := saturation_note(run):
             st.info(f"{literal(name)} · {literal(note)}", icon=":material/info:")
-
-
-def replay_tab(runs: Runs, show: Show) -> None:
-    by_run = {name: load_replays(run) for name, run in runs.items()}
-    sentences = list(dict.fromkeys(sentence for replays in by_run.values() for sentence in replays))
-    if not sentences:
-        st.info(tr("These runs have kept no snapshots of their attention."))
-        return
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        sentence = widgets.select(tr("Watched sentence"), "watched", sentences, resets=("step",), width=270)
-        replays = {name: found[sentence] for name, found in by_run.items() if sentence in found}
-        kind = widgets.segmented(tr("Attention"), "kind", tr_labels(KIND_NAMES), "cross")
-        heads = _pick_heads(replays, kind)
-        rows = widgets.segmented(
-            tr("Rows show the token"), "rows", tr_labels(_ROWS), disabled=kind == "encoder"
-        )
-        steps = sorted({step for replay in replays.values() for step in replay.steps})
-        step = _pick_step(steps)
-
-    def frame(step: int) -> dict[str, AttentionMap]:
-        right = (
-            next(iter(replays.values())).right_alignment() if (kind, rows) == ("cross", "predicted") else None
-        )
-        maps = {tr("The right alignment"): right} if right else {}
-        for name, replay in replays.items():
-            layer, head = heads[name]
-            title = (
-                name
-                + "\n"
-                + tr(
-                    "layer {layer}, head {head} · step {step:,}",
-                    layer=layer,
-                    head=head,
-                    step=replay.at(step).step,
-                )
-            )
-            maps[title] = replay.maps(step, kind, rows).select(layer, head)
-        return maps
-
-    look_at(tr("Move the step back, or press Play: see when each query finds its key."))
-    frames = [frame(earlier) for earlier in steps if earlier <= step]
-    cells = pd.concat({title: shown.frame() for title, shown in frames[-1].items()}, names=["map"])
-    with st.container(width=_PANEL_WIDTH * len(frames[-1])):
-        show(replay_chart(frames, height=430), "replay", cells.reset_index("map"))
-    for name in runs:
-        if name in replays:
-            shot = replays[name].at(step)
-            written = literal(readable(shot.translation, 120)) or tr("nothing")
-            st.markdown(
-                tr(
-                    ":gray[{name} at step {step:,} writes] {written}",
-                    name=literal(name),
-                    step=shot.step,
-                    written=written,
-                )
-            )
-        else:
-            st.caption(tr("{name} did not watch this sentence.", name=literal(name)))
-
-
-def _pick_step(steps: list[int]) -> int:
-    """The last stop keeps its name as a run grows. Streamlit would take a new number for a move."""
-    stops = {str(step): f"{step:,}" for step in steps[:-1]} | {_LAST: tr("Last")}
-    chosen = widgets.select_slider(tr("Step"), "step", stops, _LAST)
-    return steps[-1] if chosen == _LAST else int(chosen)
-
-
-def _pick_heads(replays: Mapping[str, Replay], kind: Kind) -> dict[str, tuple[int, int]]:
-    """One head that all the runs have, or each run's clearest."""
-    shapes = [replay.snapshots[0].attention[kind].shape for replay in replays.values()]
-    layers, heads = (min(shape[axis] for shape in shapes) for axis in (0, 1))
-    shared = {f"{layer}.{head}": (layer, head) for layer in range(layers) for head in range(heads)}
-    labels = {
-        key: tr("Layer {layer}, head {head}", layer=layer, head=head) for key, (layer, head) in shared.items()
-    }
-    chosen = widgets.select(tr("Head"), "head", {_CLEAREST: tr("Clearest at the end")} | labels, width=190)
-    return {name: shared.get(chosen) or replay.clearest_head(kind) for name, replay in replays.items()}

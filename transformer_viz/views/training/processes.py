@@ -34,7 +34,7 @@ class LiveRun:
         self.switches = switches  # as the page's controls stood when it was started
         self._home = home
         self.folder, self._output = self._home / "run", self._home / "output.txt"
-        self.stopped = False
+        self.stopped = self.timed_out = False  # by its visitor, and by the deadline
         self._discarded = threading.Event()
         # The package may be a clone that is not installed, and the corpus cache goes with the folder.
         paths = [str(Path(__file__).parents[3]), os.environ.get("PYTHONPATH", "")]
@@ -65,7 +65,7 @@ class LiveRun:
     @property
     def failure(self) -> str | None:
         """The last line that a run printed before ending badly."""
-        if self.stopped or self.discarded or self._process.poll() in (None, 0):
+        if self.stopped or self.timed_out or self.discarded or self._process.poll() in (None, 0):
             return None
         lines = self._output.read_text(errors="replace").strip().splitlines()
         return (
@@ -89,7 +89,7 @@ class LiveRun:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(deadline)
         if self.running:
-            self.stopped = True
+            self.timed_out = True
             self._process.kill()
         self._discarded.wait(keep)
         self.discard()
