@@ -7,6 +7,7 @@ import transformers
 
 import transformer_viz as tv
 from tests.hugging_face_models import ENCODERS, LABELS, classifier_parts, save
+from transformer_viz.views.translate.labels import labels_by_layer
 
 TEXT = "the cat saw the dog"
 
@@ -66,6 +67,14 @@ def test_what_is_no_label_is_refused_with_the_labels(tiny_of):
         tv.contributions(model, TEXT, LABELS[:2], prefix="very")
     with pytest.raises(tv.InputError, match="blank"):
         model.classify(" ")
+
+
+def test_the_lens_ends_with_the_models_own_probabilities(tiny_of):
+    model = tiny_of("classifier")
+    last = labels_by_layer(model.trace(TEXT), model).query("layer == 1")
+    assert dict(zip(last.label, last.probability, strict=True)) == pytest.approx(
+        model.classify(TEXT), abs=1e-5
+    )
 
 
 def test_labels_of_one_name_stay_apart(tmp_path):

@@ -36,7 +36,7 @@ EXAMPLES = {
     },
     "chatting": {
         "What is the capital of France?": marked("a fact"),
-        "What is 12 plus 7?": marked("a sum"),
+        "What is 12 plus 7?": marked("a sum, which is hard"),
         "Anna has a dog and Ben has a cat. Who has the cat?": marked("the answer is in the question"),
         "Why is the sky blue?": marked("a long answer"),
     },
@@ -54,8 +54,8 @@ EXAMPLES = {
     "filling-zh": {
         "北京是中国的首[MASK]。": marked("the rest of a word"),
         "我昨天买了一[MASK]书。": marked("a measure word"),
-        "她打开了[MASK]，因为外面在下雨。": marked("the clue comes after"),
-        "我姐姐是医生，[MASK]在医院工作。": marked("a pronoun"),
+        "她撑起了[MASK]，因为外面在下雨。": marked("the clue comes after"),
+        "我姐姐是医生，我很爱[MASK]。": marked("a pronoun"),
         "天气很冷。[SEP]出门要多穿衣[MASK]。": marked("a pair of sentences"),
     },
     "filling": {
@@ -82,7 +82,9 @@ def input_language(model: Model) -> str:
 
     A translator that never saw a full stop has learned a task on letters.
     """
-    name, language = model.task.name, model.info.source_language
+    # The chat switch keeps the example, so that the two outputs can be compared.
+    name = "chatting" if model.info.has_chat_template else model.task.name
+    language = model.info.source_language
     if name == "translating":
         return language or ("letters" if model.vocabulary.unseen_characters(".") else "")
     return f"{name}-{language}" if f"{name}-{language}" in EXAMPLES else name

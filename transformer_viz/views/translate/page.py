@@ -30,6 +30,7 @@ class Page(NamedTuple):
     headline: Draw
     first_tab: str
     overview: Draw
+    layers: Draw = page_tabs.layer_by_layer
 
 
 _TRANSLATING = Page(page_translate.headline, marked("Overview"), page_translate.overview)
@@ -38,7 +39,9 @@ PAGES: dict[TaskName, Page] = {
     "answering": _TRANSLATING,
     "continuing": Page(page_continue.headline, marked("Next token"), page_continue.overview),
     "chatting": Page(page_chat.headline, marked("Next token"), page_chat.overview),
-    "classifying": Page(page_classify.headline, marked("Labels"), page_classify.overview),
+    "classifying": Page(
+        page_classify.headline, marked("Labels"), page_classify.overview, page_classify.layer_by_layer
+    ),
     "filling": Page(page_fill.headline, marked("Hidden word"), page_fill.overview),
 }
 
@@ -65,6 +68,6 @@ def tabs_of(view: View) -> dict[str, tuple[str, Draw]]:
         "overview": (page.first_tab, page.overview),
         **({} if view.model.info.labels else {"candidates": (marked("Candidates"), page_tabs.candidates)}),
         **({"beam": (marked("Beam search"), page_tabs.search_tree)} if view.task.writes else {}),
-        "layers": (marked("Layer by layer"), page_tabs.layer_by_layer),
+        "layers": (marked("Layer by layer"), page.layers),
         "yours": (wording(view.model).yours, page_tabs.own_target),
     }

@@ -4,6 +4,7 @@ from math import exp
 
 import streamlit as st
 
+from transformer_viz.app import jobs
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at, page_link
 from transformer_viz.app.markdown import literal
@@ -14,12 +15,13 @@ from transformer_viz.core.words import token_label
 from transformer_viz.views.translate import page_parts as parts
 from transformer_viz.views.translate import predictions
 from transformer_viz.views.translate.bars import distribution_bars
+from transformer_viz.views.translate.labels import labels_by_layer, layer_lines
 
 
 def headline(view: View) -> None:
     output = view.output()
     chance = exp(output.score)
-    share = percent(chance, 1)
+    share = percent(chance, 2)
     markup = f'{parts.with_bars([(output.text, chance)])} <span class="other">{parts.shown(share)}</span>'
     parts.show_headline(view, markup, f"{output.text} {share}")
     with parts.verdict_row()[0]:
@@ -41,3 +43,17 @@ def overview(view: View) -> None:
     show_figure(figure, "labels", table)
     page_link("circuits", tr("Why this label? See which words and heads decide it"))
     parts.link_to_attention()
+
+
+def layer_by_layer(view: View) -> None:
+    trace = view.trace()
+    with jobs.turn():
+        table = labels_by_layer(trace, view.model)
+    look_at(
+        tr("What the model would say if it stopped after each layer."),
+        details=tr(
+            "This is the *logit lens*. Logits are the scores that the last softmax turns into probabilities. "
+            "Here each layer's output is read out as logits, as only the last layer's normally is."
+        ),
+    )
+    show_figure(layer_lines(table), "logit-lens", table)
