@@ -17,8 +17,8 @@ def save(request, tiny, tiny_folder, capsys):
 
     def save(path, text="the cat"):
         if request.param == "report":
-            main(["report", text, "--model", str(tiny_folder), "--out", str(path)])
-            return capsys.readouterr().err
+            failed = main(["report", text, "--model", str(tiny_folder), "--out", str(path)])
+            return failed and capsys.readouterr().err
         try:
             return tiny.trace(text, "die Katze").save(path)
         except tv.InputError as error:

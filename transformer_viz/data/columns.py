@@ -43,9 +43,9 @@ def choose_columns(header: Sequence[str], width: int, config: DataConfig, where:
 def require_sentences(columns: Mapping[int, Sequence[str]], places: Places, wide: bool, where: str) -> None:
     """Refuse a choice that the first cells speak against: `places` must hold text, and no other column."""
     contents = {place: _other_than_text(cells, wide) for place, cells in columns.items()}
-    numbers_to_numbers = all(mostly(map(str.isdecimal, columns[place])) for place in places)
+    on_symbols = all(mostly(map(_ID.fullmatch, columns[place])) for place in places)  # as in 123 to 321
     for place in places:
-        if contents[place] and not numbers_to_numbers:
+        if contents[place] and not on_symbols:
             raise UnclearColumns(
                 tr(
                     "{where}: column {place} holds {content}, not sentences.",
