@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from transformer_viz.cli.report import tour_of
+from transformer_viz.app.plain_view import PlainView
 from transformer_viz.core.language import speaking
-from transformer_viz.views.walkthrough.report import report
+from transformer_viz.generate.loading import as_made
+from transformer_viz.views.walkthrough.report import Report
 
 pytestmark = pytest.mark.browser
 
@@ -47,7 +48,7 @@ def saved(browser, tmp_path):
     def open_report(model, text, language="en", motion="reduce"):
         file = tmp_path / "lesson.html"
         with speaking(language):
-            file.write_text(report(tour_of(model, text)), "utf-8")
+            file.write_text(Report.of(PlainView.of(as_made(model), text)).html(), "utf-8")
         with browser.new_context(viewport=LAPTOP, offline=True, reduced_motion=motion) as context:
             page, troubles = context.new_page(), []
             page.on("pageerror", lambda error: troubles.append(error.stack))
@@ -113,7 +114,7 @@ def test_the_button_saves_the_report_in_the_visitors_language(visitor, small_mod
 
 def test_pointing_follows_a_token_and_shows_its_real_weights(saved, tiny_of):
     model = tiny_of("bert")
-    tour = tour_of(model, "the cat [MASK] dog")
+    tour = Report.of(PlainView.of(model, "the cat [MASK] dog")).tour
     with saved(model, "the cat [MASK] dog") as page:
         page.get_by_role("button", name="Scores become attention").click()
         point_at(page, "dog")
@@ -135,8 +136,14 @@ def test_pointing_follows_a_token_and_shows_its_real_weights(saved, tiny_of):
 
 @pytest.mark.parametrize(
     ("family", "head", "text", "language"),
-    [("llama", True, "a", "zh"), ("llama", True, "cat " * 100, "en"), ("bert", False, "the cat", "en")],
-    ids=["one token", "long", "no head"],
+    [
+        ("llama", True, "a", "zh"),
+        ("llama", True, "cat " * 100, "en"),
+        ("bert", False, "the cat", "en"),
+        ("classifier", True, "the cat", "en"),
+        ("chat", True, "the cat", "en"),
+    ],
+    ids=["one token", "long", "no head", "classifier", "chat"],
 )
 def test_a_report_draws_every_step_offline(saved, tiny_of, family, head, text, language):
     with saved(tiny_of(family, head), text, language) as page:
@@ -167,3 +174,21 @@ def test_play_moves_on_until_the_visitor_steps_in_and_motion_can_be_refused(save
         assert page.locator(".moving").count() == 0
         page.clock.fast_forward(30_000)
         expect_step(page, "tokens")
+
+
+def test_on_a_phone_a_report_shows_the_whole_picture_and_opens_a_tapped_head_in_sight(saved, copier):
+    whole = """(text) => {
+      const [own, stage] = [text, text.parentElement].map((e) => e.getBoundingClientRect());
+      return own.left >= stage.left - 1 && own.right <= stage.right + 1 && own.top >= stage.top }"""
+    with saved(copier, "the cat saw the dog and the red cat runs") as page:
+        page.set_viewport_size({"width": 390, "height": 700})
+        page.keyboard.press("ArrowRight")
+        page.locator(".walkthrough .stage .token").get_by_text("the").first.wait_for()
+        point_at(page, "the")
+        expect(page.locator(".prose")).to_contain_text("where the is number")
+        page.locator(".tile").first.click()
+        expect(page.locator(".open")).to_be_in_viewport(ratio=0.95)
+        assert all(
+            page.locator(".open").get_by_text(name).evaluate(whole) for name in ("Key (K)", "Query (Q)")
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") == 390

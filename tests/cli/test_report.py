@@ -5,9 +5,9 @@ import pytest
 from torch.testing import assert_close
 
 from tests.packed import tensor
+from transformer_viz.app.plain_view import PlainView
 from transformer_viz.cli import main
-from transformer_viz.cli.report import tour_of
-from transformer_viz.views.walkthrough.report import report
+from transformer_viz.views.walkthrough.report import Report
 
 
 def data_of(page):
@@ -50,6 +50,8 @@ def test_bad_input_is_refused_and_an_old_file_kept(tiny_folder, tmp_path, capsys
 @pytest.mark.hub
 def test_fifteen_tokens_and_270_heads_take_under_three_megabytes(real):
     text = "When Mary and John went to the big store, John gave a drink to"
-    page = report(tour_of(real("HuggingFaceTB/SmolLM2-135M-Instruct"), text))
+    page = Report.of(
+        PlainView.of(real("HuggingFaceTB/SmolLM2-135M-Instruct"), text).searching(new_tokens=1)
+    ).html()
     assert data_of(page)["everyHead"][0]["weights"]["shape"] == [30, 9, 15, 15]
     assert len(page.encode()) < 3_000_000

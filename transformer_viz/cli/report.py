@@ -9,9 +9,7 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import save_as
 from transformer_viz.core.language import LANGUAGES, speaking, tr
 from transformer_viz.generate.loading import as_made, load, model_for
-from transformer_viz.generate.model import Model
-from transformer_viz.views.walkthrough.report import report
-from transformer_viz.views.walkthrough.tour import Tour, plan_tour
+from transformer_viz.views.walkthrough.report import Report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,12 +37,9 @@ def run(arguments: Namespace) -> None:
         view = PlainView.of(model if arguments.no_chat else as_made(model), arguments.text)
         if (count := len(view.sentences)) > 1:
             raise InputError(tr("The text has {count} sentences, and a report follows one.", count=count))
-        for warning in view.warnings():
+        report = Report.of(view)
+        for warning in report.warnings:
             print(warning, file=sys.stderr)
-        content = report(plan_tour(view.model, view.trace())).encode()
+        content = report.html().encode()
         save_as(out, content, lambda start: " · transformer-viz</title>".encode() in start)
         print(tr("Wrote {path} ({size:,} kB). Open it in a browser.", path=out, size=len(content) // 1000))
-
-
-def tour_of(model: Model, text: str) -> Tour:
-    return plan_tour(model, PlainView.of(model, text).trace())

@@ -170,3 +170,11 @@ def test_the_relative_bias_is_what_the_scores_gain_whatever_the_edits(model, sta
     gained = plain.sites[f"{stack}.0.self.scores"] - plain.sites[f"{stack}.0.self.raw_scores"]
     shown = block_values(model, scaled, blocks(model.info)[f"{stack}.positions"])["B"]
     torch.testing.assert_close(shown.tensor, gained)
+
+
+def test_a_classifiers_softmax_is_over_its_labels_at_the_first_token(tiny_of):
+    model = tiny_of("classifier")
+    shown = block_values(model, model.trace("the cat"), blocks(model.info)["encoder.softmax"])["p"]
+    (row,), labels = shown.tensor.tolist(), [label.removeprefix("▁") for label in shown.columns.labels]
+    assert dict(zip(labels, row, strict=True)) == pytest.approx(model.classify("the cat"), 1e-4)
+    assert "Label: one of 3" in tv.figures.architecture(model).to_json()

@@ -53,7 +53,7 @@ def test_nonsense_in_the_url_gives_the_default_view(page, tab):
     assert words(page(tab=tab, **dict.fromkeys(names.split(), "-9<b>"))) == words(page(tab=tab))
 
 
-@pytest.mark.parametrize("family", ["llama", "bert"])
+@pytest.mark.parametrize("family", ["llama", "bert", "chat", "classifier"])
 @pytest.mark.parametrize("tab", TABS)
 def test_every_tab_draws_a_single_stack_with_the_scale_switched(page, tiny_of, tab, family):
     options = {"norm": 1, "draw": "lines", "kind": "cross", "edits": "decoder.1.1,encoder.1.1,x3"}
@@ -207,3 +207,10 @@ def test_the_head_needed_most_is_sought_among_every_kind(page, copier):
     named = "all 14 heads, this output needs **{} · Layer {}, head {}**".format(worst[0].title(), *worst[1:])
     for kind in KINDS:
         assert named in words(page(tab="off", model=copier.name, text="the cat", target="the cat", kind=kind))
+
+
+def test_sentence_b_is_read_as_a_is_and_the_slide_names_both(page):
+    app = page(tab="compare", model="en-de", target="", text_b="THE DOG SLEEPS", hide=1)
+    assert "dog" in figure(app)["layout"]["xaxis2"]["ticktext"] and "B reads “The dog sleeps" in words(app)
+    slide = next(each.proto.body for each in app.get("html") if "data-about" in each.proto.body)
+    assert all(part in slide for part in ("cat saw a dog", "The dog sleeps", "special tokens hidden"))

@@ -1,5 +1,8 @@
+import json
+from base64 import b64decode
 from urllib.parse import parse_qs
 
+import numpy as np
 import pytest
 
 from tests.headless import run_page
@@ -25,7 +28,7 @@ def test_heads_are_watched_at_once_removed_on_a_click_and_then_remembered(short)
     app.file_uploader[0].set_value(("*mine*.txt", b"cat\n<b>the</b> $dog$\n", "text/plain")).run()
     assert len(app.dataframe[0].value) == 3
     assert "importance" not in app.dataframe[0].value
-    assert "2 uploaded lines. The model's own translations stand in" in texts(app)
+    assert "2 uploaded lines. The model's own outputs stand in" in texts(app)
     assert r"\*mine\*" in app.button_group(key="url-upload").options[1]
     assert "(rank 1)" in texts(remove_heads(app.selectbox(key="url-by").set_value("importance").run()))
     reloaded = run_page("heads", model=short, tab="pruning", upload=app.session_state["url-upload"])
@@ -96,3 +99,11 @@ def test_the_url_restores_the_head_and_nonsense_falls_back():
 
     app = run_page("heads", kind="<b>", layer=-1, head="x", by="?", example=99)
     assert "of the 144** heads have a habit" in texts(app)
+
+
+@pytest.mark.xfail(reason="Removal masks words for every encoder, so a classifier has nothing to predict.")
+def test_a_classifier_is_pruned_against_its_own_labels(tiny_of):
+    app = remove_heads(run_page("heads", model=tiny_of("classifier").name, tab="pruning"))
+    assert "keep the label" in texts(app)
+    curve = json.loads(app.get("plotly_chart")[0].proto.spec)["data"][0]["y"]
+    assert np.frombuffer(b64decode(curve["bdata"]), curve["dtype"])[0] == 100

@@ -10,15 +10,20 @@ from torch.testing import assert_close
 import transformer_viz as tv
 from tests.headless import run_page
 from tests.packed import tensor
-from transformer_viz.cli.report import tour_of
+from transformer_viz.app.plain_view import PlainView
 from transformer_viz.core.language import speaking
 from transformer_viz.views.walkthrough.lesson import lesson
 from transformer_viz.views.walkthrough.prose import Token, say, share
+from transformer_viz.views.walkthrough.report import Report
 from transformer_viz.views.walkthrough.tour import clearest_look, plan_tour
 
 TEXT = "the cat saw the dog"
 THROUGH_A_LAYER = "overview tokens embeddings positions qkv scores scale softmax values heads add_norm"
 THROUGH_THE_STACK = f"{THROUGH_A_LAYER} feed_forward stack"
+
+
+def tour_of(model, text):
+    return Report.of(PlainView.of(model, text)).tour
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +37,8 @@ def tours(copier, tiny_of, tmp_path_factory):
         "gpt2": tour_of(tiny_of("gpt2"), TEXT),
         "llama": tour_of(tiny_of("llama"), TEXT),
         "bert": tour_of(tiny_of("bert"), "the cat [MASK] the dog"),
+        "chat": tour_of(tv.load(tiny_of("chat").name, chat=True), TEXT),
+        "classifier": tour_of(tiny_of("classifier"), TEXT),
         "unmasked": tour_of(tiny_of("bert"), TEXT),
         "headless": tour_of(tiny_of("bert", head=False), TEXT),
     }
@@ -63,6 +70,7 @@ def written(data, name):
         ("gpt2", f"{THROUGH_THE_STACK.replace('softmax', 'mask softmax')} logits next"),
         ("bert", f"{THROUGH_THE_STACK} logits next"),
         ("unmasked", f"{THROUGH_THE_STACK} logits"),
+        ("classifier", f"{THROUGH_THE_STACK} logits"),
         ("headless", THROUGH_THE_STACK),
     ],
 )
@@ -167,7 +175,7 @@ def test_words_and_equations_follow_the_spec(tours):
 
 def test_a_decoder_alone_goes_on_writing_from_its_last_token(tours):
     tour = tours["gpt2"]
-    own = tour.model.generate(TEXT, 8)
+    own = tour.model.generate(TEXT, tour.model.default_search.new_tokens)
     assert tour.row == len(tour.model.source_ids(TEXT)) - 1
     assert [each["probability"] for each in lesson(tour)["written"]] == pytest.approx(
         np.exp(own.log_probs), 1e-3
@@ -193,7 +201,9 @@ def test_a_link_between_two_words_beats_a_sink_a_neighbour_and_the_diagonal(tiny
     assert (look.layer, look.head, look.query_label, look.key_label) == (1, 0, "dog", "cat")
 
 
-@pytest.mark.parametrize("name", ["ours", "t5", "llama", "bert", "unmasked", "headless"])
+@pytest.mark.parametrize(
+    "name", ["ours", "t5", "llama", "bert", "chat", "classifier", "unmasked", "headless"]
+)
 def test_every_step_is_told_in_chinese(tours, name):
     with speaking("zh"):
         data = lesson(tours[name])
@@ -216,3 +226,40 @@ def test_a_token_that_looks_like_a_field_stays_a_token():
 def test_the_page_runs_for_one_stack(tiny_of, family, text):
     app = run_page("walkthrough", model=tiny_of(family).name, text=text)
     assert not app.error and len(app.get("download_button")) == 1
+
+
+def test_a_classifier_scores_its_labels_at_the_first_token_alone(tours):
+    data, chances = lesson(tours["classifier"]), tours["classifier"].model.classify(TEXT)
+    first, *others = data["candidates"]
+    assert {each["label"]: each["probability"] for each in first} == pytest.approx(chances, 1e-3)
+    assert not any(others) and list(step(data, "logits")["prose"]["encoder"]) == ["0"]
+    assert "each of the 3 labels" in told(data, "logits") and f"{next(iter(chances))} leads" in told(
+        data, "logits"
+    )
+
+
+def test_a_chat_is_followed_in_its_answer_and_not_in_its_template(tours):
+    tour = tours["chat"]
+    assert tour.row in tour.trace.target_rows and not tour.trace.source.special[tour.row]
+    assert "are the chat template's" in told(lesson(tour), "tokens")
+
+
+def test_a_saved_lesson_says_what_was_edited_and_what_to_beware_of(copier):
+    view = PlainView.of(copier, "the cat 龘")
+    assert "Edited" not in Report.of(view).html()
+    edited = replace(view, edits=(tv.AblateHead("cross", 1, 0),), target="<b>der")
+    notices = re.search("<aside>(.*)</aside>", Report.of(edited).html())[1]
+    assert "Edited: cross layer 1 head 0 off · your translation “&lt;b&gt;der”" in notices
+    assert "never saw 龘" in notices
+
+
+def test_the_page_and_its_links_keep_the_temperature_and_the_seed(tiny_of, monkeypatch):
+    model, shown = tiny_of("gpt2"), {}
+    monkeypatch.setattr("streamlit.components.v2.component", lambda *_, **__: shown.update)
+    run_page("walkthrough", model=model.name, text=TEXT, temperature=1.5, seed=7, new_tokens=5)
+    drawn = model.generate(TEXT, 5, temperature=1.5, seed=7)
+    assert [token["id"] for token in shown["data"]["tokens"]["decoder"][-4:]] == drawn.ids[:-1]
+    assert all(
+        "temperature=1.5" in link["address"] and "seed=7" in link["address"]
+        for link in shown["data"]["links"]
+    )

@@ -20,7 +20,7 @@ class Source:
 
 def weights(model: Model, block: Block) -> pd.DataFrame:
     """The block's learned tensors: name, shape, parameters, and whether another block shares them."""
-    names: dict[Tensor, str] = {tensor: name for name, tensor in model.backend.network.named_parameters()}
+    names: dict[Tensor, str] = {tensor: name for name, tensor in model.network.named_parameters()}
     held = {name: _tensors(model, each) for name, each in blocks(model.info).items()}
     uses = Counter(tensor for tensors in held.values() for tensor in tensors)
     rows = [
@@ -33,7 +33,7 @@ def weights(model: Model, block: Block) -> pd.DataFrame:
 def sources(model: Model, block: Block) -> list[Source]:
     """The code that runs when this model computes `block`."""
     role = model.info.positions if block.role == "positions" else block.role
-    code = [log_probs_of] if role == "softmax" else model.backend.code[role]
+    code = [log_probs_of] if role == "softmax" else model.code[role]
     return [Source(f"{one.__module__}.{one.__qualname__}", dedent(inspect.getsource(one))) for one in code]
 
 

@@ -14,6 +14,7 @@ from transformer_viz.views.shared.maps import Axis, attention_map
 from transformer_viz.views.shared.waves import alternates
 
 _CANDIDATES = 2  # of each row, shown out of the whole vocabulary
+_LABELS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +62,13 @@ def block_values(model: Model, trace: Trace, block: Block) -> dict[str, Values]:
     if block.role == "final_norm":
         return {"z": states(stream[-1]), "output": states(f"{stack}.output")}
     if block.role in ("linear", "softmax"):
-        logits, probabilities = _predictions(model, trace, own)
+        x = states(f"{stack}.output")
+        if info.labels:  # a classifier reads the first token alone
+            x = Values(x.tensor[:1], replace(own, labels=own.labels[:1], special=own.special[:1]), "d_model")
+        logits, probabilities = _predictions(model, trace, x.rows)
         if block.role == "softmax":
             return {"logits": logits, "p": probabilities}
-        return {"x": states(f"{stack}.output"), "logits": logits}
+        return {"x": x, "logits": logits}
 
     scope = block.name.removesuffix("_norm")
     x = read = states(stream[stream.index(f"{scope}.residual") - 1])
@@ -105,7 +109,7 @@ def _feed_forward(model: Model, trace: Trace, block: Block, x: Values) -> dict[s
     if not model.info.gated:
         return {"hidden": hidden}
     gate, activation = (model.parts[f"{block.name}.{part}"] for part in ("gate", "activation"))
-    opened = activation(gate(x.tensor.to(model.backend.device))).cpu()
+    opened = activation(gate(x.tensor.to(model.device))).cpu()
     return {"gate": replace(hidden, tensor=opened), "hidden": hidden}
 
 
@@ -134,7 +138,10 @@ def _predictions(model: Model, trace: Trace, rows: Axis) -> tuple[Values, Values
     logits = trace.logits
     if logits is None:  # a trace saved by the first release
         logits = model.project(trace.sites[f"{model.info.stacks[-1]}.output"]).cpu()
-    kept = list(dict.fromkeys(logits.topk(_CANDIDATES).indices.flatten().tolist()))
-    columns = Axis(model.vocabulary.tokens(kept), [False] * len(kept), "predicted", trace.target_language)
-    scores = Values(logits[:, kept], rows, "vocabulary", columns, width=logits.size(1))
+    logits = logits[: len(rows.labels)]
+    shown = min(_LABELS if model.info.labels else _CANDIDATES, logits.size(1))
+    kept = list(dict.fromkeys(logits.topk(shown).indices.flatten().tolist()))
+    columns = Axis(model.output_tokens(kept), [False] * len(kept), "predicted", trace.target_language)
+    features = "label" if model.info.labels else "vocabulary"
+    scores = Values(logits[:, kept], rows, features, columns, width=logits.size(1))
     return scores, replace(scores, tensor=logits.softmax(-1)[:, kept], probabilities=True)

@@ -29,6 +29,12 @@ AXES = {  # the others are the paper's symbols
     "key": marked("key"),
     "pair": marked("pair of dimensions"),
     "vocabulary": marked("vocabulary"),
+    "label": marked("label"),
+}
+_COLUMNS = {
+    "key": marked("Key"),
+    "vocabulary": marked("The likeliest tokens of the vocabulary"),
+    "label": marked("Label"),
 }
 _PARTS = {
     "embeddings": (marked("embeddings"), PINK),
@@ -62,7 +68,7 @@ def values_heatmap(values: Values, height: int = 250) -> go.Figure:
     if not values.alternating:
         across["title"] = feature if values.features in AXES else tr("Dimension of {size}", size=feature)
     if values.columns:
-        title = tr("The likeliest tokens of the vocabulary") if values.width else tr("Key")
+        title = tr(_COLUMNS[values.features])
         across = token_axis(axis_labels(values.columns), title, tickangle=-45, tickfont={"size": 11})
     down = token_axis(
         axis_labels(values.rows), tr(_TOKENS[values.rows.role]), autorange="reversed", tickfont={"size": 11}

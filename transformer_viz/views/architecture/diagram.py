@@ -145,6 +145,8 @@ class _Column:
         self._arrow(16)
         if not classes:
             given = tr("A vector for each token")
+        elif self.info.labels:
+            given = tr("Label: one of {count:,}", count=classes)
         elif self.stack == "encoder":
             given = tr("Masked token: one of {count:,}", count=classes)
         else:

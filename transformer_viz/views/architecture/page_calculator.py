@@ -111,7 +111,7 @@ def show_paper(length: int) -> None:
     }
     table, flops = beside_the_paper(length), ["flops_printed", "flops_computed"]
     table[flops] = table[flops].map(lambda count: f"{count:.1e}", na_action="ignore")
-    show_table(table, "paper", column_config=columns, placeholder="", height=220, row_height=30)
+    show_table(table, "paper", models=[], column_config=columns, placeholder="", height=220, row_height=30)
     st.caption(
         tr(
             "Our counts include a bias in each attention projection, which the paper's equations leave out, "

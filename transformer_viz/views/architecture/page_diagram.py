@@ -26,6 +26,10 @@ _TENSORS = {  # the others are the equations' symbols
     "heads": marked("heads"),
     "output": marked("output"),
 }
+_FOR_LABELS = {
+    "linear": marked("Scores every label, from the first token's vector alone. These scores are the logits."),
+    "softmax": marked("Turns the logits, one score for each label, into probabilities."),
+}
 
 
 def chosen_block(model: Model) -> Block:
@@ -46,7 +50,7 @@ def show_diagram(model: Model, chosen: Block) -> None:
         )
 
     figure = figures.architecture(model, chosen.name)
-    show_figure(figure, "architecture", table, on_select=choose, selection_mode="points")
+    show_figure(figure, "architecture", table, views=[], on_select=choose, selection_mode="points")
 
 
 def show_block(view: View, block: Block) -> None:
@@ -57,7 +61,7 @@ def show_block(view: View, block: Block) -> None:
     if block == steps[0]:
         look_at(tr("Your text flows upwards. Follow it with **Next**, or click any block."))
     section = [f":gray[§{block.section}]"] if block.section else []
-    st.markdown(" ".join([block.purpose, *particulars(block, info), *section]))
+    st.markdown(" ".join([_purpose(block, info), *particulars(block, info), *section]))
     if block == [step for step in steps if step.stack == block.stack and step.layer is not None][-1]:
         st.caption(
             tr("That is one layer. The others repeat it with weights of their own: click their numbers.")
@@ -75,6 +79,15 @@ def show_block(view: View, block: Block) -> None:
                 for source in sources(model, block):
                     st.caption(f"`{source.place}`")
                     st.code(source.code, "python", wrap_lines=True)
+
+
+def _purpose(block: Block, info: ModelSpec) -> str:
+    if info.labels and block.role in _FOR_LABELS:
+        return tr(_FOR_LABELS[block.role])
+    if block.role == "linear" and info.classes == info.vocab_size - 1:
+        filler = tr("Of its {count:,} tokens, only the filler `<pad>` gets none.", count=info.vocab_size)
+        return f"{block.purpose} {filler}"
+    return block.purpose
 
 
 def _show_steps(info: ModelSpec, block: Block, steps: list[Block]) -> None:
@@ -128,7 +141,7 @@ def _show_weights(model: Model, block: Block) -> None:
         "parameters": st.column_config.NumberColumn(tr("Parameters"), format="localized"),
         "shared": tr("Shared with other blocks"),
     }
-    show_table(learned, "weights", column_config=columns)
+    show_table(learned, "weights", views=[], column_config=columns)
 
 
 def _open(name: str) -> None:

@@ -16,8 +16,6 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
 from transformer_viz.generate.model import Model
-from transformer_viz.generate.text_translation import read_text
-from transformer_viz.generate.translator import Translator
 from transformer_viz.views.attention.page_focus import (
     Focus,
     hidden_note,
@@ -72,41 +70,27 @@ def show_comparison(view: View) -> None:
         frames = {title: shown.frame() for title, shown in maps.items()}
         return pd.concat(frames, names=["map"]).reset_index("map")
 
-    show_maps(maps, drawing, "two-heads", table, models=[view.model.name, other.model.name])
+    show_maps(maps, drawing, "two-heads", table, views=[view, other], options=display.options())
     if display.hide_special:
         st.caption(" ".join(map(hidden_note, sides, maps.values())))
-    if other is not view and (unseen := other.model.vocabulary.unseen_characters(other.text)):
-        st.warning(tr("B's model never saw {unseen} in training.", unseen=literal(" ".join(unseen[:12]))))
+    if typed and other.text.split() != typed.split():
+        st.caption(tr("B reads “{sentence}”", sentence=literal(other.text)))
+    if other is not view and (warnings := other.warnings()):
+        st.warning(literal(" ".join(["B:", *warnings])))
     if view.edits and not other.edits:
         st.caption(tr("The edits apply to the first model only."))
 
 
 def _other_view(view: View, model: Model, typed: str) -> View:
     """Edits belong to the first model, and a forced start or a translation to its sentence too."""
-    same_model = model is view.model
-    if typed:
-        text = _one_sentence(model, typed)
-    else:
-        text = view.text if same_model else readable_text(view, model, tr("The second model"))
-    if same_model and text == view.text:
+    if model is view.model and not typed:
         return view
-    ours, theirs = view.model.info, model.info
-    fits = text == view.text and (ours.shape, ours.target_language) == (theirs.shape, theirs.target_language)
-    target = (
-        view.target if fits and theirs.shape != "encoder" else ""
-    )  # an encoder's is counted in its own tokens
-    other = replace(view, model=model, text=text, edits=view.edits if same_model else (), target=target)
-    return other.searching(prefix=())
-
-
-def _one_sentence(model: Model, typed: str) -> str:
-    """Read as the header reads the first."""
-    sentences = [each.read for each in read_text(model, typed)] if isinstance(model, Translator) else [typed]
-    if not (sentences := [each for each in sentences if each and model.source_ids(each)]):
+    if typed and not model.task.sentences(typed):
         raise InputError(tr("Sentence B has no words. Type some, or clear it."))
-    if len(sentences) > 1:
-        st.caption(tr("B shows the first of its sentences: “{sentence}”", sentence=literal(sentences[0])))
-    return sentences[0]
+    other = view.of_text(typed or readable_text(view, model, tr("The second model")), model)
+    ours, theirs = ((each.text, each.task.name, each.model.info.target_language) for each in (view, other))
+    # A word at a mask is counted in its model's own tokens, and a label is its model's own.
+    return replace(other, target=view.target) if ours == theirs and view.task.writes else other
 
 
 def _pick_second(first: Focus, other: View, same_model: bool, same_text: bool) -> Focus:

@@ -59,6 +59,15 @@ class Display:
         options = {"words": self.words, "hide_special": self.hide_special}
         return maps.attention_map(trace, kind, layer, head, rows=self.rows, norms=norms, **options)
 
+    def options(self) -> list[str]:
+        """Those that are on, for a slide."""
+        named = {
+            tr("pieces merged into words"): self.words,
+            tr("special tokens hidden"): self.hide_special,
+            tr("weights times the value's norm"): self.norm_weighted,
+        }
+        return [name for name, on in named.items() if on]
+
 
 def pick_kind(view: View, default: Kind = "cross") -> Kind:
     """A model of one stack has one kind, and gets no control."""
@@ -123,7 +132,7 @@ def pick_display(view: View, kind: Kind) -> Display:
                 "A large weight on a tiny vector changes little."
             ),
         )
-        if kind != "encoder" and view.model.info.shape == "encoder-decoder":
+        if kind != "encoder" and view.task.translates:
             tip = tr("A decoder row reads one token and predicts the next.")
             widgets.segmented(tr("Label each row by the"), "rows", tr_labels(_ROWS), rows, help=tip)
     return Display(rows, words, hide_special, norm_weighted)

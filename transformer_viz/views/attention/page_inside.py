@@ -82,6 +82,7 @@ def show_inside(view: View) -> None:
         "inside-a-head",
         shown.frame,
         title=tr("Inside a head · {query}", query=name),
+        options=[tr(change.label)] if change else [],
     )
     if focus.is_off:
         st.caption(tr("This head is switched off: the model replaces this output with zeros."))
@@ -89,11 +90,18 @@ def show_inside(view: View) -> None:
 
 def _pick_query(focus: Focus) -> tuple[int, str]:
     """The query's position, and what it is called."""
-    queries = attention_map(focus.view.trace(), focus.kind, rows=read_rows(focus.kind)).queries
+    trace = focus.view.trace()
+    queries = attention_map(trace, focus.kind, rows=read_rows(focus.kind)).queries
     tokens, wording = axis_labels(queries), _QUERIES.get(queries.role, marked("Query {at}: “{token}”"))
     labels = {at: tr(wording, at=at, token=token) for at, token in enumerate(tokens)}
+    asked = () if focus.view.task.translates else trace.target_rows  # where a single stack's output begins
     query = widgets.select(
-        tr("Query"), "query", labels, len(tokens) // 2, label_visibility="collapsed", width=250
+        tr("Query"),
+        "query",
+        labels,
+        next(iter(asked), len(tokens) // 2),
+        label_visibility="collapsed",
+        width=250,
     )
     return query, labels[query]
 

@@ -73,10 +73,10 @@ def show_overview(view: View) -> None:
             tiles()
         with one:
             st.markdown(f"**{focus.title}**")
-            show_maps(shown, drawing, "attention-lines", shown.frame)
+            show_maps(shown, drawing, "attention-lines", shown.frame, options=display.options())
     if display.hide_special:
         st.caption(hidden_note(focus.name, shown))
-    _offer_figures(shown, stack)
+    _offer_figures(shown, stack, display.options())
     _offer_statistics(trace, kind)
 
 
@@ -126,15 +126,15 @@ def _offer_switch(focus: Focus) -> None:
         st.rerun()
 
 
-def _offer_figures(shown: AttentionMap, stack: AttentionMap) -> None:
+def _offer_figures(shown: AttentionMap, stack: AttentionMap, options: list[str]) -> None:
     """The canvases are for the screen. The same heads as figures are sent only when asked for."""
     drawer = st.expander(tr("Download the open head or all heads"), key="all-heads", on_change="rerun")
     if drawer.open:
         everything, one = drawer.columns([6, 5], gap="medium")
         with everything:
-            show_figure(overview(stack), "all-heads", stack.frame, title=tr("All heads"))
+            show_figure(overview(stack), "all-heads", stack.frame, title=tr("All heads"), options=options)
         with one:
-            show_maps(shown, "heatmap", "attention-head", shown.frame)
+            show_maps(shown, "heatmap", "attention-head", shown.frame, options=options)
 
 
 def _offer_statistics(trace: Trace, kind: Kind) -> None:

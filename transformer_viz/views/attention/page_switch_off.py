@@ -22,7 +22,6 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.wording import decimal, signed
-from transformer_viz.core.words import token_label
 from transformer_viz.generate.model import Model, Target
 from transformer_viz.generate.search import Output
 from transformer_viz.views.attention.ablation_chart import change_by_token
@@ -120,13 +119,13 @@ def _show_effect(view: View, before: Output, scored: Output) -> None:
     whole = tr("Every head on:")
     if not view.edits:
         st.container(border=True).markdown(
-            f":gray[{whole}] {_marked([(_read(view, before), False)], 'blue')}"
+            f":gray[{whole}] {_marked([(view.task.shown(view.text, before), False)], 'blue')}"
         )
         st.info(tr("Click a head to run the model again without it."), icon=":material/ads_click:")
         return
     edited = outputs.trace(view.model, view.text, view.target or before, view.edits)
     effect, after = Effect(scored, edited.log_probs.tolist()), view.output()
-    old, new = changed_words(_read(view, before), _read(view, after))
+    old, new = changed_words(view.task.shown(view.text, before), view.task.shown(view.text, after))
     with st.container(key="translations", border=True, gap="xxsmall"):
         st.markdown(f":gray[{whole}] {_marked(old, 'blue')}")
         label = tr("With the edits:")
@@ -147,15 +146,6 @@ def _show_effect(view: View, before: Output, scored: Output) -> None:
     off = [(edit.kind, edit.layer, edit.head) for edit in view.edits if isinstance(edit, AblateHead)]
     show_figure(change_by_token(effect), "change-by-token", effect.frame, heads=off)
     page_link("heads", tr("One sentence is an anecdote: see each head's importance over many"))
-
-
-def _read(view: View, output: Output) -> str:
-    """A next token alone says little, so it follows the end of its text."""
-    if view.model.info.shape != "decoder":
-        return output.text
-    words = view.text.split()
-    lead = " ".join(["…", *words[-6:]] if len(words) > 6 else words)
-    return lead + (output.text if output.text.strip() else f" {token_label(output.tokens[-1])}")
 
 
 def _marked(runs: list[tuple[str, bool]], colour: str) -> str:

@@ -58,7 +58,7 @@ def all_twins() -> None:
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
     show_figure(twins_chart(table, metric), "twins", exported, models=[twins.folder.name])
     with st.expander(tr("Every number, beside the paper's Table 3")):
-        _results_table(table, METRICS[metric].digits)
+        _results_table(table, METRICS[metric].digits, twins.folder.name)
         st.caption(
             tr(
                 "The paper's rows are single runs of its base model on newstest2013, with tokenised BLEU: "
@@ -68,7 +68,7 @@ def all_twins() -> None:
     _one_twin(twins, metric)
 
 
-def _results_table(table: pd.DataFrame, digits: int) -> None:
+def _results_table(table: pd.DataFrame, digits: int, name_of_twins: str) -> None:
     plain = f"%.{digits}f"
     number = st.column_config.NumberColumn
     columns: dict[str, Any] = {
@@ -89,7 +89,14 @@ def _results_table(table: pd.DataFrame, digits: int) -> None:
         columns[name] = fitted_column(columns[name], shown[name])
     changes = dict.fromkeys(("difference", "paper_difference"), partial(signed, digits=digits))
     show_table(
-        shown, "twin-results", changes, column_config=columns, placeholder="", height="content", row_height=30
+        shown,
+        "twin-results",
+        changes,
+        models=[name_of_twins],
+        column_config=columns,
+        placeholder="",
+        height="content",
+        row_height=30,
     )
 
 

@@ -6,7 +6,7 @@ from transformer_viz.app import widgets
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.view import View
-from transformer_viz.core.language import tr
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.settings import BASE
 from transformer_viz.views.experiments.charts import smoothing_chart
 from transformer_viz.views.experiments.smoothing import best_confidence, loss_by_confidence
@@ -35,14 +35,16 @@ def show_best_confidence(view: View, smoothing: float) -> None:
     losses = loss_by_confidence(smoothing, classes)
     confidences = list(zip(trace.target_tokens, trace.log_probs.exp().tolist(), strict=True))
     show_figure(smoothing_chart(losses, smoothing, classes, confidences), "smoothing", losses)
-    st.markdown(
-        tr(
-            "With ε spread over all {classes:,} tokens, the loss is least at a confidence of **{best:.2f}** "
-            "in the right one.",
-            classes=classes,
-            best=best_confidence(smoothing, classes),
+    if view.model.info.labels:
+        said = marked(
+            "With ε spread over {classes:,} labels, the loss is least at a confidence of **{best:.2f}**."
         )
-    )
+    else:
+        said = marked(
+            "With ε spread over all {classes:,} tokens that can be predicted, the loss is least at a "
+            "confidence of **{best:.2f}** in the right one."
+        )
+    st.markdown(tr(said, classes=classes, best=best_confidence(smoothing, classes)))
     if not view.model.info.classes:
         st.caption(tr("This model predicts no words, so the curve is for the paper's vocabulary."))
 

@@ -7,8 +7,6 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.data.languages import language_name, script_language
 from transformer_viz.generate.model import Model
-from transformer_viz.generate.text_translation import read_text
-from transformer_viz.generate.translator import Translator
 from transformer_viz.views.heads.sentences import MAX_SENTENCES, Sentences
 
 _KNOWN_SHARE = 0.6  # a language's dictionary knows over 0.95 of its words, and up to 0.45 of a neighbour's
@@ -20,7 +18,7 @@ def fitted(sentences: Sentences, model: Model) -> tuple[Sentences, list[str]]:
     sources, references, notes = sentences.sources, sentences.references, []
     reads, writes = model.info.source_language, model.info.target_language
     names = {"source": language_name(reads), "target": language_name(writes)}
-    if not isinstance(model, Translator):
+    if not model.task.translates:
         if references:
             notes.append(tr("This model does not translate, so it reads the source column alone."))
         return Sentences(sources), notes
@@ -44,10 +42,10 @@ def fitted(sentences: Sentences, model: Model) -> tuple[Sentences, list[str]]:
     return Sentences(read, references), notes
 
 
-def _as_read(model: Translator, source: str) -> str:
+def _as_read(model: Model, source: str) -> str:
     between = "" if model.info.source_language in ("zh", "ja") else " "
     try:
-        return between.join(filter(None, (each.read for each in read_text(model, source)))) or source
+        return between.join(model.task.sentences(source)) or source
     except InputError:
         return source  # the survey refuses it, and gives its number
 

@@ -5,7 +5,7 @@ import streamlit as st
 from transformer_viz.app import widgets
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at, open_page
-from transformer_viz.core.language import marked, tr
+from transformer_viz.core.language import tr
 from transformer_viz.generate.model import Model
 from transformer_viz.views.heads import page_survey as heads
 from transformer_viz.views.heads.charts import qualities
@@ -16,20 +16,6 @@ from transformer_viz.views.heads.page_running import offer_removal, open_survey
 from transformer_viz.views.heads.page_sentences import choose_sentences
 from transformer_viz.views.heads.sentences import Sentences
 from transformer_viz.views.heads.survey import COLUMNS, ROLES
-
-_HOW_PRUNING_IS_SCORED = {
-    "encoder-decoder": marked(
-        "Each point translates the sentences again. chrF and BLEU, from 0 to 100, count the runs of letters "
-        "and of words that a translation shares with the reference."
-    ),
-    "decoder": marked(
-        "Accuracy is the percentage of the sentences' next tokens that the model guesses right."
-    ),
-    "encoder": marked(
-        "About one token in seven is hidden, and accuracy is the percentage of those that the model "
-        "guesses right."
-    ),
-}
 
 
 def show() -> None:
@@ -94,11 +80,29 @@ def _pruning(model: Model, sentences: Sentences) -> None:
     if len(names) > 1:
         quality = widgets.segmented(tr("Quality"), "quality", names, label_visibility="collapsed")
     look_at(pruning_finding(survey.pruning, quality, names[quality]))
-    show_figure(survey_figure(survey, "pruning", quality=quality), "pruning", survey.pruning)
-    st.caption(tr(_HOW_PRUNING_IS_SCORED[model.info.shape]))
+    show_figure(
+        survey_figure(survey, "pruning", quality=quality), "pruning", survey.pruning, **heads.subject(survey)
+    )
+    st.caption(_how_pruning_is_scored(model))
     st.caption(
         tr(
-            "The loss is how surprised the model is by the right tokens. Heads were ranked one at a time and "
-            "on these same sentences, so on others the model will fail sooner."
+            "The loss is how surprised the model is by what it should predict. Heads were ranked one at a "
+            "time and on these same sentences, so on others the model will fail sooner."
         )
     )
+
+
+def _how_pruning_is_scored(model: Model) -> str:
+    if model.task.translates:
+        return tr(
+            "Each point writes the outputs again. chrF and BLEU, from 0 to 100, count the runs of letters "
+            "and of words that an output shares with its reference."
+        )
+    if model.task.continues:
+        return tr("Accuracy is the percentage of the sentences' next tokens that the model guesses right.")
+    if model.task.mask:
+        return tr(
+            "About one token in seven is hidden, and accuracy is the percentage of those that the model "
+            "guesses right."
+        )
+    return tr("Accuracy is the percentage of the sentences that keep the label which the whole model gives.")

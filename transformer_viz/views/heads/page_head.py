@@ -5,19 +5,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from transformer_viz.app import jobs, outputs, url, widgets
+from transformer_viz.app import jobs, url, widgets
 from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.edits import spell_edits
 from transformer_viz.app.frame import page_link
 from transformer_viz.app.markdown import literal
+from transformer_viz.app.view import View
 from transformer_viz.core.edits import AblateHead
 from transformer_viz.core.language import tr
 from transformer_viz.core.trace import Rows, Trace
-from transformer_viz.generate.model import Model, Target
+from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Search
-from transformer_viz.generate.text_translation import read_text
-from transformer_viz.generate.translator import Translator
 from transformer_viz.views.heads.findings import head_name, need
 from transformer_viz.views.heads.labels import RULES
 from transformer_viz.views.heads.repeats import REPEAT_STATISTICS, repeated_trace
@@ -27,6 +26,7 @@ from transformer_viz.views.shared.maps import attention_map
 
 _SHOWN_RUN = 6  # tokens: few enough to read their labels
 _HEIGHT = 310
+_SURVEYED = Search(beam=1, new_tokens=1)  # a translator is greedy, and a decoder reads the sentence alone
 
 
 def show_head(model: Model, survey: Survey, head: pd.Series, column: str) -> None:
@@ -34,7 +34,7 @@ def show_head(model: Model, survey: Survey, head: pd.Series, column: str) -> Non
     badges = " ".join(f":gray-badge[{tr(RULES[label].title)}]" for label in head["labels"])
     st.markdown(f"#### {name[0].upper()}{name[1:]} {badges}", anchors=False)
     if "importance" in head:
-        explained = tr("The loss is how surprised the model is by the right tokens, in nats a token.")
+        explained = tr("The loss is how surprised the model is by what it should predict, in nats.")
         st.markdown(need(survey, head), help=explained)
     place = AblateHead(head["kind"], int(head["layer"]), int(head["head"]))
     if (statistic := told_by(head, column)) in REPEAT_STATISTICS:
@@ -50,7 +50,7 @@ def _on_repeated_tokens(model: Model, place: AblateHead) -> None:
             "that came next the first time; a duplicate head's lies on the same token."
         )
     )
-    _show_map(_repeated(model), place, "read", "repeated-tokens")
+    _show_map(_repeated(model), place, "read", "repeated-tokens", [])
     _show_links(place, tr("Open in Attention"), rows="read")
 
 
@@ -62,28 +62,25 @@ def _on_a_sentence(model: Model, survey: Survey, head: pd.Series, place: AblateH
     reads = place.kind == "decoder" or head.get("agreement_read", 0) > head.get("agreement", 0)
     rows: Rows = "read" if reads else "predicted"
 
-    translates = isinstance(model, Translator)
-
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.segmented(tr("Telling sentence"), "example", examples, label_visibility="collapsed")
         st.caption(
             tr("Its most telling sentences, by *{statistic}*", statistic=COLUMNS[statistic].title.lower())
         )
     st.markdown(f"“{literal(source)}”")
-    target: Target = reference or (outputs.predict(model, source, Search(beam=1)) if translates else None)
-    _show_map(outputs.trace(model, source, target), place, rows, "telling-sentence")
+    view = View(model, source, search=_SURVEYED, target=reference or "")
+    _show_map(view.trace(), place, rows, "telling-sentence", [view])
 
-    # The link opens the pass that was surveyed: greedy, where there is no reference.
-    several = isinstance(model, Translator) and len(read_text(model, source)) > 1
+    several = len(model.task.sentences(source)) > 1
     linked = None if several else reference  # Attention reads one sentence, and this translates them all
     label = tr("Open in Attention, by sentence") if several else tr("Open in Attention")
-    beam = 1 if translates and not linked else None
-    _show_links(place, label, source, rows=rows, target=linked, beam=beam)
+    search = {"new_tokens": 1} if model.task.continues else {"beam": 1} if model.task.writes else {}
+    _show_links(place, label, source, rows=rows, target=linked, **({} if linked else search))
 
 
-def _show_map(trace: Trace, place: AblateHead, rows: Rows, name: str) -> None:
+def _show_map(trace: Trace, place: AblateHead, rows: Rows, name: str, views: list[View]) -> None:
     shown = attention_map(trace, place.kind, place.layer, place.head, rows=rows)
-    show_figure(heatmap(shown, height=_HEIGHT), name, shown.frame)
+    show_figure(heatmap(shown, height=_HEIGHT), name, shown.frame, views=views)
 
 
 def _show_links(head: AblateHead, label: str, text: str | None = None, **opened: Any) -> None:

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from transformer_viz.app import url, widgets
+from transformer_viz.app.examples import input_language
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.uploads import find_upload, uploader
 from transformer_viz.core.language import tr, trn
 from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.generate.model import Model
-from transformer_viz.generate.translator import Translator
 from transformer_viz.views.heads.fitting import fitted
 from transformer_viz.views.heads.sentences import (
     MAX_SENTENCES,
@@ -43,8 +43,10 @@ def choose_sentences(model: Model, with_edits: bool) -> Sentences:
             tr("There are no built-in sentences in this model's language. Upload some to survey its heads.")
         )
         st.stop()
-    if isinstance(model, Translator) and not sentences.references:
-        notes.append(tr("The model's own translations stand in for references."))
+    if (model.task.translates or info.labels) and not sentences.references:
+        notes.append(tr("The model's own outputs stand in for references."))
+    if info.chat:
+        notes.append(tr("Each is read as a message, inside the chat template."))
     if with_edits:
         notes.append(tr("Your edits are left out."))
     summary.caption(" ".join([what, *notes]))
@@ -61,14 +63,14 @@ def _uploaded(sentences: Sentences) -> str:
 
 
 def _built_in(model: Model, sentences: Sentences) -> str:
-    if isinstance(model, Translator) and not model.info.source_language:
+    if input_language(model) == "letters":
         return tr("Sentences: {count} random lines of letters.", count=len(sentences.sources))
     return tr("Sentences: {count} built in, model-written.", count=len(sentences.sources))
 
 
 def _offer_upload(model: Model) -> None:
     uploader(tr("Sentences to survey"), UPLOAD_TYPES, width=520)
-    if isinstance(model, Translator):
+    if model.task.translates:
         kinds = tr(
             "A .txt file with one sentence on each line, or a table of sentences and their translations."
         )

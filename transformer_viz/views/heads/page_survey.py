@@ -1,13 +1,14 @@
 """The Heads page's views of a whole survey: the map, the table, and what their terms mean."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import url
 from transformer_viz.app.downloads import fitted_column, show_figure, show_table
-from transformer_viz.core.language import tr
+from transformer_viz.core.language import tr, trn
 from transformer_viz.core.wording import signed
 from transformer_viz.views.heads.charts import label_titles
 from transformer_viz.views.heads.figures import survey_figure
@@ -15,6 +16,12 @@ from transformer_viz.views.heads.labels import RULES
 from transformer_viz.views.heads.survey import COLUMNS, PLACE, ROLES, Survey
 
 OF_ONE_HEAD = (*PLACE, "example")
+
+
+def subject(survey: Survey) -> dict[str, Any]:
+    """For a download: a survey is of its own sentences, and leaves the visitor's edits out."""
+    count = len(survey.sentences.sources)
+    return {"views": [], "options": [trn("over {count} sentence", "over {count} sentences", count)]}
 
 
 def chosen_head(ranked: pd.DataFrame) -> pd.Series:
@@ -34,7 +41,7 @@ def show_map(survey: Survey, column: str, chosen: pd.Series) -> None:
         return survey.heads[PLACE].assign(labels=survey.labelled()["labels"].map(", ".join))
 
     figure = survey_figure(survey, column, chosen)
-    show_figure(figure, "head-map", numbers, on_select=choose, selection_mode="points")
+    show_figure(figure, "head-map", numbers, on_select=choose, selection_mode="points", **subject(survey))
 
 
 def show_ranking(survey: Survey, ranked: pd.DataFrame, column: str, chosen: pd.Series) -> None:
@@ -67,6 +74,7 @@ def show_ranking(survey: Survey, ranked: pd.DataFrame, column: str, chosen: pd.S
         key=key,
         on_select=choose,
         selection_mode="single-cell",
+        **subject(survey),
     )
 
 

@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from tempfile import TemporaryDirectory
 
 from transformer_viz.analysis.corpus import built_in_sentences
+from transformer_viz.app.examples import input_language
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.limits import MAX_APP_TOKENS, MAX_UNPACKED_BYTES, MAX_UPLOAD_BYTES
@@ -77,13 +78,13 @@ class Sentences:
 
 
 def built_in_for(model: Model) -> Sentences | None:
-    """Sentences that the model can read. One that never saw a full stop has learned a task on letters."""
-    info, unseen = model.info, model.vocabulary.unseen_characters
-    if len(info.stacks) == 1:
-        return built_in("en", "")
-    if not info.source_language and unseen(".") and not unseen(ascii_lowercase):
+    """Sentences that the model can read. None for a translator from another language, or an unknown one."""
+    info, language = model.info, input_language(model)
+    if language == "letters" and not model.vocabulary.unseen_characters(ascii_lowercase):
         return Sentences(tuple(source for source, _ in islice(generate("copy", "test"), 40)))
-    return built_in(info.source_language, info.target_language)
+    if model.task.name == "translating":
+        return built_in(info.source_language, info.target_language)
+    return built_in(info.source_language or "en", "")
 
 
 def built_in(source_language: str, target_language: str) -> Sentences | None:

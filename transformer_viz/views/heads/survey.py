@@ -15,7 +15,6 @@ from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
-from transformer_viz.generate.translator import Translator
 from transformer_viz.views.heads.labels import IDLE, RULES, labels
 from transformer_viz.views.heads.repeats import REPEAT_STATISTICS, repeat_scores
 from transformer_viz.views.heads.sentences import Sentences
@@ -131,10 +130,10 @@ def every_head(model: Model) -> list[tuple[Kind, int, int]]:
 
 
 def targets_of(model: Model, sentences: Sentences) -> Sequence[str | Output]:
-    """A translator's references or else its own greedy translations. Other models have none."""
-    if not isinstance(model, Translator):
-        return ()
-    return sentences.references or translate(model, sentences.sources)
+    """References, or else the model's own greedy translations or its labels. Others learn from the text."""
+    if model.task.translates:
+        return sentences.references or translate(model, sentences.sources)
+    return [model.predict(source) for source in sentences.sources] if model.info.labels else ()
 
 
 def _traces(model: Model, examples: list[Example]) -> Iterator[tuple[int, Trace]]:

@@ -128,7 +128,9 @@ def _show_relative_bias(model: Model, table: Tensor) -> None:
     look_at(tr("Each row is a head. Blue draws its attention to that distance, and orange repels it."))
     farthest = table.size(1) // 2
     reach = widgets.slider(tr("Offsets up to"), "reach", 1, farthest, min(32, farthest), width=320)
-    show_figure(figures.positions(model, reach), "relative-bias", encoding.bias_by_offset(table, reach))
+    show_figure(
+        figures.positions(model, reach), "relative-bias", encoding.bias_by_offset(table, reach), views=[]
+    )
     st.caption(
         tr("The encoder's bias, shared by all its layers. Far offsets share a value, hence the wide blocks.")
     )

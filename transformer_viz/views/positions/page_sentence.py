@@ -151,7 +151,14 @@ def show_shuffle(view: View) -> None:
             title, colour = _TWINS[name]
             figure = figures.shuffle_figure(twin.model, result, top, colour)
             table = pd.DataFrame({"token": result.tokens, "change": result.change})
-            show_figure(figure, f"{name}-shuffle", table, title=tr(title), models=[name])
+            show_figure(
+                figure,
+                f"{name}-shuffle",
+                table,
+                title=tr(title),
+                views=[twin],
+                options=[result.shuffled_text],
+            )
     show_scores("no-positions")
 
 

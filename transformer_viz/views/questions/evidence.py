@@ -1,5 +1,7 @@
 """Two small experiments on the loaded model: how its heads differ, and what its mask keeps out."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 import plotly.graph_objects as go
 import torch
@@ -28,7 +30,7 @@ def unlike_heads(weights: Tensor, count: int = 3) -> tuple[int, list[int]]:
 
 
 @torch.no_grad()
-def blanking_effect(model: Model, trace: Trace, stack: Stack) -> pd.DataFrame:
+def blanking_effect(model: Model, trace: Trace, stack: Stack, edits: Sequence[Edit] = ()) -> pd.DataFrame:
     """Blank the stack's middle token. Each token's `change` is how far its output moves, over its length."""
     tokens = trace.streams[stack].tokens
     middle = len(tokens) // 2
@@ -37,9 +39,9 @@ def blanking_effect(model: Model, trace: Trace, stack: Stack) -> pd.DataFrame:
     def blank(embeddings: Tensor, site: str) -> Tensor:
         return embeddings.index_fill(1, torch.tensor([middle], device=embeddings.device), 0)
 
-    def output(*edits: Edit) -> Tensor:
+    def output(*more: Edit) -> Tensor:
         seen: list[Tensor] = []
-        model.forward(streams, [*edits, Hook(f"{stack}.output", lambda value, _: seen.append(value))])
+        model.forward(streams, [*edits, *more, Hook(f"{stack}.output", lambda value, _: seen.append(value))])
         return seen[0][0].float().cpu()
 
     before, after = output(), output(Hook(f"{stack}.embeddings", blank))

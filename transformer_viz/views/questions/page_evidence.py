@@ -10,6 +10,7 @@ from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import page_link
 from transformer_viz.app.jobs import turn
 from transformer_viz.app.view import View
+from transformer_viz.core.edits import Edit
 from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Stack
 from transformer_viz.core.trace import Trace
@@ -80,8 +81,8 @@ def _embedding(view: View) -> None:
         word, position = norms["scaled"].mean(), norms["position"].mean()
         if position:
             said = tr(
-                "In this model, your words enter with a mean length of {word:.1f}, and their positions with "
-                "{position:.1f}.",
+                "In this model, these tokens enter with a mean length of {word:.1f}, and their positions "
+                "with {position:.1f}.",
                 word=word,
                 position=position,
             )
@@ -128,11 +129,11 @@ def _heads(view: View) -> None:
 
 
 def _mask(view: View) -> None:
-    st.markdown(tr("We blank one token of your text, in orange, and see how far each output moves."))
+    st.markdown(tr("We blank the middle token, in orange, and see how far each output moves."))
     stacks, trace = view.model.info.stacks[::-1], view.trace()
     titles = {"decoder": tr("Decoder, with the mask"), "encoder": tr("Encoder, without it")}
     for column, stack in zip(st.columns(len(stacks), gap="large"), stacks, strict=True):
-        effect = _blanking_effect(view.model, trace, stack)
+        effect = _blanking_effect(view.model, trace, stack, view.edits)
         earlier = effect["change"][: effect["blanked"].argmax()]
         with column:
             st.markdown(f"**{titles[stack]}**")
@@ -149,9 +150,9 @@ def _mask(view: View) -> None:
 
 
 @cached(megabytes=2)
-def _blanking_effect(model: Model, trace: Trace, stack: Stack) -> pd.DataFrame:
+def _blanking_effect(model: Model, trace: Trace, stack: Stack, edits: tuple[Edit, ...]) -> pd.DataFrame:
     with turn():
-        return blanking_effect(model, trace, stack)
+        return blanking_effect(model, trace, stack, edits)
 
 
 def _positions(view: View) -> None:

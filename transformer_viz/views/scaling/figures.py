@@ -48,7 +48,7 @@ def _known(traces: Mapping[str, Trace], kind: Kind) -> Kind:
 def _scale_on_and_off(model: Model, text: str) -> dict[str, Trace]:
     """A translator reads its own translation in both passes, so that their rows can be compared."""
     trained = scaling.trained_divisor(model.info)
-    target = model.predict(text) if model.info.shape == "encoder-decoder" else None
+    target = model.predict(text) if model.task.translates else None
     other = "nothing" if trained == "√d_k" else "√d_k"
     return {
         trained: model.trace(text, target),

@@ -29,8 +29,6 @@ from transformer_viz.views.shared.map_charts import heatmap
 from transformer_viz.views.shared.maps import attention_map, kind_names
 from transformer_viz.views.shared.run_logs import SATURATION_MEASURES
 
-_CONTINUATION = 8  # tokens: a decoder's next one alone shows little
-
 
 def show_switch(view: View) -> None:
     info, trained = view.model.info, trained_divisor(view.model.info)
@@ -58,31 +56,33 @@ def show_switch(view: View) -> None:
 
     titles = (tr("{division}, as trained", division=divided_by(trained)), divided_by(divisor))
     traces = {trained: as_trained.trace()}
-    target = (view.target or as_trained.output()) if info.classes else None
+    target = (view.target or as_trained.output()) if view.task.has_output(view.text) else None
     traces[divisor] = outputs.trace(view.model, view.text, target, switched.edits)
     if traces[trained].target_ids:  # an encoder may have no word to predict
         show_outputs(dict(zip(titles, (as_trained, switched), strict=True)))
     left, right = st.columns(2)
     with left:
-        show_figure(histograms_of(traces, kind), "score-histograms", lambda: score_histograms(traces, kind))
+        figure = histograms_of(traces, kind)
+        show_figure(figure, "score-histograms", lambda: score_histograms(traces, kind), views=[as_trained])
     with right:
         figure = saturation_of(traces, kind, measure)
-        show_figure(figure, "saturation-by-head", lambda: saturation_by_head(traces, kind))
+        show_figure(
+            figure, "saturation-by-head", lambda: saturation_by_head(traces, kind), views=[as_trained]
+        )
 
     with st.container(horizontal=True):
         layer, head = pick_head(info, kind)
-    show_maps(dict(zip(titles, traces.values(), strict=True)), kind, layer, head)
+    show_maps(dict(zip(titles, traces.values(), strict=True)), kind, layer, head, [as_trained])
     st.caption(tr("Both passes read the same tokens, so that their rows can be compared."))
 
 
 def show_outputs(views: Mapping[str, View]) -> None:
+    nothing = tr("(nothing)")
     for column, (title, view) in zip(st.columns(len(views), border=True), views.items(), strict=True):
-        output = view.searching(new_tokens=_CONTINUATION).output()
-        text, unfinished = output.text.strip() or tr("(nothing)"), tr("… (stopped at the length limit)")
-        said = f"**{literal(text)}**"
-        if view.model.info.shape == "decoder":
-            said = f"… {said}"
-        elif not output.complete:
+        output = view.output()
+        text, unfinished = view.task.shown(view.text, output).strip(), tr("… (stopped at the length limit)")
+        said = f"**{literal(text or nothing)}**"
+        if view.task.ends and not output.complete:
             said += f" :gray[{unfinished}]"
         column.markdown(f":small[:gray[{title}]]  \n{said}")
 
@@ -98,12 +98,10 @@ def pick_head(info: ModelSpec, kind: Kind) -> tuple[int, int]:
     return layer, widgets.select(tr("Head"), "head", range(info.heads), width=110)
 
 
-def show_maps(
-    traces: Mapping[str, Trace], kind: Kind, layer: int, head: int, models: list[str] | None = None
-) -> None:
+def show_maps(traces: Mapping[str, Trace], kind: Kind, layer: int, head: int, views: list[View]) -> None:
     maps = {title: attention_map(trace, kind, layer, head) for title, trace in traces.items()}
     show_figure(
-        heatmap(maps), "maps", lambda: pd.concat(maps[t].frame().assign(model=t) for t in maps), models=models
+        heatmap(maps), "maps", lambda: pd.concat(maps[t].frame().assign(model=t) for t in maps), views=views
     )
 
 

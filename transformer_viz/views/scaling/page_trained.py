@@ -71,8 +71,7 @@ def _show_twins_maps(twins: Mapping[str, View]) -> None:
         shown = {False: tr("Every head"), True: tr("One head, with words")}
         place = pick_head(info, kind) if widgets.segmented(tr("Show"), "one_head", shown) else None
     if place:
-        names = [twin.model.name for twin in twins.values()]
-        show_maps({title: twin.trace() for title, twin in twins.items()}, kind, *place, names)
+        show_maps({title: twin.trace() for title, twin in twins.items()}, kind, *place, [*twins.values()])
         return
     for column, (title, twin) in zip(st.columns(2), twins.items(), strict=True):
         with column:
@@ -80,7 +79,7 @@ def _show_twins_maps(twins: Mapping[str, View]) -> None:
             top = trace.saturation(kind)["top_weight"].mean().item()
             st.markdown(tr("**{title}**: mean top weight {top:.2f}", title=title, top=top))
             stack, name = attention_map(trace, kind), twin.model.name
-            show_figure(overview(stack, height=400), f"{name}-heads", stack.frame, models=[name])
+            show_figure(overview(stack, height=400), f"{name}-heads", stack.frame, views=[twin])
 
 
 def show_related_twins() -> None:

@@ -66,7 +66,7 @@ def show_formula(model: Model) -> None:
             schedule_chart(schedules, last_step, logged, log_axes),
             "schedule",
             table,
-            models=None if run else [],
+            models=[model.name] if run else [],
         )
     name = literal(model.name)
     if run:

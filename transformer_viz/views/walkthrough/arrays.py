@@ -142,8 +142,11 @@ def _positions_within_attention(tour: Tour) -> dict[str, Any] | None:
 
 def _candidates(tour: Tour) -> list[list[dict[str, Any]]]:
     """Each row's likeliest tokens. The one chosen is among them, however unlikely."""
-    found = []
+    found: list[list[dict[str, Any]]] = []
     for row, logits in enumerate(() if tour.trace.logits is None else tour.trace.logits):
+        if row not in tour.scored_rows:
+            found.append([])
+            continue
         ids, chosen = logits.topk(min(CANDIDATES, len(logits))).indices.tolist(), tour.chosen(row)
         if chosen is not None and chosen not in ids:
             ids[-1] = chosen

@@ -65,7 +65,6 @@ def captions() -> dict[str, str]:
         "logit": tr("Logit"),
         "probability": tr("Probability"),
         "prediction": tr("Prediction"),
-        "translation": tr("Translation"),
         # Every head, in the file
         "everyHead": tr("Every head"),
         "everyHeadNote": tr("Each square is a head, with a row for each query. Click one to open it."),

@@ -67,6 +67,8 @@ def _root(inside: str) -> str:
 
 
 def _objective(info: ModelSpec) -> str:
+    if info.labels:
+        return "$p$(label | $t$_{0}, …, $t$_{$n$})"
     if "decoder" not in info.attention:
         return "$p$($t$_{$i$} | …, $t$_{$i$−1}, $t$_{$i$+1}, …)" if info.classes else "$h$ = Encoder($t$)"
     given = "; $s$_{0}, …, $s$_{$n$}" if "cross" in info.attention else ""

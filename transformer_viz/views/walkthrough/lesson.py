@@ -5,7 +5,8 @@ from typing import Any
 
 from plotly.colors import hex_to_rgb
 
-from transformer_viz.core.language import current_language
+from transformer_viz.app.tasks import wording
+from transformer_viz.core.language import current_language, tr
 from transformer_viz.views.shared import theme
 from transformer_viz.views.walkthrough.arrays import arrays
 from transformer_viz.views.walkthrough.captions import captions
@@ -37,10 +38,11 @@ def lesson(tour: Tour) -> dict[str, Any]:
         "language": current_language(),
         "text": tour.trace.source_text,
         "steps": steps(tour),
-        "words": captions(),
+        "words": captions() | {"outcome": tr(wording(tour.model).output)},
         "colours": {role: hex_to_rgb(colour) for role, colour in _COLOURS.items()},
         "model": {
             "stacks": info.stacks,
+            "continues": tour.task.continues,
             "positions": info.positions,
             "norm": info.norm,
             "normaliser": info.normaliser,

@@ -1,13 +1,16 @@
 """The walkthrough and every head of a sentence, as one HTML file that fetches nothing."""
 
-import html
 import json
+from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 
-from transformer_viz.core.language import current_language, tr
+from transformer_viz.app.plain_view import PlainView
+from transformer_viz.core.language import current_language, speaking, tr
+from transformer_viz.generate.model import Model
 from transformer_viz.views.walkthrough.arrays import every_head
 from transformer_viz.views.walkthrough.lesson import lesson, script, style
-from transformer_viz.views.walkthrough.tour import Tour
+from transformer_viz.views.walkthrough.tour import Tour, plan_tour
 
 _PAGE = """<!doctype html>
 <html lang="{language}">
@@ -18,6 +21,7 @@ _PAGE = """<!doctype html>
 <title>{text} · transformer-viz</title>
 <style>{style}</style>
 <header><h1>{text}</h1><p>{model} · transformer-viz</p><a href="#every-head">{every_head} ↓</a></header>
+<aside>{notices}</aside>
 <div class="walkthrough"></div>
 <section id="every-head"></section>
 <script type="application/json" id="lesson">{data}</script>
@@ -26,22 +30,38 @@ _PAGE = """<!doctype html>
 """
 
 
-def report(tour: Tour) -> str:
-    """In the current language."""
-    data = json.dumps(lesson(tour) | {"everyHead": every_head(tour.trace)}, separators=(",", ":"))
-    return _PAGE.format(
-        language=current_language(),
-        text=html.escape(tour.trace.source_text),
-        model=html.escape(_public_name(tour)),
-        every_head=html.escape(tr("Every head")),
-        style=style("report"),
-        data=data.replace("<", "\\u003c"),  # so that no text can close the element
-        script=script("every_head", "report"),
-    )
+@dataclass(frozen=True, eq=False)
+class Report:
+    """All that the file says of a view. It is written later, on a click that is served outside the page."""
+
+    tour: Tour
+    changes: list[str]
+    warnings: list[str]
+    language: str
+
+    @classmethod
+    def of(cls, view: PlainView) -> "Report":
+        return cls(plan_tour(view.model, view.trace()), view.changes(), view.warnings(), current_language())
+
+    def html(self) -> str:
+        trace = self.tour.trace
+        with speaking(self.language):
+            data = json.dumps(lesson(self.tour) | {"everyHead": every_head(trace)}, separators=(",", ":"))
+            edited = [tr("Edited: {changes}", changes=" · ".join(self.changes))] if self.changes else []
+            return _PAGE.format(
+                language=self.language,
+                text=escape(trace.source_text),
+                model=escape(_public_name(self.tour.model)),
+                notices="".join(f"<p>{escape(notice)}</p>" for notice in (*edited, *self.warnings)),
+                every_head=escape(tr("Every head")),
+                style=style("report"),
+                data=data.replace("<", "\\u003c"),  # so that no text can close the element
+                script=script("every_head", "report"),
+            )
 
 
-def _public_name(tour: Tour) -> str:
+def _public_name(model: Model) -> str:
     """The file gets passed around, so it does not say where on a disk the model lay."""
-    name = tour.model.name.removeprefix("hf:")
+    name = model.name.removeprefix("hf:")
     folder = Path(name).expanduser()
     return folder.resolve().name if folder.is_dir() else name

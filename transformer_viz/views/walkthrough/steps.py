@@ -28,7 +28,7 @@ _TELLINGS: dict[str, Callable[[Tour], Telling]] = {  # by the step's name in the
     "logits": telling_output.logits,
     "next": telling_output.next_token,
 }
-_OF_THE_LAST_STACK = ("mask", "cross", "logits", "next")
+_OF_THE_LAST_STACK = ("mask", "cross")
 
 
 def steps(tour: Tour) -> list[dict[str, Any]]:
@@ -69,10 +69,10 @@ def _names(tour: Tour) -> list[str]:
         "mask": tour.masked,
         "cross": tour.cross,
         "logits": tour.info.classes,
-        "next": tour.trace.target.ids,
+        "next": tour.trace.target.ids and not tour.info.labels,
     }
     names = [name for name in _TELLINGS if has.get(name, True)]
-    if tour.masked and not tour.cross:  # its mask is part of the head that is taken apart
+    if tour.task.continues:  # its mask is part of the head that is taken apart
         names.remove("mask")
         names.insert(names.index("softmax"), "mask")
     return names
@@ -81,6 +81,8 @@ def _names(tour: Tour) -> list[str]:
 def _followable(tour: Tour, name: str) -> dict[Stack, Sequence[int]]:
     if name == "next":
         return {tour.last: tour.trace.target_rows}
+    if name == "logits":
+        return {tour.last: tour.scored_rows}
     own = tour.last if name in _OF_THE_LAST_STACK else tour.first
     stacks = tour.info.stacks if name == "overview" else [own]
     return {stack: range(len(tour.trace.streams[stack].ids)) for stack in stacks}
@@ -88,6 +90,6 @@ def _followable(tour: Tour, name: str) -> dict[Stack, Sequence[int]]:
 
 def _opening(tour: Tour, name: str) -> Tour:
     """Until the visitor picks a token. The last has no future for the mask to hide."""
-    if name == "mask" and not tour.cross and tour.row == len(tour.trace.read.ids) - 1:
+    if name == "mask" and tour.task.continues and tour.row == len(tour.trace.read.ids) - 1:
         return tour.following(tour.last, tour.row // 2)
     return tour

@@ -76,7 +76,7 @@ def mask(tour: Tour) -> Telling:
     assert tour.masked
     if tour.cross:
         title = tr("The decoder cannot look ahead")
-        opening = tr("The decoder takes the same steps on the translation, one token after another.")
+        opening = tr("The decoder takes the same steps on the output, one token after another.")
         ending = tr(
             "So {query} sees only itself and what came before, and this head gives {key} the most: {weight}."
         )

@@ -1,15 +1,16 @@
 """What is said on the way in: from the text to the first layer's vectors."""
 
 from transformer_viz.core.language import marked, tr
-from transformer_viz.core.trace import Stream
 from transformer_viz.core.wording import decimal
 from transformer_viz.views.walkthrough.prose import Telling, Token, say, share
 from transformer_viz.views.walkthrough.tour import Tour, label
 
 _ODDITIES = {
+    "written": marked("Orange tokens, such as {written}, are the output, fed back in."),
     "byte": marked("A character that is not on the list is spelt by its bytes, as in {byte}."),
     "space": marked("{space} is the space before a word, where no token has both."),
     "piece": marked("A rarer word is built from pieces; the dot in {piece} continues a word."),
+    "template": marked("Grey tokens, such as {template}, are the chat template's."),
     "added": marked("Grey tokens, such as {added}, mark out the text for the model."),
 }
 
@@ -27,7 +28,9 @@ def overview(tour: Tour) -> Telling:
         )
         weight = tour.cross.site("weights")[tour.row, tour.main.query].item()
         facts = {"written": Token(tour.written(tour.row)[0]), "weight": share(weight)}
-    elif tour.masked:
+    elif info.chat:
+        whole = tr("Your message, inside a chat template, passes {decoder} layers, which write the answer.")
+    elif tour.task.continues:
         whole = tr("Your text enters on the left and passes {decoder} layers, to predict what comes next.")
     else:
         whole = tr("Your text enters on the left and passes {encoder} layers, which read it both ways.")
@@ -47,9 +50,9 @@ def tokens(tour: Tour) -> Telling:
     source, at = tour.trace.source, tour.main.query
     examples: dict[str, Token] = {}  # of each oddity; the followed token's comes first
     for row in (at, *range(len(source.ids))):
-        if oddity := _oddity(source, row):
+        if oddity := _oddity(tour, row):
             examples.setdefault(oddity, Token(label(source, row)))
-    rarest = sorted(examples, key=lambda name: (name != _oddity(source, at), list(_ODDITIES).index(name)))
+    rarest = sorted(examples, key=lambda name: (name != _oddity(tour, at), list(_ODDITIES).index(name)))
     prose = say(
         tr("The text is cut into tokens from a fixed list of {vocabulary}, where {token} is number {id}."),
         *(tr(_ODDITIES[name]) for name in rarest[:3]),
@@ -61,10 +64,12 @@ def tokens(tour: Tour) -> Telling:
     return Telling(tr("Text becomes tokens"), prose, "architecture", {"block": f"{tour.first}.embedding"})
 
 
-def _oddity(stream: Stream, at: int) -> str:
-    shown = label(stream, at)
-    if stream.special[at]:
-        return "added"
+def _oddity(tour: Tour, at: int) -> str:
+    trace, shown = tour.trace, label(tour.trace.source, at)
+    if tour.task.continues and trace.target_rows and at > trace.target_rows[0]:
+        return "written"
+    if trace.source.special[at]:
+        return "template" if tour.info.chat else "added"
     if "<0x" in shown:
         return "byte"
     return "space" if shown == "␣" else "piece" if shown.startswith("·") and len(shown) > 1 else ""

@@ -67,6 +67,10 @@ def stack(tour: Tour) -> Telling:
     ending = ""
     if tour.cross:
         ending = tr("The last vectors are all that the decoder will know of your sentence.")
+    elif info.labels:
+        ending = tr(
+            "Only the first token's vector goes on, so attention must have gathered the text into it."
+        )
     elif not info.classes:
         ending = tr(
             "These vectors are the output: this model was saved without the part that predicts words."
@@ -89,36 +93,44 @@ def logits(tour: Tour) -> Telling:
     assert tour.trace.logits is not None
     info = tour.info
     row, chosen = tour.trace.logits[tour.row], tour.chosen(tour.row)
-    best, unpadded = int(row.argmax()), info.classes == info.vocab_size - 1
+    best = int(row.argmax())
     ending = ""
     if not tour.trace.target_rows:
-        ending = tr("Nothing is hidden in this text: type [MASK] in place of a word to make the model guess.")
+        ending = tr("Nothing is hidden in this text: type {mask} in place of a word to make the model guess.")
     elif chosen is None:
         ending = tr("This guess is not used: the text already has a token there.")
     elif chosen != best:
-        ending = tr("The output has {chosen} all the same: it need not take the likeliest each time.")
+        ending = tr("The output has {chosen} all the same: it need not be the likeliest.")
+    title = tr("Score every label") if info.labels else tr("Score every possible token")
+    if info.labels:
+        scoring = tr("The last vector of {token} gives each of the {classes} labels a score.")
+    elif info.classes == info.vocab_size - 1:
+        scoring = tr(
+            "The last vector of {token} scores {classes} tokens: all {vocabulary} but the filler {pad}."
+        )
+    else:
+        scoring = tr("The last vector of {token} gives each of the {classes} tokens a score.")
     prose = say(
-        tr("The last vector of {token} scores {classes} tokens: all {vocabulary} but the filler {pad}.")
-        if unpadded
-        else tr("The last vector of {token} gives each of the {classes} tokens a score."),
+        scoring,
         tr("A softmax turns these scores, the logits, into probabilities; {best} leads with {probability}."),
         ending,
         token=Token(label(tour.trace.read, tour.row)),
         classes=info.classes,
+        mask=Token(tour.task.mask),
         vocabulary=info.vocab_size,
         pad=Token("<pad>"),
         best=Token(tour.label_of(best)),
         probability=share(row.softmax(-1)[best].item()),
         chosen=Token("" if chosen is None else tour.label_of(chosen)),
     )
-    return Telling(tr("Score every possible token"), prose, "translate", {"tab": "candidates"})
+    return Telling(title, prose, "translate", {"tab": "candidates"})
 
 
 def next_token(tour: Tour) -> Telling:
     trace = tour.trace
     token, probability = tour.written(tour.row)
     unsure, lowest = tour.written(trace.target_rows[int(trace.log_probs.argmin())])
-    if not tour.masked:
+    if not tour.task.writes:
         title = tr("Fill in the blank")
         sentences = [
             tr("{token} takes the place of the mask, with a probability of {probability}."),

@@ -1,5 +1,6 @@
 """What the walkthrough shows of a pass: which token it follows, through which heads, to which prediction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -10,8 +11,8 @@ from transformer_viz.core.spec import ATTENTION, Kind, ModelSpec, Stack, attenti
 from transformer_viz.core.trace import Stream, Trace
 from transformer_viz.core.words import WORD_START, token_label
 from transformer_viz.generate.model import Model
+from transformer_viz.generate.task import Task
 
-NEW_TOKENS = 8  # how far a decoder alone continues the text
 _LONG_WORD = 4  # letters; shorter words are mostly articles and the like
 
 
@@ -93,6 +94,15 @@ class Tour:
     def last(self) -> Stack:
         return self.info.stacks[-1]
 
+    @property
+    def task(self) -> Task:
+        return self.model.task
+
+    @property
+    def scored_rows(self) -> Sequence[int]:
+        """Those of the last stack whose logits mean something. A classifier reads one."""
+        return self.trace.target_rows if self.info.labels else range(len(self.trace.read.ids))
+
     def site(self, name: str) -> Tensor:
         """A site in the main head's layer, such as "self.output"."""
         return self.trace.sites[f"{self.first}.{self.main.layer}.{name}"]
@@ -107,7 +117,7 @@ class Tour:
         return dict(zip(self.trace.target_rows, self.trace.target.ids, strict=True)).get(row)
 
     def label_of(self, id_: int) -> str:
-        return token_label(self.model.vocabulary.tokens([id_])[0])
+        return token_label(self.model.output_tokens([id_])[0])
 
 
 def plan_tour(model: Model, trace: Trace) -> Tour:

@@ -3,6 +3,7 @@
 const STEP_MS = 1500;
 const FOLLOW_MS = 180;
 const PLAY_MS = 9000; // for each step, to watch and then read
+const NARROWEST = 560; // pixels that a scene needs; a phone shows it smaller
 const READ_OUT = 8; // numbers
 const TAKES_ARROWS =
   'input, textarea, select, [contenteditable], [role="listbox"], [role="menu"], [role="radiogroup"], [role="dialog"]';
@@ -179,6 +180,7 @@ class Player {
     const { focus } = this;
     this.tellOf(focus);
     if (!this.stage.root.clientWidth) return;
+    this.stage.root.style.zoom = Math.min(1, this.stage.root.parentElement.clientWidth / NARROWEST);
     this.scene = new Scene(this.lesson, this.stage, focus.rows);
     SCENES[this.step.name](this.scene);
     this.stage.show(this.scene.actors, milliseconds, direction);

@@ -16,7 +16,9 @@ SCENES.tokens = (scene) => {
   tokens.forEach(({ label, id, special }, row) => {
     const place = { ...places[row], y: places[row].y + top };
     const lit = row === scene.followed[first];
-    scene.chip(`${first}.${row}`, label, place, { role: special ? "quiet" : "stream", lit, follows: { [first]: row } });
+    const written = scene.model.continues && row > scene.lesson.writtenRows[0];
+    const role = written ? "query" : special ? "quiet" : "stream";
+    scene.chip(`${first}.${row}`, label, place, { role, lit, follows: { [first]: row } });
     scene.text(`id.${row}`, `${id}`, place.x + place.w / 2, place.y + place.size * 1.3, {
       size: Math.max(7, place.size * 0.55),
       style: lit ? "figure followed" : "figure",

@@ -169,9 +169,9 @@ SCENES.overview = (scene) => {
   scene.caption(
     "prediction",
     { middle: right + labelWidth / 2, w: labelWidth - 36 },
-    first === last ? words.prediction : words.translation,
+    lesson.candidates.every((row) => !row.length || row.some(({ chosen }) => chosen)) ? words.outcome : words.prediction,
   );
-  for (const row of target.rows.filter((row) => scene.hasRoom(target, row))) {
+  for (const row of target.rows.filter((row) => lesson.candidates[row].length && scene.hasRoom(target, row))) {
     const candidates = lesson.candidates[row];
     const chosen = candidates.find((candidate) => candidate.chosen);
     scene.text(`predicted.${row}`, (chosen ?? candidates[0]).label, right + 10, target.y(row), {

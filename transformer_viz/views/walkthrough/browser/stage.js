@@ -133,7 +133,8 @@ class Stage {
   /** The last actor under the pointer that has `property`. */
   under(event, property) {
     const { left, top } = this.root.getBoundingClientRect();
-    const [across, down] = [event.clientX - left, event.clientY - top];
+    const zoom = Number(this.root.style.zoom) || 1;
+    const [across, down] = [(event.clientX - left) / zoom, (event.clientY - top) / zoom];
     return this.actors.findLast(
       ({ x, y, w, h, [property]: has }) => has && across >= x && across <= x + w && Math.abs(down - y) <= h / 2 + 1,
     );
