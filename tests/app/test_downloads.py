@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
-from transformer_viz.app.subjects import describe, file_stem
+import transformer_viz as tv
+from transformer_viz.app.plain_view import PlainView
+from transformer_viz.app.subjects import Subject, describe, file_stem
 
 
 @pytest.mark.parametrize(
@@ -26,3 +30,24 @@ from transformer_viz.app.subjects import describe, file_stem
 def test_a_download_names_its_models_and_heads_but_no_folder(models, heads, about, stem):
     assert describe(models, heads) == about
     assert file_stem("map", models, heads) == stem
+
+
+def test_a_download_names_its_sentences_edits_and_options(tiny):
+    plain = PlainView.of(tiny, "THE DOG SLEEPS")
+    edited = replace(plain, edits=(tv.AblateHead("cross", 1, 0),), target="Der Hund")
+    subjects = [Subject.of(edited), Subject.of(plain.of_text("A cat."))]
+    assert describe(["m"], [], subjects, ["whole words"]).splitlines() == [
+        "m · whole words",
+        f"“{plain.text}” · Edited: cross layer 1 head 0 off · your translation “Der Hund”",
+        "“A cat.”",
+    ]
+    assert file_stem("map", ["m"], [], subjects[1:], ["whole words"]) == "m_map_A-cat_whole-words"
+    assert file_stem("map", ["m"], [], subjects[:1]).startswith("m_map_edited-cross.1.0-yours_")
+
+
+def test_long_names_are_cut_and_still_differ():
+    texts = ["我" * 300 + "。", "我" * 300 + "？"]
+    stems = {
+        file_stem("map", ["m" * 99] * 3, [], [Subject("m", text)], ["o" * 99, "p" * 99]) for text in texts
+    }
+    assert len(stems) == 2 and all(len(stem.encode()) <= 105 for stem in stems)

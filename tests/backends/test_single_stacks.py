@@ -186,8 +186,8 @@ def test_a_target_is_scored_where_it_is_predicted(tiny_of):
         (dog,) = model.target_ids("dog")
         expected = model.trace(text).logits[row].log_softmax(-1)[dog].item()
         assert model.score([text], ["dog"]) == pytest.approx([expected], abs=1e-4)
-    with pytest.raises(tv.InputError, match="one token for each"):
-        tiny_of("bert").score(["the [MASK]"], ["the dog"])
+    with pytest.raises(tv.InputError, match="one word for each"):
+        tiny_of("bert").score(["[MASK] the [MASK]"], ["dog"])
 
 
 @pytest.mark.parametrize("family", ENCODERS)

@@ -101,7 +101,17 @@ def test_pasted_lines_stay_apart_and_too_much_is_refused_in_words(visitor, small
     expect(sentence_box(page)).to_have_value("a cat ↵ the dog")
 
 
-def test_a_sentence_typed_after_the_session_was_lost_is_translated(visitor, en_de):
+def test_a_sidebar_link_clicked_before_the_reply_carries_what_was_typed(visitor, small_model):
+    page = visitor.open("translate", model=small_model, text="a cat", target="die Katze", tab="yours")
+    page.get_by_role("textbox", name="Your translation").fill("der Hund")
+    visitor.follow("positions")
+    assert visitor.parameters == {"model": small_model, "text": "a cat", "target": "der Hund"}
+    sentence_box(page).fill("a dog")
+    visitor.follow("translate")
+    assert visitor.parameters == {"model": small_model, "text": "a dog"}
+
+
+def with_lost_session(visitor):
     """The server no longer knows the session, as after a restart."""
     visitor.page.add_init_script(
         """window.WebSocket = class extends WebSocket {
@@ -111,6 +121,19 @@ def test_a_sentence_typed_after_the_session_was_lost_is_translated(visitor, en_d
     page = visitor.open("translate", text="A dog runs.")
     page.evaluate("window.lost = window.socket; window.lost.close()")
     page.wait_for_function("window.socket !== window.lost && window.socket.readyState === WebSocket.OPEN")
+    return page
+
+
+def test_a_model_chosen_after_the_session_was_lost_is_opened(visitor, small_model):
+    page = with_lost_session(visitor)
+    page.get_by_role("combobox", name="Model").fill(small_model)
+    page.keyboard.press("Enter")
+    wait_for_address(visitor, "model", small_model)
+    assert visitor.parameters["text"] == "A dog runs."
+
+
+def test_a_sentence_typed_after_the_session_was_lost_is_translated(visitor, en_de):
+    page = with_lost_session(visitor)
     sentence_box(page).fill("Thank you.")
     expect(page.locator(".translation")).to_have_text(en_de.translate("Thank you.").text)
     assert visitor.parameters == {"text": "Thank you."}

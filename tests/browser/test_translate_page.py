@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -49,10 +50,12 @@ def test_a_figure_downloads_with_its_labels(visitor, small_model):
     def download(kind):
         with page.expect_download() as started:
             page.locator(".st-key-figure-word-alignment").get_by_role("button", name=kind).click()
-        assert started.value.suggested_filename == f"small_word-alignment.{kind.lower()}"
+        name = rf"small_word-alignment_edited-yours_Größe-注意力-1-1_\w{{4}}\.{kind.lower()}"
+        assert re.fullmatch(name, started.value.suggested_filename)
         return started.value.path()
 
-    assert {"Größe", "注意力", "Katze"} <= set(ElementTree.parse(download("SVG")).getroot().itertext())
+    said = "“Größe 注意力 =1+1” · Edited: your translation “die Katze”"
+    assert {"Größe", "注意力", "Katze", said} <= set(ElementTree.parse(download("SVG")).getroot().itertext())
     assert download("PNG").read_bytes().startswith(b"\x89PNG")
     rows = list(csv.DictReader(download("CSV").read_text("utf-8-sig").splitlines()))
     assert {row["key"] for row in rows} == {"Größe", "注意力", "'=1+1"}
@@ -72,8 +75,44 @@ def test_a_damaged_checkpoint_gets_a_message_and_another_can_be_chosen(visitor, 
     assert visitor.parameters["model"] == small_model
 
 
-def test_clicking_a_node_of_the_beam_forces_it(visitor):
+def test_a_token_of_any_sentence_opens_circuits_at_its_fork_and_back_returns(visitor, en_de):
+    text, ids = "Thank you. A dog runs.", en_de.translate("A dog runs.").ids
+    page = visitor.open("translate", text=text)
+    page.evaluate("window.sameDocument = true")
+    page.locator(".translation > span").nth(1).locator("a").nth(1).click()
+    expect(page.locator("h1")).to_have_text("Circuits")
+    assert visitor.wait().evaluate("window.sameDocument")
+    assert visitor.parameters == {"text": text, "sentence": "2", "fork": str(ids[0]), "answer": str(ids[1])}
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Translate")
+    assert visitor.parameters == {"text": text}
+
+
+def test_a_rival_in_the_beam_opens_circuits_against_the_winner(visitor, en_de):
     page = visitor.open("translate", text="A dog runs.", tab="beam")
+    node = page.locator(".scatterlayer .point").first.bounding_box()  # a pruned first token
+    page.mouse.click(node["x"] + node["width"] / 2, node["y"] + node["height"] / 2, delay=50)
+    expect(page.locator("h1")).to_have_text("Circuits")
+    visitor.wait()
+    assert visitor.parameters["answer"] == str(en_de.translate("A dog runs.").ids[0])
+    assert visitor.parameters["rival"] != visitor.parameters["answer"] and "fork" not in visitor.parameters
+    page.go_back()
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Beam search")
+    expect(visitor.wait().locator("h1")).to_have_text("Translate")
+
+
+def test_every_sentence_of_a_long_text_can_be_seen_and_chosen(visitor):
+    text = " ".join(
+        f"The old man has bought {count} red apples for his little dog." for count in range(2, 14)
+    )
+    page = visitor.open("translate", text=text, beam=1)
+    for choice in page.locator(".st-key-url-sentence button").all():
+        expect(choice).to_be_in_viewport(ratio=1, timeout=1000)
+    assert page.locator(".translation").evaluate("line => line.scrollHeight <= line.clientHeight + 1")
+
+
+def test_clicking_a_node_of_the_beam_forces_it(visitor):
+    page = visitor.open("translate", text="A dog runs.", tab="beam", click="force")
     node = page.locator(".scatterlayer .point").first.bounding_box()  # a pruned first token
     page.mouse.click(node["x"] + node["width"] / 2, node["y"] + node["height"] / 2, delay=50)
     expect(page.get_by_text("forced start")).to_be_visible()

@@ -55,3 +55,11 @@ def test_fifteen_tokens_and_270_heads_take_under_three_megabytes(real):
     ).html()
     assert data_of(page)["everyHead"][0]["weights"]["shape"] == [30, 9, 15, 15]
     assert len(page.encode()) < 3_000_000
+
+
+def test_chinese_text_gets_a_model_that_reads_it_or_else_a_warning(tiny_folder, tmp_path, capsys):
+    out = tmp_path / "lesson.html"
+    assert main(["report", "谢谢。", "--out", str(out)]) == 0
+    assert "zh-en" in out.read_text("utf-8") and not capsys.readouterr().err
+    assert main(["report", "谢谢。", "--model", str(tiny_folder), "--out", str(out)]) == 0
+    assert "looks like Chinese" in capsys.readouterr().err

@@ -25,6 +25,40 @@ if (!window.framed) {
     document.querySelector(".st-key-course a")?.click();
   });
 
+  // The sidebar's links hold what the server last heard. A click on one waits until they hold what was typed.
+  const PATIENCE = 5000; // ms from the last key
+  let typed = { until: 0 };
+  listen("input", ({ target }) => {
+    const name = ["text", "target"].find((each) => target.closest?.(`.st-key-url-${each}`));
+    if (name) typed = { name, box: target, until: Date.now() + PATIENCE };
+  });
+  const isBehind = (link) =>
+    link.closest('[data-stale="true"]') ||
+    (Date.now() < typed.until &&
+      (new URL(link.href).searchParams.get(typed.name) ?? "") !== typed.box.value.replaceAll("↵", "\n"));
+  listen("click", async (event) => {
+    const link = event.target.closest?.(".st-key-course a");
+    if (!link || link.waited || !isBehind(link) || opensElsewhere(event)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    typed.box?.blur(); // which sends it at once
+    const until = Date.now() + PATIENCE;
+    while (isBehind(link) && Date.now() < until) await new Promise((resolve) => setTimeout(resolve, 20));
+    link.waited = true;
+    link.click();
+    link.waited = false;
+  });
+
+  // A link in a page's own HTML would load the whole app anew. This goes there as Back and Forward do.
+  const opensElsewhere = (event) => event.ctrlKey || event.metaKey || event.shiftKey;
+  listen("click", (event) => {
+    const link = event.target.closest?.("a.in-app");
+    if (!link || opensElsewhere(event)) return;
+    event.preventDefault();
+    history.pushState({}, "", link.href);
+    dispatchEvent(new PopStateEvent("popstate"));
+  });
+
   // A one-line box would run pasted lines together. See LINE_BREAK in widgets.py.
   listen("paste", (event) => {
     const lines = event.clipboardData.getData("text").slice(0, CUT_AT).trim().split(/\s*[\r\n]\s*/);

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -40,9 +41,17 @@ def look_at(markdown: str, details: str | None = None) -> None:
 
 def page_link(page: str, label: str, icon: str = ":material/arrow_forward:", **parameters: Any) -> None:
     """A link to `page`, such as "attention", that keeps the shared state but for `parameters`."""
-    if "text" in parameters or "model" in parameters:
-        parameters = dict.fromkeys(OF_ONE_TEXT) | parameters
-    st.page_link(page_file(page), label=label, icon=icon, query_params=url.shared(**parameters))
+    st.page_link(page_file(page), label=label, icon=icon, query_params=_linked(parameters))
+
+
+def page_address(page: str, **parameters: Any) -> str:
+    """The same link for a page's own HTML, where it takes the class "in-app"."""
+    return f"{page}?{urlencode(_linked(parameters), doseq=True)}"
+
+
+def go_to_page(page: str, **parameters: Any) -> None:
+    """Follow that link now. It does not work in a callback."""
+    st.switch_page(page_file(page), query_params=_linked(parameters))
 
 
 @contextmanager
@@ -52,3 +61,9 @@ def contained_errors() -> Iterator[None]:
         yield
     except InputError as error:
         st.error(literal(error), icon=":material/error:")
+
+
+def _linked(parameters: dict[str, Any]) -> dict[str, list[str]]:
+    if "text" in parameters or "model" in parameters:
+        parameters = dict.fromkeys(OF_ONE_TEXT) | parameters
+    return url.shared(**parameters)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from transformer_viz.app import url
+from transformer_viz.app import url, widgets
 from transformer_viz.core.language import LANGUAGES, ask_reader_with, speaking, tr
 from transformer_viz.generate.loading import DEFAULT_MODEL, model_for
 
@@ -29,16 +29,18 @@ def visitor_language() -> str:
 
 def draw_switch(on_first_page: bool) -> None:
     """It keeps the model and the sentence, except for a visitor who has only just arrived."""
-    language = st.session_state["url-lang"] = visitor_language()
+    language = visitor_language()
     just_arrived = on_first_page and set(st.query_params) <= {"lang"}
     model = None if just_arrived else url.text("model", DEFAULT_MODEL)
-    st.segmented_control(
+    widgets.restored(
+        st.segmented_control,
         tr("Language"),
-        list(LANGUAGES),
+        "url-lang",
+        language,
+        lambda: url.write(lang=st.session_state["url-lang"], model=model),
+        options=list(LANGUAGES),
         format_func=LANGUAGES.__getitem__,
         required=True,
-        key="url-lang",
-        on_change=lambda: url.write(lang=st.session_state["url-lang"], model=model),
         label_visibility="collapsed",
         width="stretch",
     )

@@ -27,7 +27,6 @@ def pick_model(resets: Sequence[str] = ()) -> str:
         url.write(model=None)  # so that it is said once, and links do not carry it on
         st.rerun()
     labels.setdefault(name, name)
-    st.session_state["url-model"] = name
 
     def store() -> None:
         typed = st.session_state["url-model"] or ""
@@ -38,12 +37,14 @@ def pick_model(resets: Sequence[str] = ()) -> str:
             url.write(**dict.fromkeys(resets))
             st.session_state["picked-model"] = True
 
-    st.selectbox(
+    widgets.restored(
+        st.selectbox,
         tr("Model"),
-        list(labels),
+        "url-model",
+        name,
+        store,
+        options=list(labels),
         format_func=lambda name: labels.get(name, name),
-        key="url-model",
-        on_change=store,
         accept_new_options=serving.on_loopback(),
         filter_mode="contains",
         label_visibility="collapsed",

@@ -55,6 +55,7 @@ _routed = ContextVar("routed", default=False)
 
 def route() -> None:
     st.set_page_config(page_icon=_HERE / "logo.svg", layout="wide", initial_sidebar_state=210)
+    st.session_state["runs"] = st.session_state.get("runs", 0) + 1  # see `widgets.restored`
     with language.speaking_to_visitor():
         _run_course()
 

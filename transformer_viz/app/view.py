@@ -1,5 +1,6 @@
 """The view that the address describes. Its outputs are computed in turn, and remembered."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from transformer_viz.app import outputs, url
@@ -65,7 +66,7 @@ def length_setting(model: Model) -> tuple[str, int, int, int]:
     return "new_tokens", 1, max(40, 2 * default), default
 
 
-def spell_prefix(ids: list[int]) -> str | None:
+def spell_prefix(ids: Sequence[int]) -> str | None:
     return ".".join(map(str, ids)) or None
 
 

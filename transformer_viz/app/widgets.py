@@ -108,11 +108,28 @@ def _for_the_address(typed: str) -> str:
     return typed.replace(LINE_BREAK, "\n") if len(typed.encode()) <= MAX_TYPED_BYTES else ""
 
 
+def restored(
+    widget: Callable[..., Any], label: str, key: str, value: T, store: Callable[[], None], **extra: Any
+) -> None:
+    """Draw a control that shows `value`, and calls `store` when the visitor changes it.
+
+    A restarted server gets the visitor's choice with its first run, but knows no callback for it yet.
+    """
+    if st.session_state.get("runs") != 1:
+        st.session_state[key] = value
+        widget(label, key=key, on_change=store, **extra)
+        return
+    start = {"index": extra["options"].index(value)} if widget == st.selectbox else {}
+    start = start or {"default" if widget in (st.segmented_control, st.multiselect) else "value": value}
+    if widget(label, key=key, on_change=store, **start, **extra) != value:
+        store()
+        st.rerun()
+
+
 def _bound(
     widget: Callable[..., Any], label: str, name: str, value: T, resets: Sequence[str] = (), **extra: Any
 ) -> T:
-    st.session_state[f"url-{name}"] = value
-    widget(label, key=f"url-{name}", on_change=_store, args=(name, resets), **extra)
+    restored(widget, label, f"url-{name}", value, lambda: _store(name, resets), **extra)
     return value
 
 

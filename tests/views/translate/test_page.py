@@ -70,3 +70,36 @@ def test_your_ribbons_stand_under_your_translation(tiny_folder):
 
 def test_a_card_fetches_no_picture():
     assert document("# A\n!![b](http://127.0.0.1/c.png)") == "# A\n[b](http://127.0.0.1/c.png)"
+
+
+def test_chinese_text_stays_when_its_model_is_picked():
+    app = run_page("translate", text="谢谢。", beam=1)
+    app.selectbox(key="url-model").set_value("zh-en").run()
+    assert app.text_input(key="url-text").value == "谢谢。" and not app.warning
+
+
+def test_your_translation_of_two_sentences_is_scored_sentence_by_sentence(tiny, tiny_folder):
+    text, pairs = (
+        "The cat runs. A dog sleeps.",
+        (["The cat runs.", "A dog sleeps."], ["Die Katze.", "Ein Hund."]),
+    )
+    app = run_page("translate", model=tiny_folder, text=text, target=" ".join(pairs[1]), beam=1, tab="yours")
+    first, second = tiny.score(*pairs)
+    assert f"yours has a log-probability of **{first + second:.2f}**" in messages(app.markdown)
+    assert f"Yours has a log-probability of **{first:.2f}**" in messages(app.markdown)
+    app.button_group(key="url-sentence").set_value(2).run()
+    assert f"Yours has a log-probability of **{second:.2f}**" in messages(app.markdown)
+    app.text_input(key="url-target").set_value("Ja. Die Katze. Ein Hund.").run()
+    assert "cannot be paired" in messages(app.info) and "log-probability of" not in messages(app.markdown)
+
+
+@pytest.mark.parametrize("page", ["translate", "positions"])
+def test_every_page_gives_the_same_warnings(tiny_folder, page):
+    said = messages(run_page(page, model=tiny_folder, text="a 28374", beam=1).warning)
+    assert said.count("changes or drops 28374") == said.count("cut short") == 1
+
+
+@pytest.mark.parametrize(("family", "title"), [("gpt2", "Continue"), ("bert", "Fill in")])
+def test_the_page_is_named_for_the_task(tiny_of, family, title):
+    app = run_page("translate", model=tiny_of(family).name)
+    assert app.title[0].value == app.sidebar.get("page_link")[0].label == title

@@ -38,7 +38,7 @@ def test_the_lens_at_a_layer_is_the_model_cut_off_there(tiny, tiny_folder):
 def test_pieces_spell_the_translation_and_a_characters_bytes_are_one(tiny):
     ids = tiny.target_ids("die 注 Katze")
     translation = tv.Translation("die 注 Katze", tiny.vocabulary.tokens(ids), ids, [-0.1] * len(ids), 0.0)
-    pieces = dict(predictions.pieces(tiny, "cat", translation))
+    pieces = {piece.text: piece.probability for piece in predictions.pieces(tiny, "cat", translation)}
 
     assert "".join(pieces) == "die 注 Katze"
     assert pieces[" 注"] == pytest.approx(math.exp(-0.4))  # the space and three bytes

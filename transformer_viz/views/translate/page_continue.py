@@ -22,7 +22,7 @@ def headline(view: View, lead: str | None = None) -> None:
     """`lead` stands before what the model wrote: by default, the text."""
     output, lead = view.output(), view.text if lead is None else lead
     pieces = predictions.pieces(view.model, view.text, output)
-    written = parts.with_bars(pieces) or f" {tr('(nothing)')}"
+    written = parts.with_bars(view, pieces) or f" {tr('(nothing)')}"
     markup = f'<span class="other">{parts.shown(lead)}</span><span class="chosen">{written}</span>'
     parts.show_headline(view, markup, lead + output.text)
     line, row = parts.verdict_row()

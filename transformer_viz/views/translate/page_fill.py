@@ -41,8 +41,8 @@ def headline(view: View) -> None:
     output = view.output()
     around = [parts.shown(text) for text in around_masks(view.text, view.task.mask)]
     fills = [
-        parts.with_bars([(token_label(token), exp(log_prob))])
-        for token, log_prob in zip(output.tokens, output.log_probs, strict=True)
+        parts.with_bars(view, [predictions.Piece(token_label(token), exp(output.log_probs[at]), at)])
+        for at, token in enumerate(output.tokens)
     ]
     markup = "".join(
         f'<span class="other">{text}</span>{fill}' for text, fill in zip_longest(around, fills, fillvalue="")

@@ -9,13 +9,14 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from transformer_viz.app import url, widgets
-from transformer_viz.app.frame import page_link
+from transformer_viz.app.frame import page_address, page_link
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import MAX_ALPHA, MAX_APP_BEAM, View, spell_prefix
 from transformer_viz.app.warnings import describe_warnings
 from transformer_viz.core.language import tr
 from transformer_viz.generate.beam_search import LENGTH_PENALTY
 from transformer_viz.generate.text_translation import TextWarning
+from transformer_viz.views.translate.predictions import Piece
 
 _TYPED_A_LINE = 80  # characters, which leaves room for a longer translation
 
@@ -23,22 +24,30 @@ _TYPED_A_LINE = 80  # characters, which leaves room for a longer translation
 def show_headline(view: View, markup: str, plain: str) -> None:
     """Its height follows what was typed, and its type shrinks to fit, so that no result moves the tabs."""
     typed = _width("".join(sentence.typed for sentence in view.reading))
-    lines = min(6, max(2, math.ceil(typed / _TYPED_A_LINE)))
+    lines = max(2, math.ceil(typed / _TYPED_A_LINE))
     st.html(f"<style>.st-key-headline {{ --lines: {lines}; --letters: {_width(plain)} }}</style>")
     st.html(f'<p class="translation">{markup}</p>')
 
 
-def with_bars(pieces: Iterable[tuple[str, float]]) -> str:
-    """Each piece as HTML, over a bar as long as its probability."""
-    spans = []
-    for piece, probability in pieces:
+def with_bars(view: View, pieces: Iterable[Piece], **parameters: object) -> str:
+    """Each piece of the view's output as a link to Circuits, over a bar as long as its probability."""
+    ids, links = view.output().ids, []
+    for piece, probability, at in pieces:
         text = piece.lstrip(" ")
         space = " " if text != piece else ""
         kind, share = "sure" if probability >= 0.5 else "unsure", f"{probability:.1%}"
-        spans.append(
-            f'{space}<span class="{kind}" style="--share:{share}" title="{share}">{shown(text)}</span>'
+        address = html.escape(page_address("circuits", **at_fork(ids[:at], ids[at]), **parameters))
+        title = html.escape(tr("{share}. Click to see why.", share=share))
+        links.append(
+            f'{space}<a class="in-app {kind}" href="{address}" style="--share:{share}" title="{title}">'
+            f"{shown(text)}</a>"
         )
-    return "".join(spans)
+    return "".join(links)
+
+
+def at_fork(lead: list[int], answer: int | None, rival: int | None = None) -> dict[str, object]:
+    """What opens Circuits at the choice after `lead`, in the model's own output."""
+    return {"fork": spell_prefix(lead), "answer": answer, "rival": rival, "target": None}
 
 
 def shown(text: str) -> str:
@@ -57,7 +66,7 @@ def verdict(view: View, warnings: Iterable[TextWarning]) -> None:
     if faults := describe_warnings(warnings):
         st.warning(literal(" ".join(faults)))
         return
-    legend = tr("Bars: each token's probability, orange under half.")
+    legend = tr("**Click a token** to see why. Bars: its probability, orange under half.")
     st.caption(f"{legend} {literal(tr(view.model.info.summary))}")
 
 

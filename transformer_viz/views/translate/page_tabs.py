@@ -9,11 +9,11 @@ import streamlit as st
 from transformer_viz.app import jobs, outputs, widgets
 from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
-from transformer_viz.app.frame import look_at
+from transformer_viz.app.frame import go_to_page, look_at
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.tasks import wording
 from transformer_viz.app.view import View
-from transformer_viz.core.language import tr
+from transformer_viz.core.language import marked, tr
 from transformer_viz.core.trace import Trace
 from transformer_viz.core.words import token_label
 from transformer_viz.generate.model import Model
@@ -21,7 +21,12 @@ from transformer_viz.views.translate import predictions
 from transformer_viz.views.translate.bars import probability_bars
 from transformer_viz.views.translate.beam_tree import beam_tree, first_step_behind
 from transformer_viz.views.translate.charts import beam_figure, candidate_grid, lens_grid
-from transformer_viz.views.translate.page_parts import click_forces
+from transformer_viz.views.translate.page_parts import at_fork, click_forces
+
+_ABOUT_A_CLICK = {
+    "why": marked("Each step keeps the likeliest {beam}; **click a node** to see why it won or lost."),
+    "force": marked("Each step keeps the likeliest {beam}; **click a node** to force it."),
+}
 
 
 def candidates(view: View) -> None:
@@ -46,17 +51,32 @@ def search_tree(view: View) -> None:
         )
         return
     steps = outputs.search_steps(view.model, view.text, view.bounded_search(), view.edits)
-    tree = beam_tree(steps, view.output().ids, view.model.vocabulary)
+    tree = beam_tree(steps, winner := view.output().ids, view.model.vocabulary)
     if view.search.beam == 1:
         outcome = tr("That is greedy decoding; widen the beam in the settings above.")
     elif (behind := first_step_behind(tree)) is None:
         outcome = tr("The winner led at every step.")
     else:
         outcome = tr("The winner fell behind at step {step}, and the beam kept it alive.", step=behind)
-    rule = tr("Each step keeps the likeliest {beam}; **click a node** to force it.", beam=view.search.beam)
-    look_at(f"{rule} {outcome}")
-    clicks = click_forces("beam", lambda point: [int(id_) for id_ in point["customdata"][3].split()])
-    show_figure(beam_figure(tree), "beam-search", tree, **clicks)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        line = st.container()
+        uses = {"why": tr("See why"), "force": tr("Force it")}
+        use = widgets.segmented(tr("A click on a node"), "click", uses, label_visibility="collapsed")
+    rule = tr(_ABOUT_A_CLICK[use], beam=view.search.beam)
+    with line:
+        look_at(f"{rule} {outcome}")
+    if use == "force":
+        show_figure(beam_figure(tree), "beam-search", tree, **click_forces("beam", _ids_of_node))
+        return
+    clicked = show_figure(beam_figure(tree), "beam-search", tree, on_select="rerun", selection_mode="points")
+    if points := clicked.selection.points:
+        *lead, last = _ids_of_node(points[0])
+        taken = winner[len(lead)] if winner[: len(lead)] == lead and len(winner) > len(lead) else None
+        go_to_page("circuits", **at_fork(lead, taken, None if last == taken else last))
+
+
+def _ids_of_node(point: dict[str, Any]) -> list[int]:
+    return [int(id_) for id_ in point["customdata"][3].split()]
 
 
 def layer_by_layer(view: View) -> None:

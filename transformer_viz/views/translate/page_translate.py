@@ -9,7 +9,7 @@ from transformer_viz.app.frame import look_at
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.offers import offer_full_size
 from transformer_viz.app.tasks import wording
-from transformer_viz.app.view import View
+from transformer_viz.app.view import View, spell_prefix
 from transformer_viz.app.warnings import describe_warnings
 from transformer_viz.core.language import tr
 from transformer_viz.generate.loading import shipped_models
@@ -25,10 +25,14 @@ def headline(view: View) -> None:
     """Every sentence's translation, with a bar under each token as long as its probability."""
     views = [replace(view.of_sentence(one.read), target="") for one in view.reading]
     translations = [each.output() for each in views]
-    spans = []
-    for sentence, translation in zip(view.reading, translations, strict=True):
-        pieces = predictions.pieces(view.model, sentence.read, translation)
-        body = (parts.with_bars(pieces) or tr("(nothing)")) if sentence.read else parts.shown(sentence.typed)
+    spans, number = [], 0
+    for sentence, own, translation in zip(view.reading, views, translations, strict=True):
+        body = parts.shown(sentence.typed)
+        if sentence.read:
+            number += 1
+            place = {"sentence": number, "prefix": spell_prefix(own.search.prefix)} if len(views) > 1 else {}
+            pieces = predictions.pieces(view.model, own.text, translation)
+            body = parts.with_bars(own, pieces, **place) or tr("(nothing)")
         written = f"{parts.shown(sentence.marker)} {body}".strip()
         spans.append(f'<span class="{"chosen" if sentence.read == view.text else "other"}">{written}</span>')
     parts.show_headline(view, " ".join(spans), " ".join(each.text for each in translations))

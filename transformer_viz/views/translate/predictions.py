@@ -1,6 +1,7 @@
 """What the model thought at each step: its confidence, its other candidates, and each layer's guess."""
 
 import math
+from typing import NamedTuple
 
 import pandas as pd
 import torch
@@ -19,15 +20,21 @@ def confidence(output: Output) -> float:
     return math.exp(sum(output.log_probs) / max(1, len(output.log_probs)))
 
 
-def pieces(model: Model, text: str, output: Output) -> list[tuple[str, float]]:
-    """The output's text, cut by token, with each one's probability. The bytes of a character are one."""
-    source, found, shown, log_prob = model.source_ids(text), [], "", 0.0
-    for end, token_log_prob in enumerate(output.log_probs, start=1):
-        log_prob += token_log_prob
+class Piece(NamedTuple):
+    text: str
+    probability: float
+    at: int  # of its token in the output, or of the least likely where it has several
+
+
+def pieces(model: Model, text: str, output: Output) -> list[Piece]:
+    """The output's text, cut by token. The bytes of a character are one piece."""
+    source, found, shown, start = model.source_ids(text), [], "", 0
+    for end in range(1, len(output.ids) + 1):
         spelt = model.spell(source, output.ids[:end])
         if len(spelt) > len(shown) and output.text.startswith(spelt):
-            found.append((spelt[len(shown) :], math.exp(log_prob)))
-            shown, log_prob = spelt, 0.0
+            at = min(range(start, end), key=output.log_probs.__getitem__)
+            found.append(Piece(spelt[len(shown) :], math.exp(sum(output.log_probs[start:end])), at))
+            shown, start = spelt, end
     return found
 
 
