@@ -26,12 +26,16 @@ def open_page(
     `resets` names the page's own parameters that go when the text, the sentence or the model changes.
     """
     ensure_routed()
-    with st.container(horizontal=True, vertical_alignment="bottom", key="title"):
-        st.title(title, anchor=False, width="content")
-        st.markdown(lead)
+    draw_title(title, lead)
     view = draw_header(sentence, of_output, resets)
     st.session_state["subjects"] = [Subject.of(view)] if sentence else []  # for the page's downloads
     return view
+
+
+def draw_title(title: str, lead: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", key="title"):
+        st.title(title, anchor=False, width="content")
+        st.markdown(lead)
 
 
 def look_at(markdown: str, details: str | None = None) -> None:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 import torch
 
-from transformer_viz.app import url
+from transformer_viz.app import serving, url
 from transformer_viz.app.cache import cached
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.model_download import offer_download
@@ -52,7 +52,7 @@ def into_language(model: Model, language: str, source: str | None = None) -> Mod
 def _load(name: str, saved_at: int) -> Model:
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(1)  # every run is a new thread, which would start a pool of its own
-    return as_made(load(name))
+    return as_made(load(name, device=serving.device()))
 
 
 def _saved_at(folder: str) -> int:

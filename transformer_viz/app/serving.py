@@ -14,9 +14,11 @@ VARIABLE = "TRANSFORMER_VIZ_SERVING"
 RUNS_FOLDER = Path("runs")
 
 
-def configure(checkpoints: Sequence[Path] = (), models: Sequence[str] = (), training: bool = False) -> None:
+def configure(
+    checkpoints: Sequence[Path] = (), models: Sequence[str] = (), training: bool = False, device: str = "cpu"
+) -> None:
     settings = {"checkpoints": [str(path) for path in checkpoints], "models": models, "training": training}
-    os.environ[VARIABLE] = json.dumps(settings)
+    os.environ[VARIABLE] = json.dumps(settings | {"device": device})
 
 
 def on_loopback() -> bool:
@@ -40,6 +42,10 @@ def checkpoint_folders() -> list[Path]:
     """Where the user's checkpoints and runs are: each `--checkpoints`, and `./runs` on loopback."""
     folders = [Path(folder) for folder in _settings().get("checkpoints", ())]
     return [*folders, RUNS_FOLDER] if on_loopback() and RUNS_FOLDER not in folders else folders
+
+
+def device() -> str:
+    return _settings().get("device", "cpu")
 
 
 def allowed_models() -> list[str]:

@@ -44,12 +44,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--allow-training", action="store_true", help="let visitors from other machines start small runs"
     )
     parser.add_argument(
+        "--device",
+        default="cpu",
+        help="where models run: cpu, cuda, cuda:1, mps or auto; default: %(default)s",
+    )
+    parser.add_argument(
         "--servers", type=int, metavar="N", help="for a class: N servers, one a core, behind the proxy Caddy"
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, find_checkpoint  # --help needs no torch
+    # Here, since --help needs no torch.
+    from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, find_checkpoint, find_device
 
     for folder in arguments.checkpoints:
         if not folder.is_dir():
@@ -59,6 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
             find_checkpoint(model)
     if arguments.servers is not None and not 1 <= arguments.servers <= MAX_SERVERS:
         raise InputError(f"--servers must be from 1 to {MAX_SERVERS}, not {arguments.servers}.")
+    find_device(arguments.device)
     _check_free(arguments.address, arguments.port)
     host = socket.gethostname() if arguments.address in _WILDCARDS else arguments.address
     url = f"http://[{host}]:{arguments.port}" if ":" in host else f"http://{host}:{arguments.port}"
@@ -73,6 +80,7 @@ def _passed_on(arguments: argparse.Namespace) -> list[str]:
         *(f"--checkpoints={folder}" for folder in arguments.checkpoints),
         *(f"--allow-model={model}" for model in arguments.allow_model),
         *(["--allow-training"] if arguments.allow_training else []),
+        f"--device={arguments.device}",
     ]
 
 
@@ -89,7 +97,9 @@ def _serve(arguments: argparse.Namespace, host: str, url: str) -> None:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         yield
 
-    serving.configure(arguments.checkpoints, arguments.allow_model, arguments.allow_training)
+    serving.configure(
+        arguments.checkpoints, arguments.allow_model, arguments.allow_training, arguments.device
+    )
     options = {
         "server.address": arguments.address,
         "server.port": arguments.port,

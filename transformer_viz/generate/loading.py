@@ -62,6 +62,8 @@ def load(
     are codes such as "fr", for a model that has several. With `chat`, a decoder reads every text through its
     chat template.
     """
+    if not isinstance(model, str | PathLike):
+        raise InputError("tv.load takes a name or a folder. For a PyTorch module, use tv.watch or tv.check.")
     name = str(model)
     opened: Loaded
     if name.startswith(HUGGING_FACE_PREFIX):

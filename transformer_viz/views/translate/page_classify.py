@@ -22,7 +22,8 @@ def headline(view: View) -> None:
     output = view.output()
     chance = exp(output.score)
     share = percent(chance, 2)
-    markup = f'{parts.with_bars([(output.text, chance)])} <span class="other">{parts.shown(share)}</span>'
+    label = parts.with_bars(view, [predictions.Piece(output.text, chance, 0)])
+    markup = f'{label} <span class="other">{parts.shown(share)}</span>'
     parts.show_headline(view, markup, f"{output.text} {share}")
     with parts.verdict_row()[0]:
         st.caption(literal(tr(view.model.info.summary)))
