@@ -20,6 +20,7 @@ def test_a_busy_port_is_one_message(capsys):
     [
         (["--checkpoints", "nowhere"], "nowhere is not a folder"),
         (["--allow-model", "nothing"], "nothing is neither a folder"),
+        (["--device", "abacus"], "not a device"),
         (["--port", "70000"], "65535"),
         (["--servers", "0"], "from 1 to 64"),
     ],
@@ -43,10 +44,10 @@ def test_by_default_it_serves_loopback_and_tells_nobody(monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("transformer_viz.cli.app._check_free", lambda address, port: None)
     monkeypatch.setenv(serving.VARIABLE, "{}")
-    assert main(["--allow-model", "hf:some/model"]) == 0
+    assert main(["--allow-model", "hf:some/model", "--device", "auto"]) == 0
     assert options["server.address"] == options["browser.serverAddress"] == "127.0.0.1"
     assert options["browser.gatherUsageStats"] is False
-    assert serving.allowed_models() == ["hf:some/model"]
+    assert serving.allowed_models() == ["hf:some/model"] and serving.device() == "auto"
 
 
 @pytest.mark.parametrize("option", ["--help", "--version"])
