@@ -44,9 +44,10 @@ class Files:
     @cached_property
     def shown(self) -> set[int]:
         """The sentences that the app, the manual and the tests show."""
-        tables = [*ROOT.glob("transformer_viz/**/sentences.tsv"), *ROOT.glob("tests/basics/*.tsv")]
-        lines = [line for path in (*tables, Path(__file__).with_name("shown.txt")) for line in path.open()]
-        return {fingerprint(cell) for line in lines for cell in line.split("\t")}
+        tables = [*ROOT.glob("transformer_viz/**/sentences.tsv"), Path(__file__).with_name("shown.txt")]
+        shown = [cell for path in tables for line in path.open() for cell in line.split("\t")]
+        checks = [line.split("\t")[1] for path in ROOT.glob("tests/basics/*.tsv") for line in path.open()]
+        return set(map(fingerprint, shown + checks))
 
     def read(self, spec: str) -> list[Pair]:
         pairs = read_pairs(spec.format(data=self.data, to=self.language), DataConfig())

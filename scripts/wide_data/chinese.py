@@ -140,7 +140,7 @@ def attested(dictionary: Sequence[Pair], pairs: Sequence[Pair]) -> Counter[Pair]
 
 def commonest(counts: Counter[Pair], side: int) -> list[Pair]:
     """For each word of that side, its commonest translation. A part of a word does not beat the whole."""
-    ranked = sorted(counts, key=lambda entry: (counts[entry] * min(len(entry[1]), 4), entry))
+    ranked = sorted(counts, key=lambda entry: (counts[entry] * len(entry[1]) ** 0.5, entry))
     return list({entry[side]: entry for entry in ranked}.values())
 
 

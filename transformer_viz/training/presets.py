@@ -164,7 +164,7 @@ _CHINESE_MIX = {
     "computing": 0.25,
 }
 _CHINESE_MIX |= {"words": 1.5, "copying": 0.8}
-_CHINESE_VALID = dict.fromkeys(("valid-tatoeba", "valid-learning", "valid-news"), 1)
+_CHINESE_VALID = dict.fromkeys(("valid-tatoeba", "valid-learning", "valid-news"), 1.0)
 _zh_en = _translator.changed(
     **_ZH_EN,
     **_shape(4, 160, 512, 4),
