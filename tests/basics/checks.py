@@ -1,7 +1,7 @@
 """Model-written checks of the basics, by kind. Each is a text and a pattern that its translation must hold.
 
-`python -m tests.basics.checks en-de runs/new` sets new weights against the shipped ones, and fails if they lose
-a kind. With `--record` it then notes which checks they fail.
+`python -m tests.basics.checks en-de runs/new` sets new weights against the shipped ones, and fails if
+they lose a kind. With `--record` it then notes which checks they fail.
 """
 
 import csv

@@ -26,6 +26,8 @@ def describe_warning(warning: TextWarning) -> str:
             return tr("{token} stands for a character that this model's vocabulary lacks.", token="<unk>")
         case "cut":
             return tr("This is cut short: the length limit came before the model had finished.")
+        case "doubt":
+            return tr("This translation is doubtful: check “{words}”.", words=" · ".join(warning.values))
 
 
 def other_language(model: Model, text: str) -> str:

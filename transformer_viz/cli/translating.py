@@ -96,5 +96,7 @@ def _message(warning: TextWarning) -> str:
             return f"the translation changes or drops {' and '.join(warning.values[:5])}."
         case "unknown-token":
             return "<unk> stands for a character that the model's vocabulary lacks, so it cannot write it."
+        case "doubt":
+            return f"the translation is doubtful: check {' and '.join(map(repr, warning.values))}."
         case "cut":
             return "the translation was cut at the length limit."

@@ -9,6 +9,7 @@ from transformer_viz.core.edits import Edit
 from transformer_viz.data.addresses import lost_addresses
 from transformer_viz.data.numbers import lost_numbers
 from transformer_viz.data.reading import Reader, Sentence
+from transformer_viz.generate.doubt import doubtful_words
 from transformer_viz.generate.model import check_bytes
 
 if TYPE_CHECKING:
@@ -20,9 +21,9 @@ _WRITTEN_WITHOUT_SPACES = ("zh", "ja")
 
 @dataclass(frozen=True)
 class TextWarning:
-    """`values` are the characters never seen, or the numbers or addresses that changed."""
+    """`values` are the characters never seen, the numbers or addresses that changed, or words in doubt."""
 
-    kind: Literal["unseen", "number", "address", "unknown-token", "cut"]
+    kind: Literal["unseen", "number", "address", "unknown-token", "cut", "doubt"]
     values: tuple[str, ...] = ()
     sentence: int = 0  # an index into `TextTranslation.sentences`
 
@@ -96,4 +97,6 @@ def sentence_warnings(
         warnings.append(TextWarning("unknown-token", (), at))
     if not translation.complete:
         warnings.append(TextWarning("cut", (), at))
+    if not unseen and (words := doubtful_words(model, sentence.read, translation)):
+        warnings.append(TextWarning("doubt", words, at))
     return warnings

@@ -4,7 +4,6 @@ import transformer_viz as tv
 from tests.app.test_frame import headline, messages
 from tests.headless import run_page
 from transformer_viz.app.markdown import document
-from transformer_viz.views.translate import predictions
 
 
 def offer(app):
@@ -29,10 +28,9 @@ def test_a_lost_number_is_named(tiny_folder):
     assert "changes or drops 28374" in messages(app.warning)
 
 
-def test_an_unsure_shipped_model_offers_a_full_size_one(monkeypatch):
-    monkeypatch.setattr(predictions, "UNSURE_BELOW", 1.0)
-    app = run_page("translate", text="Thank you.")
-    assert "beyond" in messages(app.warning)
+def test_an_unsure_shipped_model_offers_a_full_size_one():
+    app = run_page("translate", text="The bassoonist's embouchure faltered during the languorous cadenza.")
+    assert "doubtful" in messages(app.warning)
     assert offer(app).key == "offer-hf:Helsinki-NLP/opus-mt-en-de"
 
 

@@ -6,15 +6,11 @@ import streamlit as st
 
 from transformer_viz.app.downloads import show_figure, show_table
 from transformer_viz.app.frame import look_at
-from transformer_viz.app.markdown import literal
 from transformer_viz.app.offers import offer_full_size
 from transformer_viz.app.tasks import wording
 from transformer_viz.app.view import View, spell_prefix
-from transformer_viz.app.warnings import describe_warnings
 from transformer_viz.core.language import tr
 from transformer_viz.generate.loading import shipped_models
-from transformer_viz.generate.search import Output
-from transformer_viz.generate.text_translation import TextWarning
 from transformer_viz.views.shared.alignment import aligned_words
 from transformer_viz.views.translate import page_parts as parts
 from transformer_viz.views.translate import predictions
@@ -38,7 +34,11 @@ def headline(view: View) -> None:
     parts.show_headline(view, " ".join(spans), " ".join(each.text for each in translations))
     line, row = parts.verdict_row()
     with line:
-        _verdict(view, [warning for each in views for warning in each.output_warnings()], translations)
+        warnings = [warning for each in views for warning in each.output_warnings()]
+        parts.verdict(view, warnings)
+        doubted = any(warning.kind == "doubt" for warning in warnings)
+        if doubted and view.model.name in shipped_models() and not (view.edits or view.search.prefix):
+            offer_full_size(view.model)
     with row.popover(tr("Beam and length penalty"), type="tertiary", icon=":material/tune:"):
         parts.beam_settings(view)
 
@@ -47,17 +47,6 @@ def overview(view: View) -> None:
     _alignment(view)
     _alternatives(view)
     parts.link_to_attention()
-
-
-def _verdict(view: View, warnings: list[TextWarning], translations: list[Output]) -> None:
-    unsure = min(map(predictions.confidence, translations)) < predictions.UNSURE_BELOW
-    explained = view.edits or view.search.prefix or view.text_warnings()
-    if unsure and view.model.name in shipped_models() and not explained:
-        faults = [*describe_warnings(warnings), tr("This is probably beyond this small model.")]
-        st.warning(literal(" ".join(faults)))
-        offer_full_size(view.model)
-    else:
-        parts.verdict(view, warnings)
 
 
 def _alignment(view: View) -> None:

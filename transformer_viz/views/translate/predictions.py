@@ -1,4 +1,4 @@
-"""What the model thought at each step: its confidence, its other candidates, and each layer's guess."""
+"""What the model thought at each step: its probabilities, its other candidates, and each layer's guess."""
 
 import math
 from typing import NamedTuple
@@ -11,13 +11,6 @@ from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output, Search
 from transformer_viz.views.shared.cells import cells
-
-UNSURE_BELOW = 0.55  # chosen on validation data with `python -m scripts.out_of_depth`
-
-
-def confidence(output: Output) -> float:
-    """The geometric mean of its tokens' probabilities."""
-    return math.exp(sum(output.log_probs) / max(1, len(output.log_probs)))
 
 
 class Piece(NamedTuple):

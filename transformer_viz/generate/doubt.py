@@ -1,0 +1,36 @@
+"""Whether a translation is probably wrong, and at which word. `python -m scripts.doubt` measures it."""
+
+import math
+from collections.abc import Sequence
+
+from transformer_viz.core.words import spell, word_spans
+from transformer_viz.data.negations import lost_negation
+from transformer_viz.generate.model import Model
+from transformer_viz.generate.search import Output
+
+DOUBT_BELOW = 0.61  # chosen on validation data
+
+
+def doubtful_words(model: Model, source: str, translation: Output) -> tuple[str, ...]:
+    """A negation that was lost, and the least likely word of an unsure translation."""
+    info = model.info
+    words = [lost_negation(source, translation.text, info.source_language, info.target_language)]
+    if info.target_language and confidence(translation.log_probs) < DOUBT_BELOW:
+        words.append(_least_likely_word(model, translation))
+    return tuple(filter(None, words))
+
+
+def confidence(log_probs: Sequence[float]) -> float:
+    """The geometric mean of the tokens' probabilities."""
+    return math.exp(sum(log_probs) / max(1, len(log_probs)))
+
+
+def _least_likely_word(model: Model, translation: Output) -> str:
+    """Its pieces' probabilities multiply, so a word put together from rare pieces comes first."""
+    special = model.vocabulary.special(translation.ids, "target")
+    words = [
+        (sum(translation.log_probs[at] for at in span), spell([translation.tokens[at] for at in span]))
+        for span in word_spans(translation.tokens, special)
+        if not special[span[0]]
+    ]
+    return min((word for word in words if any(map(str.isalnum, word[1]))), default=(0, ""))[1]
