@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from transformer_viz.generate.generator import Generator
     from transformer_viz.generate.loading import load
     from transformer_viz.generate.translator import Translation, Translator
+    from transformer_viz.views.build.report import check
     from transformer_viz.views.shared.watched import AttentionMaps, watch
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "align",
     "alignment_error",
     "attribute",
+    "check",
     "contributions",
     "load",
     "patch",
@@ -73,6 +75,7 @@ _ON_FIRST_USE = {  # or `transformer-viz --help` would wait for torch
     "align": "analysis.alignment",
     "alignment_error": "analysis.link_scores",
     "attribute": "analysis.attribution",
+    "check": "views.build.report",
     "contributions": "analysis.decomposition",
     "patch": "analysis.patching",
     "watch": "views.shared.watched",

@@ -41,6 +41,7 @@ COURSE = {  # by each page's URL
     },
     marked("Train it"): {
         "training": Lesson(marked("Training"), "model_training"),
+        "build": Lesson(marked("Build"), "construction", marked("Is my own code right?")),
     },
 }
 

@@ -20,15 +20,20 @@ from transformer_viz.views.attention.links_chart import MOST_HEADS, links_figure
 from transformer_viz.views.shared import map_charts, tiles
 from transformer_viz.views.shared.choices import listed, one_of
 from transformer_viz.views.shared.maps import MAIN_KIND, Axis, attention_map, chosen_kind, value_norms
+from transformer_viz.views.shared.watched import AttentionMaps, Weights, as_maps
+
+Source = Trace | AttentionMaps | Weights  # a trace, what `tv.watch` gives, or a plain tensor
 
 
-def overview(trace: Trace, kind: Kind = MAIN_KIND) -> Figure:
+def overview(trace: Source, kind: Kind = MAIN_KIND) -> Figure:
     """Every head of every layer. A model of one stack needs no `kind`."""
-    return tiles.overview(attention_map(trace, kind))
+    return tiles.overview(
+        attention_map(trace, kind) if isinstance(trace, Trace) else as_maps(trace).view(kind)
+    )
 
 
 def attention(
-    traces: Trace | Mapping[str, Trace],
+    traces: Source | Mapping[str, Source],
     kind: Kind = MAIN_KIND,
     layer: int = 0,
     head: int | None = None,
@@ -43,9 +48,13 @@ def attention(
 
     `lines` draws lines between the sentences, `words` merges sub-words, and `rows` labels decoder rows by the
     token "predicted" or "read". Given the model as `norms_from`, weights are times their value's norm.
+    The maps of `tv.watch`, or a plain tensor, may stand in for a trace, without `rows` and `norms_from`.
     """
     maps = {}
-    for title, trace in listed(({"": traces} if isinstance(traces, Trace) else traces).items(), "traces"):
+    for title, trace in listed(({"": traces} if isinstance(traces, Source) else traces).items(), "traces"):
+        if not isinstance(trace, Trace):
+            maps[title] = as_maps(trace).view(kind, layer, head, words=words, hide_special=hide_special)
+            continue
         norms = value_norms(trace, chosen_kind(trace, kind), norms_from) if norms_from else None
         maps[title] = attention_map(
             trace, kind, layer, head, words=words, hide_special=hide_special, rows=rows, norms=norms

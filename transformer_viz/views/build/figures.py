@@ -40,14 +40,14 @@ def patches(
         refusal = tr("{keys} keys do not make {rows} × {columns} patches. Give grid=(rows, columns).")
         raise InputError(refusal.format(keys=len(row), rows=rows, columns=columns))
 
-    shown, picture = row[extra:].view(rows, columns), _picture(image)
+    shown, picture, measure = row[extra:].reshape(rows, columns), _picture(image), tr("weight")
     cells = go.Heatmap(
         z=shown.numpy(),
         zmin=0,
         zmax=float(shown.max()) or 1,
         colorscale=[[0, translucent(ORANGE, 0)], [1, translucent(ORANGE, 0.9)]],
-        colorbar={"title": tr("weight")},
-        hovertemplate=f"(%{{y}}, %{{x}})<br>{tr('weight')} <b>%{{z:.4f}}</b><extra></extra>",
+        colorbar={"title": measure},
+        hovertemplate=f"(%{{y}}, %{{x}})<br>{measure} <b>%{{z:.4f}}</b><extra></extra>",
     )
     figure = go.Figure(cells)
     place = {"xref": "x", "yref": "y", "x": -0.5, "y": -0.5, "sizex": columns, "sizey": rows}

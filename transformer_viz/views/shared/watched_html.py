@@ -21,10 +21,11 @@ _OPACITIES = np.array([round(255 * opacity(level / 255)) for level in range(256)
 
 
 def document(stacks: Mapping[str, AttentionMap]) -> str:
+    title = tr("Attention")
     return (
         f"<!doctype html><html lang={current_language()}><meta charset=utf-8>"
         "<meta name=viewport content='width=device-width'><meta name=color-scheme content='light dark'>"
-        f"<title>{tr('Attention')}</title>{stacks_html(stacks)}</html>"
+        f"<title>{title}</title>{stacks_html(stacks)}</html>"
     )
 
 
@@ -44,14 +45,15 @@ def _section(name: str, stack: AttentionMap, is_open: bool) -> str:
     layers, heads, queries, keys = stack.weights.shape
     cell, group = min(24, max(12, 400 // max(queries, keys))), uuid4().hex
     width, height = (length * cell if length <= _MOST_LABELS else 400 for length in (keys, queries))
-    rows = ["<th>" + "".join(f"<th>{tr('head {head}', head=head)}" for head in range(heads))]
+    rows = ["<th>" + "".join("<th>" + tr("head {head}", head=head) for head in range(heads))]
     for layer in range(layers):
         tiles = (_tile(stack.weights[layer, head], layer, head, group) for head in range(heads))
-        rows.append(f"<th>{tr('layer {layer}', layer=layer)}{''.join(tiles)}")
+        rows.append("<th>" + tr("layer {layer}", layer=layer) + "".join(tiles))
     axes = plain(f"↓ {axis_title(stack.queries, QUERY)}  → {axis_title(stack.keys, KEY)}")
+    hint = tr("Click a head to enlarge it.")
     return (
         f"<details{' open' * is_open}><summary>{plain(name)}</summary>"
-        f"<p class=note>{axes} · {tr('Click a head to enlarge it.')}</p>"
+        f"<p class=note>{axes} · {hint}</p>"
         f"<div class=stack style='--width:{width}px;--height:{height}px;--cell:{cell}px'><div class=frame>"
         f"<div class=keys>{_labels(stack.keys)}</div><div class=queries>{_labels(stack.queries)}</div></div>"
         f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table></div></details>"
@@ -65,7 +67,7 @@ def _labels(axis: Axis) -> str:
 
 
 def _tile(weights: Tensor, layer: int, head: int, group: str) -> str:
-    weights, name = weights.nan_to_num(), head_name(layer, head)
+    weights, name, measure = weights.nan_to_num(), head_name(layer, head), tr("weight")
     top = (float(weights.max()) or 1) if weights.size(1) > _MOST_LABELS else 1
     levels = (weights / top).clamp(0, 1).mul(255).round().byte().numpy()
     picture, png = Image.new("RGB", levels.shape[::-1], BLUE), io.BytesIO()
@@ -74,5 +76,5 @@ def _tile(weights: Tensor, layer: int, head: int, group: str) -> str:
     return (
         f"<td><label style='--map:url(data:image/png;base64,{base64.b64encode(png.getvalue()).decode()})'>"
         f"<input type=radio name=g{group} aria-label='{name}'{' checked' * (layer == head == 0)}><i></i>"
-        f"<span class=large><span>{name} · {tr('weight')} 0 <b></b> {top:.2g}</span></span></label>"
+        f"<span class=large><span>{name} · {measure} 0 <b></b> {top:.2g}</span></span></label>"
     )

@@ -1,0 +1,3 @@
+from transformer_viz.views.build.page import show
+
+show()
