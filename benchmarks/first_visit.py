@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from itertools import product
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
@@ -14,10 +15,10 @@ from tests.browser.driver import Server, chromium, serve, visit
 from tests.browser.proxy import serve_behind_proxy
 
 
-def fetched(browser: Browser, server: Server, page: str) -> Counter[str]:
+def fetched(browser: Browser, server: Server, page: str, phone: bool) -> Counter[str]:
     """Bytes on the wire by file, with an empty cache, until all of the page is drawn."""
     sizes, requests = Counter[str](), []
-    with visit(browser, server) as visitor:
+    with visit(browser, server, phone=phone) as visitor:
         visitor.page.on("requestfinished", lambda request: requests.append(request))
         visitor.page.on(
             "websocket",
@@ -43,16 +44,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="*", default=["translate", "walkthrough", "attention"])
     options = parser.parse_args()
-    print("| Served | Page | MB | The largest |\n" + "|---" * 4 + "|")
+    print("| Served | Page | Screen | MB | The largest |\n" + "|---" * 5 + "|")
     with chromium() as browser:
         for name, serving in {"Directly": serve(), "Through Caddy": serve_behind_proxy(1)}.items():
             with serving as server:
-                for page in options.pages:
-                    sizes = fetched(browser, server, page)
+                for page, screen in product(options.pages, ("phone", "laptop")):
+                    sizes = fetched(browser, server, page, screen == "phone")
                     largest = ", ".join(
                         f"{file.partition('.')[0]} {size / 1e6:.2f}" for file, size in sizes.most_common(6)
                     )
-                    print(f"| {name} | {page} | {sizes.total() / 1e6:.2f} | {largest} |", flush=True)
+                    print(
+                        f"| {name} | {page} | {screen} | {sizes.total() / 1e6:.2f} | {largest} |", flush=True
+                    )
     ratio = seconds("-m", "transformer_viz", "--help") / seconds("-c", "import torch")
     print(f"\n--help takes {ratio:.2f} of the time to import torch.")
 

@@ -41,6 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--visitors", type=int, default=20, help="for each kind of load")
     parser.add_argument("--seconds", type=float, default=15, help="for each kind of load")
+    parser.add_argument("--loads", type=int, default=5, help="only the first so many")
     options = parser.parse_args()
     model, sentences, seeds = tv.load(), new_sentences(), range(options.visitors)
 
@@ -49,25 +50,33 @@ def main() -> None:
             (("upload", "heads", "pairs.tsv", table(model, seed, pairs, source_tokens)), {}) for seed in seeds
         ]
 
-    loads = {
+    def links(seeds: range) -> list:
+        return [(("open", "translate"), heaviest_link(model, seed)) for seed in seeds]
+
+    largest_survey = MAX_SURVEY_TOKENS // (2 * MAX_APP_TOKENS), MAX_APP_TOKENS
+    loads = {  # each on top of the last
         "Nothing": [],
-        "Uploads of 500 pairs with long references": uploads(500, 12),
-        "And the largest surveys allowed": uploads(MAX_SURVEY_TOKENS // (2 * MAX_APP_TOKENS), MAX_APP_TOKENS),
-        "And the heaviest links": [(("open", "translate"), heaviest_link(model, seed)) for seed in seeds],
+        "The heaviest links": links(seeds),
+        "And as many again": links(range(len(seeds), 2 * len(seeds))),
+        "And uploads of 500 pairs with long references": uploads(500, 12),
+        "And the largest surveys allowed": uploads(*largest_survey),
     }
-    print("| Load | Visitors | Refused | Median wait | Longest | Server MB |\n" + "|---" * 6 + "|")
-    refusals = set()
+    print("| Load | Visitors | Refused | Median wait | Over its wait alone | Longest | Server MB |")
+    print("|---" * 7 + "|")
+    refusals, alone = set(), 0.0
     with serve() as server, ExitStack() as staying:
         with session(server) as first:  # imports, and the model
             first.open("translate"), first.open("heads")
-        for name, requests in loads.items():
+        for name, requests in list(loads.items())[: options.loads]:
             answers: list[list[Reply]] = [
                 staying.enter_context(meanwhile(server, *request, **link)) for request, link in requests
             ]
-            waits, megabytes = watch(server, sentences, options.seconds if requests else 3)
+            waits, megabytes = watch(server, sentences, options.seconds)
             errors = [error for replies in answers for reply in replies for error in reply.errors]
             refusals.update(errors[:1])
-            figures = f"{median(waits):.2f} s | {max(waits):.2f} s | {megabytes:,.0f}"
+            usual = median(waits)
+            alone = alone or usual
+            figures = f"{usual:.2f} s | {usual / alone:.1f} | {max(waits):.2f} s | {megabytes:,.0f}"
             print(f"| {name} | {len(requests)} | {len(errors)} | {figures} |", flush=True)
     print("\nRefused with:", *refusals, sep="\n  ")
 

@@ -28,6 +28,7 @@ WHO = ["The old man", "A young woman", "My brother", "The teacher", "A little bo
 DOES = ["buys", "sees", "paints", "is looking for", "has found", "wants", "sold"]
 WHAT = ["a red car", "the blue house", "two horses", "an old book", "a new bicycle", "some flowers"]
 WHERE = ["in the city", "every morning", "near the river", "at the market", "today"]
+FROZEN_SECONDS = 900
 SHORT_WORDS = ["a", "the", "dog", "man", "red", "is", "in", "on", "has", "boy", "and", "big"]
 
 
@@ -68,7 +69,7 @@ class Session:
         reply, start = Reply(), time.perf_counter()
         self.socket.send(message.SerializeToString())
         while True:
-            answer = ForwardMsg.FromString(self.socket.recv())
+            answer = ForwardMsg.FromString(self.socket.recv(FROZEN_SECONDS))
             reply.seconds, element = time.perf_counter() - start, answer.delta.new_element
             if (
                 answer.HasField("script_finished")

@@ -127,10 +127,11 @@ class Visitor:
 
 
 @contextmanager
-def visit(browser: Browser, server: Server, dark: bool = False) -> Iterator[Visitor]:
-    """A visitor with a 1440 × 900 window."""
+def visit(browser: Browser, server: Server, dark: bool = False, phone: bool = False) -> Iterator[Visitor]:
+    """A visitor with a 1440 × 900 window, or a 390 × 844 touch screen."""
     scheme = "dark" if dark else "light"
-    with browser.new_context(viewport={"width": 1440, "height": 900}, color_scheme=scheme) as context:
+    size = {"width": 390, "height": 844} if phone else {"width": 1440, "height": 900}
+    with browser.new_context(viewport=size, color_scheme=scheme, has_touch=phone) as context:
         yield Visitor(context.new_page(), server)
 
 

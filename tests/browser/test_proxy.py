@@ -1,6 +1,7 @@
 """Two servers behind the real Caddy."""
 
 import shutil
+import signal
 import socket
 from urllib.parse import urlsplit
 
@@ -22,8 +23,11 @@ COOKIE = "transformer_viz_server"
 def proxy(small_model, tmp_path_factory):
     with serve_behind_proxy(2, "--allow-model", small_model, cwd=tmp_path_factory.mktemp("class")) as proxy:
         yield proxy
-        children = psutil.Process(proxy.pid).children()
-    assert children and not any(child.is_running() for child in children)
+        command = psutil.Process(proxy.pid)
+        children = command.children()
+        for _ in range(2):  # as closing its terminal does; Caddy ignores this signal
+            command.send_signal(signal.SIGHUP)
+        assert children and eventually(lambda: not any(child.is_running() for child in children))
 
 
 @pytest.fixture(scope="module")

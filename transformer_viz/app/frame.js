@@ -1,4 +1,4 @@
-// What Streamlit leaves to the browser: the history, the logo and pasting.
+// What Streamlit leaves to the browser: the history, the logo, the sidebar and pasting.
 if (!window.framed) {
   window.framed = true;
   const listen = (type, listener) => addEventListener(type, listener, { capture: true });
@@ -57,6 +57,13 @@ if (!window.framed) {
     event.preventDefault();
     history.pushState({}, "", link.href);
     dispatchEvent(new PopStateEvent("popstate"));
+  });
+
+  // In a narrow window the sidebar covers the page, and Streamlit leaves it open after a choice.
+  const SHUTS_THE_SIDEBAR = '[data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button';
+  listen("click", ({ target }) => {
+    if (!target.closest?.(".st-key-course a") || innerWidth >= 768) return;
+    setTimeout(() => document.querySelector(SHUTS_THE_SIDEBAR)?.click());
   });
 
   // A one-line box would run pasted lines together. See LINE_BREAK in widgets.py.

@@ -19,9 +19,9 @@ _STYLE = """
 """
 
 
-def show_growing_figure(figure: go.Figure, name: str, table: Table) -> None:
+def show_growing_figure(figure: go.Figure, name: str, table: Table, **naming: Any) -> None:
     """As `show_figure`. The zoom lasts until the visitor changes a control."""
-    show_figure(figure, name, table, draw=_draw)
+    show_figure(figure, name, table, draw=_draw, **naming)
 
 
 def _draw(figure: go.Figure, key: str, config: dict[str, Any], theme: None) -> None:

@@ -1,10 +1,12 @@
 """Train your own: a small model learns a task whose right alignment is known, while the visitor watches."""
 
 from collections.abc import Callable, Mapping
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from transformer_viz.app import serving, url, widgets
 from transformer_viz.app.downloads import show_figure
@@ -165,8 +167,8 @@ def _watch(live: LiveRun, task: str) -> None:
         step = replay.steps[-1]
         if not live.running:
             step = widgets.select_slider(tr("Look back at step"), "step", replay.steps, step)
-    _forming_maps(replay, step)
-    _curves(run)
+    _forming_maps(live, replay, step)
+    _curves(live, run)
     if failure := live.failure:
         st.error(tr("The run ended early. {failure}", failure=literal(failure)), icon=":material/error:")
     show_warnings(tr(LIVE_RUN), run)
@@ -182,7 +184,7 @@ def _state(live: LiveRun, run: Run) -> str:
     return tr("Out of time") if run.status == "stopped" and not live.stopped else tr("Stopped")
 
 
-def _forming_maps(replay: Replay, step: int) -> None:
+def _forming_maps(live: LiveRun, replay: Replay, step: int) -> None:
     right, agreement, shot = replay.right_alignment(), replay.agreement(step), replay.at(step)
     assert right is not None and agreement is not None  # the watched pair is the task's own example
     best = float(agreement.max())
@@ -205,13 +207,25 @@ def _forming_maps(replay: Replay, step: int) -> None:
         for head in range(agreement.size(1))
     }
     cells = pd.concat({title: shown.frame() for title, shown in maps.items()}, names=["map"])
-    show_growing_figure(heatmap(maps, height=_MAP_HEIGHT), "live-attention", cells.reset_index("map"))
+    _show_live(live, heatmap(maps, height=_MAP_HEIGHT), "live-attention", cells.reset_index("map"))
 
 
-def _curves(run: Run) -> None:
+def _curves(live: LiveRun, run: Run) -> None:
     tables = {metric: curves({tr(LIVE_RUN): [run]}, metric) for metric in _CURVES}
     figure = curve_grid(tables).update_layout(showlegend=False, height=210, margin_t=28)
-    show_growing_figure(figure, "live-curves", run.metrics[list(_CURVES)].reset_index())
+    _show_live(live, figure, "live-curves", run.metrics[list(_CURVES)].reset_index())
+
+
+def _show_live(live: LiveRun, figure: Figure, name: str, table: pd.DataFrame) -> None:
+    """Its slide names the run and its switches, and not the model in the header."""
+    task, scale, positions, switched = itemgetter("task", "scale", "positions", "switches")(live.switches)
+    options = [
+        tr(_TASKS[task]),
+        " ".join([tr("Divide scores by"), _SCORE_SCALES[scale]]),
+        " ".join([tr("Positions"), tr(_POSITIONS[positions])]),
+        *(tr(_SWITCHES[switch]) for switch in switched),
+    ]
+    show_growing_figure(figure, name, table, models=[tr(LIVE_RUN)], options=options)
 
 
 def _right_alignment_alone(task: str) -> None:
@@ -220,7 +234,11 @@ def _right_alignment_alone(task: str) -> None:
     shown, suggestions = st.columns([2, 3], gap="large")
     with shown:
         show_figure(
-            heatmap({tr("The right alignment"): right}, height=_MAP_HEIGHT), "right-alignment", right.frame
+            heatmap({tr("The right alignment"): right}, height=_MAP_HEIGHT),
+            "right-alignment",
+            right.frame,
+            models=[],
+            options=[tr(_TASKS[task])],
         )
     with suggestions:
         st.markdown(

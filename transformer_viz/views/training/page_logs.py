@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from transformer_viz.app import url, widgets
-from transformer_viz.app.downloads import Table, show_figure
+from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import contained_errors, look_at
 from transformer_viz.app.markdown import literal
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS
@@ -32,7 +31,7 @@ from transformer_viz.views.training.page_visitor import own_run
 from transformer_viz.views.training.warnings import rules, run_warnings, saturation_note
 
 Runs = Mapping[str, Run]
-Show = Callable[[go.Figure, str, Table], object]
+Show = Callable[..., object]  # as `show_figure`
 Draw = Callable[[Runs, Show], None]
 
 _MAX_RUNS = 4
@@ -84,7 +83,7 @@ def side_by_side(model: Model, tab: Callable[[Runs], Draw]) -> None:
             latest = runs | {name: read_run(name, folders[name]) for name in followed}
             for name in followed:
                 _progress(name, latest[name])
-            draw(latest, show_growing_figure if followed else show_figure)
+            draw(latest, partial(show_growing_figure if followed else show_figure, models=list(runs)))
             for name in followed:  # these come and go, so they stand last
                 show_warnings(name, latest[name])
 
@@ -190,7 +189,12 @@ def _draw_saturation(measure: str, runs: Runs, show: Show) -> None:
         st.info(tr("No saturation has been logged yet."))
         return
     exported = pd.concat(tables, names=["run"]).reset_index("run")
-    show(saturation_chart(tables, measure), "saturation-by-layer", exported)
+    show(
+        saturation_chart(tables, measure),
+        "saturation-by-layer",
+        exported,
+        options=[SATURATION_MEASURES[measure].label],
+    )
     for name, run in runs.items():
         if note := saturation_note(run):
             st.info(f"{literal(name)} · {literal(note)}", icon=":material/info:")

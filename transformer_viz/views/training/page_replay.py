@@ -89,7 +89,8 @@ def _draw(
     frames = [frame(earlier) for earlier in steps if earlier <= step]
     cells = pd.concat({title: shown.frame() for title, shown in frames[-1].items()}, names=["map"])
     with st.container(width=_PANEL_WIDTH * len(frames[-1])):
-        show(replay_chart(frames, height=430), "replay", cells.reset_index("map"))
+        options = [tr(KIND_NAMES[kind]), f"“{sentence}”"]
+        show(replay_chart(frames, height=430), "replay", cells.reset_index("map"), options=options)
     for name in runs:
         if name in replays:
             shot = replays[name].at(step)

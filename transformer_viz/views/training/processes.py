@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.files import cache_folder
@@ -29,7 +30,7 @@ class LiveRun:
     """A `transformer-viz train` process and its temporary folder. Whoever holds this object may stop it."""
 
     def __init__(
-        self, command: list[str], switches: Mapping[str, object], home: Path, deadline: float, keep: float
+        self, command: list[str], switches: Mapping[str, Any], home: Path, deadline: float, keep: float
     ) -> None:
         self.switches = switches  # as the page's controls stood when it was started
         self._home = home
