@@ -233,6 +233,7 @@ def test_a_classifier_scores_its_labels_at_the_first_token_alone(tours):
     first, *others = data["candidates"]
     assert {each["label"]: each["probability"] for each in first} == pytest.approx(chances, 1e-3)
     assert not any(others) and list(step(data, "logits")["prose"]["encoder"]) == ["0"]
+    assert "x0 W" in written(data, "logits") and not {"\\", "_"} & set(written(data, "logits"))
     assert "each of the 3 labels" in told(data, "logits") and f"{next(iter(chances))} leads" in told(
         data, "logits"
     )
@@ -263,3 +264,9 @@ def test_the_page_and_its_links_keep_the_temperature_and_the_seed(tiny_of, monke
         "temperature=1.5" in link["address"] and "seed=7" in link["address"]
         for link in shown["data"]["links"]
     )
+
+
+def test_a_cut_edge_reaches_the_browser_as_a_place_and_not_as_an_infinity(copier):
+    edits = [tv.CutEdge("encoder", layer, head, 1, 0) for layer in range(3) for head in range(2)]
+    look = lesson(plan_tour(copier, copier.trace(TEXT, "the", edits=edits)))["looks"]["main"]
+    assert look["cut"] == [[1, 0]] and tensor(look["scores"]).isfinite().all()

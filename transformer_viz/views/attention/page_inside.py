@@ -94,7 +94,8 @@ def _pick_query(focus: Focus) -> tuple[int, str]:
     queries = attention_map(trace, focus.kind, rows=read_rows(focus.kind)).queries
     tokens, wording = axis_labels(queries), _QUERIES.get(queries.role, marked("Query {at}: “{token}”"))
     labels = {at: tr(wording, at=at, token=token) for at, token in enumerate(tokens)}
-    asked = () if focus.view.task.translates else trace.target_rows  # where a single stack's output begins
+    rows = () if focus.view.task.translates else trace.target_rows  # a single stack opens on its output
+    asked = sorted(rows, key=lambda row: queries.special[row])
     query = widgets.select(
         tr("Query"),
         "query",

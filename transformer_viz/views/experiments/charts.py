@@ -91,7 +91,7 @@ def smoothing_chart(
             x=[confidence for _, confidence in confidences],
             y=[0] * len(confidences),
             text=[escape(token_label(token)) for token, _ in confidences],
-            name=tr("Tokens predicted for your text"),
+            name=tr("Predictions for your text"),
             mode="markers",
             marker={"symbol": "line-ns", "size": 14, "line": {"color": GREY, "width": 2}},
             hovertemplate="%{text}: %{x:.3f}<extra></extra>",

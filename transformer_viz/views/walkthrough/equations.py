@@ -55,7 +55,8 @@ def _typeset(line: str) -> str:
 def _from_latex(latex: str) -> str:
     """As much of it as a spec's `logits_equation` uses."""
     text = re.sub(r"\\mathrm\{(\w+)\}", r"\1", html.escape(latex)).replace(r"\,", "").replace(r"\propto", "∝")
-    return re.sub(r"\b[A-Za-z]\b", r"$\g<0>$", text).replace(r"^\top", "^{T}")
+    text = re.sub(r"(?<![A-Za-z])[A-Za-z](?![A-Za-z])", r"$\g<0>$", text).replace(r"^\top", "^{T}")
+    return re.sub(r"_(\d)", r"_{\1}", text).replace("\\", "")  # what is left is such as \max
 
 
 def _fraction(above: str, below: str) -> str:

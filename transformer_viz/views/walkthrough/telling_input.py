@@ -5,12 +5,12 @@ from transformer_viz.core.wording import decimal
 from transformer_viz.views.walkthrough.prose import Telling, Token, say, share
 from transformer_viz.views.walkthrough.tour import Tour, label
 
-_ODDITIES = {
+_ODDITIES = {  # there is room to explain three
+    "template": marked("Grey tokens, such as {template}, are the chat template's."),
     "written": marked("Orange tokens, such as {written}, are the output, fed back in."),
     "byte": marked("A character that is not on the list is spelt by its bytes, as in {byte}."),
     "space": marked("{space} is the space before a word, where no token has both."),
     "piece": marked("A rarer word is built from pieces; the dot in {piece} continues a word."),
-    "template": marked("Grey tokens, such as {template}, are the chat template's."),
     "added": marked("Grey tokens, such as {added}, mark out the text for the model."),
 }
 
@@ -52,10 +52,10 @@ def tokens(tour: Tour) -> Telling:
     for row in (at, *range(len(source.ids))):
         if oddity := _oddity(tour, row):
             examples.setdefault(oddity, Token(label(source, row)))
-    rarest = sorted(examples, key=lambda name: (name != _oddity(tour, at), list(_ODDITIES).index(name)))
+    told = sorted(examples, key=lambda name: (name != _oddity(tour, at), list(_ODDITIES).index(name)))
     prose = say(
         tr("The text is cut into tokens from a fixed list of {vocabulary}, where {token} is number {id}."),
-        *(tr(_ODDITIES[name]) for name in rarest[:3]),
+        *(tr(_ODDITIES[name]) for name in told[:3]),
         vocabulary=tour.info.vocab_size,
         token=Token(tour.main.query_label),
         id=str(source.ids[at]),
@@ -72,7 +72,8 @@ def _oddity(tour: Tour, at: int) -> str:
         return "template" if tour.info.chat else "added"
     if "<0x" in shown:
         return "byte"
-    return "space" if shown == "␣" else "piece" if shown.startswith("·") and len(shown) > 1 else ""
+    in_a_word = len(shown) > 1 and trace.source.tokens[at - 1][-1].isalnum()
+    return "space" if shown == "␣" else "piece" if shown.startswith("·") and in_a_word else ""
 
 
 def embeddings(tour: Tour) -> Telling:

@@ -80,7 +80,9 @@ class Tour:
     def written(self, row: int) -> tuple[str, float]:
         """The token that this one of the trace's `target_rows` puts out, and its probability."""
         at = self.trace.target_rows.index(row)
-        return token_label(self.trace.target.tokens[at]), self.trace.log_probs[at].exp().item()
+        fed_back = self.task.writes and row + 1 < len(self.trace.read.ids)
+        shown = label(self.trace.read, row + 1) if fed_back else token_label(self.trace.target.tokens[at])
+        return shown, self.trace.log_probs[at].exp().item()
 
     @property
     def info(self) -> ModelSpec:
@@ -166,8 +168,10 @@ def clarity(trace: Trace, kind: Stack) -> Tensor:
 
 
 def label(stream: Stream, at: int) -> str:
-    token = stream.tokens[at]  # the first continues no word, with or without a space before it
-    return token_label(token) if at else token.removeprefix(WORD_START) or token_label(token)
+    """No word is continued at the start, or after a line break or a mark, with or without a space."""
+    token, before = stream.tokens[at], stream.tokens[at - 1]
+    opens = not at or before.endswith("<0x0A>") or (stream.special[at - 1] and not before[-1].isalnum())
+    return (opens and token.removeprefix(WORD_START)) or token_label(token)
 
 
 def labels(stream: Stream) -> list[str]:

@@ -65,14 +65,16 @@ SCENES.qkv = (scene) => {
       delay: 1,
     });
     const heading = `${words[role]}: ${lesson.tokens[first][lanes.followed].label}`;
+    const narrow = enlarged.w < 260; // so the note goes below
     scene.text(`heading.${role}`, heading, enlarged.x, y - 42, {
       anchor: 0,
       size: 15,
       style: `caption ${role}`,
-      room: enlarged.w / 2,
+      room: narrow ? enlarged.w : enlarged.w / 2,
       delay: 1,
     });
-    scene.text(`meaning.${role}`, words[`${role}Note`], enlarged.end, y - 41, { anchor: 1, style: "note", delay: 1 });
+    const noteY = narrow ? y + 40 : y - 41;
+    scene.text(`meaning.${role}`, words[`${role}Note`], enlarged.end, noteY, { anchor: 1, style: "note", delay: 1 });
   });
 };
 

@@ -80,13 +80,13 @@ SCENES.next = (scene) => {
     const place = { ...above.places[row], y: above.places[row].y + top };
     scene.chip(`${first}.${row}`, label, place, { role: "quiet", lit: row === looked });
   });
-  chips.forEach(({ name, label, probability, row, delay }, at) => {
+  chips.forEach(({ name, label, special, probability, row, delay }, at) => {
     const place = { ...places[at], y: places[at].y + top + kept };
     const written = probability !== undefined;
     const lit = written && row === scene.followed[last];
     const follows = row === undefined ? null : { [last]: row };
     scene.chip(name, label, place, {
-      role: written ? "query" : "stream",
+      role: written ? "query" : special ? "quiet" : "stream",
       lit,
       follows,
       delay,
@@ -124,7 +124,7 @@ SCENES.next = (scene) => {
 /** The tokens read and the tokens written, in reading order. `row` is the one that predicted a written token. */
 function outputText({ lesson, last }) {
   const { written, writtenRows } = lesson;
-  const read = lesson.tokens[last].map(({ label }, row) => ({ name: `${last}.${row}`, label }));
+  const read = lesson.tokens[last].map(({ label, special }, row) => ({ name: `${last}.${row}`, label, special }));
   const chips = written.map((token, at) => ({
     ...token,
     name: `written.${at}`,
