@@ -1,26 +1,32 @@
 """What ships: the weights, their cards and recipes, and the wheel."""
 
+import re
+import shlex
 import subprocess
 import sys
 import zipfile
+from argparse import ArgumentParser
 from pathlib import Path
 
 import pytest
 
 import transformer_viz as tv
+from transformer_viz.cli import train
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS
 from transformer_viz.generate.loading import shipped_models
-from transformer_viz.store.runs import read_record, read_twins, stages
+from transformer_viz.store.runs import read_record, read_twins
 from transformer_viz.training.presets import PRESETS
-from transformer_viz.training.settings import TrainSettings
+from transformer_viz.training.settings import TrainSettings, parse_assignments
 from transformer_viz.training.variants import VARIANTS, variant_changes
 
 ROOT = Path(__file__).parents[1]
+STILL_WRONG = pytest.mark.xfail(reason="the weights get this wrong", strict=True)
 
 
 @pytest.mark.parametrize(
     ("name", "text", "translation"),
     [
+        pytest.param("en-de", "Hello, how are you?", "Hallo, wie geht es dir?", marks=STILL_WRONG),
         ("en-de", "It costs 283 euros.", "Es kostet 283 Euro."),
         ("en-de", "My name is Kwame.", "Mein Name ist Kwame."),
         ("en-de", "Water", "Wasser"),
@@ -51,25 +57,37 @@ def test_a_file_name_is_kept_or_warned_of(name):
     assert warned == ([] if " report_v2.pdf" in result.text else [("report_v2.pdf",)])
 
 
-@pytest.mark.parametrize("name", ["en-de", "en-fr"])
+@pytest.mark.parametrize("name", ["en-de", "en-fr", "zh-en", "en-zh"])
 @pytest.mark.parametrize("kind", ["encoder", "decoder"])
 def test_the_first_layer_is_not_saturated(name, kind):
-    trace = tv.load(name).trace("The little girl has bought a red ball for her dog.")
+    texts = {"en": "The little girl has bought a red ball for her dog.", "zh": "我昨天在图书馆看了一本书。"}
+    trace = tv.load(name).trace(texts[name[:2]])
     assert (trace.attention[kind][0, :, 1:].amax(-1) >= 0.99).float().mean() < 0.2
 
 
+def recipe_on_card(name):
+    """The settings of the card's last training command."""
+    card = (SHIPPED_CHECKPOINTS / name / "README.md").read_text("utf-8").replace("\\\n", "")
+    parser = ArgumentParser()
+    train.add_arguments(parser)
+    options = parser.parse_args(shlex.split(re.findall(r"^transformer-viz train (.*)", card, re.M)[-1]))
+    asked = {key: tuple(getattr(options, key)) for key in ("train", "valid")} | parse_assignments(options.set)
+    asked |= {key: getattr(options, key) for key in ("steps", "seed") if getattr(options, key)}
+    return PRESETS[options.preset].changed(**asked)
+
+
 @pytest.mark.parametrize("name", shipped_models())
-def test_a_preset_is_the_recipe_of_each_shipped_model(name):
-    variant = name.removeprefix("twin-")
-    preset = PRESETS.get(name) or PRESETS["twin"].changed(**variant_changes(variant, PRESETS["twin"]))
-    first, *later = (
-        TrainSettings.from_flat(read_record(run)["settings"]) for run in stages(SHIPPED_CHECKPOINTS / name)
-    )
-    files = {key: getattr(first.data, key) for key in ("train", "valid", "columns")}
-    assert preset.changed(**files) == first
-    presets = (PRESETS.get(f"{name}-{stage}") for stage in ("wide", "long", "longer"))
-    assert later == list(filter(None, presets))
-    assert "apply to the weights" in (SHIPPED_CHECKPOINTS / name / "README.md").read_text("utf-8")
+def test_a_shipped_model_has_one_recipe_and_its_terms(name):
+    folder = SHIPPED_CHECKPOINTS / name
+    trained = TrainSettings.from_flat(read_record(folder)["settings"])
+    if name in PRESETS:
+        assert {spec.partition("@")[0] for spec in PRESETS[name].data.train} <= {"tatoeba", "multi30k"}
+        watching = {"init_from", "log_every", "valid_every", "valid_pairs", "snapshots"}
+        assert set(recipe_on_card(name).recipe_differences(trained)) <= watching
+    else:
+        preset = PRESETS["twin"].changed(**variant_changes(name.removeprefix("twin-"), PRESETS["twin"]))
+        assert preset.changed(**{key: getattr(trained.data, key) for key in ("train", "valid")}) == trained
+    assert "apply to the weights" in (folder / "README.md").read_text("utf-8")
 
 
 def test_every_variant_ships_with_its_logs():

@@ -107,6 +107,9 @@ def chinese(files: Files) -> None:
     corpora |= {
         "tatoeba": tatoeba("train"),
         "dictionary": dictionary,
+        "quoted": files.unshown(
+            [(f'"{en}"', f"“{zh}”") for en, zh in corpora["everyday"][::12] if len(en) < 50]
+        ),
         "copying": files.unshown(list(ChineseCopying(running).pairs(COPYING_PAIRS))),
     }
     for reverse in (True, False):

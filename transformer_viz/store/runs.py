@@ -22,8 +22,7 @@ METRICS_FILE = "metrics.jsonl"
 SNAPSHOTS_FILE = "snapshots.jsonl"
 TWINS_FILE = "twins.json"
 POSITIONS_FILE = "positions.safetensors"
-# Folders in a shipped model that was trained on: the logs of its earlier runs.
-FIRST_STAGE, SECOND_STAGE, THIRD_STAGE = "first-stage", "second-stage", "third-stage"
+FIRST_STAGE = "first-stage"  # in a shipped model that was trained on: the logs of its run from a random start
 
 
 @dataclass(frozen=True)
@@ -87,8 +86,7 @@ def is_run(folder: Path) -> bool:
 
 def stages(folder: Path) -> list[Path]:
     """The runs that made the model in `folder`, the earlier first."""
-    earlier = [folder / stage for stage in (FIRST_STAGE, SECOND_STAGE, THIRD_STAGE)]
-    return [each for each in (*earlier, folder) if is_run(each)]
+    return [each for each in (folder / FIRST_STAGE, folder) if is_run(each)]
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:

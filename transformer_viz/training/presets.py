@@ -36,6 +36,12 @@ _ZH_EN = {
     "watch": "我昨天买了三个红苹果。 => I bought three red apples yesterday."
     " | 你的猫在哪里睡觉？ => Where does your cat sleep?",
 }
+_EN_ZH = {
+    "source_language": "en",
+    "target_language": "zh",
+    "watch": "I bought three red apples yesterday. => 我昨天买了三个红苹果。"
+    " | Where does your cat sleep? => 你的猫在哪里睡觉？",
+}
 
 # The paper's batch came from 8 GPUs, and it saved every 10 minutes: 1,500 steps of base, 600 of big.
 _base = TrainSettings().changed(**_EN_DE, train=("wmt14",), valid=("wmt14",), accumulate=8, average_last=5)
@@ -87,95 +93,16 @@ _translator = TrainSettings().changed(
 _en_de = _translator.changed(**_EN_DE, **_shape(6, 192, 768, 8))
 _en_fr = _translator.changed(**_EN_FR, **_shape(4, 192, 640, 8))
 
-
-def _wide_files(pair: str, mix: dict[str, float]) -> tuple[str, ...]:
-    return tuple(f"data/wide/{name}.{pair}.tsv@{weight}" for name, weight in mix.items())
-
-
-def _widened(first_stage: TrainSettings, mix: dict[str, float], news: str, steps: int) -> TrainSettings:
-    """The second stage of a shipped translator, on the files that scripts/wide_data writes."""
-    pair = "-".join(first_stage.data.languages)
-    return first_stage.changed(
-        init_from=f"runs/{pair}-short",
-        train=_wide_files(pair, mix),
-        valid=(news, f"data/tatoeba/valid.{pair}.tsv"),
-        max_tokens=128,
-        optimizer="muon",
-        dropout=0.0,
-        steps=steps,
-        batch_tokens=3072,
-        ramp=False,
-        warmup=3000,
-        lr_factor=1.2,
-        cooldown=0.6,
-        average_last=1,
-        log_every=50,
-        valid_every=500,
-        valid_pairs=300,
-        save_every=100,
-        snapshots=6,
-        precision="bf16",
-    )
-
-
-def _continued(second_stage: TrainSettings, mix: dict[str, float], steps: int) -> TrainSettings:
-    """The third stage: in another order, and with more addresses to copy."""
-    pair = "-".join(second_stage.data.languages)
-    return second_stage.changed(
-        init_from=f"runs/{pair}-wide",
-        train=_wide_files(pair, mix),
-        seed=2,
-        steps=steps,
-        batch_tokens=4096,
-        warmup=10_000,
-        lr_factor=1.5,
-        cooldown=0.8,
-        precision="fp32",
-    )
-
-
-_WIDE_MIX = {"europarl-1": 1, "europarl-2": 1, "wordnet": 2, "copying": 1, "words": 1.2}
-_LONG_MIX = _WIDE_MIX | {"copying": 0.6, "addresses": 1, "words": 1.5}
-_en_de_wide = _widened(
-    _en_de,
-    _WIDE_MIX | {"news": 2.5, "tatoeba": 1.7, "multi30k": 1.6},
-    "data/wmt14/newstest2013.en-de.en,data/wmt14/newstest2013.en-de.de",
-    steps=2200,
-)
-_en_fr_wide = _widened(
-    _en_fr,
-    _WIDE_MIX | {"europarl-3": 1, "news": 3, "tatoeba": 2.2, "multi30k": 2.2},
-    "data/news/valid.en-fr.tsv.gz",
-    steps=2400,
-)
-_en_de_long = _continued(_en_de_wide, _LONG_MIX | {"news": 2, "tatoeba": 2, "multi30k": 1.6}, steps=1200)
-_en_fr_long = _continued(
-    _en_fr_wide,
-    _LONG_MIX | {"europarl-3": 1, "europarl-4": 1, "news": 3, "tatoeba": 3, "multi30k": 2.4},
-    steps=1800,
-)
-
-_CHINESE_MIX = {
-    "everyday": 2,
-    "tatoeba": 2.5,
-    "news": 1.3,
-    "learning": 3,
-    "abstracts": 0.4,
-    "computing": 0.25,
-}
-_CHINESE_MIX |= {"words": 1.5, "copying": 0.8}
-_CHINESE_VALID = dict.fromkeys(("valid-tatoeba", "valid-learning", "valid-news"), 1.0)
 _zh_en = _translator.changed(
     **_ZH_EN,
     **_shape(4, 160, 512, 4),
-    train=_wide_files("zh-en", _CHINESE_MIX | {"dictionary": 0.3, "backwards": 0.01}),
-    valid=_wide_files("zh-en", _CHINESE_VALID),
+    train=("tatoeba",),
+    valid=("tatoeba",),
     embeddings_from="hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     vocab_size=16_000,
     sampled_pieces=3500,
     max_tokens=64,
     optimizer="muon",
-    dropout=0.0,
     steps=3000,
     batch_tokens=3072,
     warmup=200,
@@ -197,13 +124,8 @@ PRESETS = {
     "big-en-fr": _big.changed(**_EN_FR, vocab_size=32_000, dropout=0.1),
     "en-de": _en_de,
     "en-fr": _en_fr,
-    "en-de-wide": _en_de_wide,
-    "en-fr-wide": _en_fr_wide,
-    "en-de-long": _en_de_long,
-    "en-fr-long": _en_fr_long,
-    "en-de-longer": _en_de_long.changed(init_from="runs/en-de-long", seed=3, steps=4200, precision="bf16"),
-    "en-fr-longer": _en_fr_long.changed(init_from="runs/en-fr-long", seed=3, steps=5800, precision="bf16"),
     "zh-en": _zh_en,
+    "en-zh": _zh_en.changed(**_EN_ZH, init_from="zh-en", embeddings_from="", steps=2400),
     "twin": TrainSettings().changed(
         **_EN_DE,
         **_shape(2, 128, 512, 2),
