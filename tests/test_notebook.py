@@ -14,4 +14,4 @@ def test_the_example_notebook_is_clean_and_runs(tmp_path, monkeypatch):
     NotebookClient(notebook, timeout=300, startup_timeout=300).execute(cwd=str(tmp_path))
     shown = [cell.outputs[-1].data for cell in code]
     assert "Every cross head" in shown[0]["text/html"]
-    assert sum("application/vnd.plotly.v1+json" in data for data in shown) == 3
+    assert sum("application/vnd.plotly.v1+json" in data for data in shown) == 4

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from transformer_viz.analysis.alignment import align
     from transformer_viz.analysis.attribution import attribute
     from transformer_viz.analysis.decomposition import contributions
+    from transformer_viz.analysis.flow import flow
     from transformer_viz.analysis.link_scores import alignment_error
     from transformer_viz.analysis.patching import patch
     from transformer_viz.core.edits import AblateHead, AblateNeuron, CutEdge, Hook, ScaleScores
@@ -51,6 +52,7 @@ __all__ = [
     "attribute",
     "check",
     "contributions",
+    "flow",
     "load",
     "patch",
     "watch",
@@ -77,6 +79,7 @@ _ON_FIRST_USE = {  # or `transformer-viz --help` would wait for torch
     "attribute": "analysis.attribution",
     "check": "views.build.report",
     "contributions": "analysis.decomposition",
+    "flow": "analysis.flow",
     "patch": "analysis.patching",
     "watch": "views.shared.watched",
 }

@@ -3,7 +3,7 @@
 from transformer_viz.views.architecture.figures import activations, architecture, costs
 from transformer_viz.views.attention.figures import ablation, attention, inside_head, overview, word_links
 from transformer_viz.views.build.figures import patches
-from transformer_viz.views.circuits.figures import attribution, contributions, patching
+from transformer_viz.views.circuits.figures import attribution, contributions, flow, patching, word_lens
 from transformer_viz.views.experiments.figures import (
     gradient_reach,
     layer_times,
@@ -51,6 +51,7 @@ __all__ = [
     "curves",
     "distribution",
     "embedding_norms",
+    "flow",
     "gradient_reach",
     "head_saturation",
     "idea",
@@ -77,5 +78,6 @@ __all__ = [
     "survey",
     "twin_curves",
     "twins",
+    "word_lens",
     "word_links",
 ]

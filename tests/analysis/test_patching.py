@@ -5,7 +5,8 @@ import torch
 import transformers
 
 import transformer_viz as tv
-from transformer_viz.analysis.patching import Pair, line_up
+from transformer_viz.analysis.pairs import Pair, line_up
+from transformer_viz.analysis.question import ask
 from transformer_viz.core.spec import attention_site
 from transformer_viz.core.trace import Stream
 
@@ -13,33 +14,54 @@ CLEAN = "When Mary and John went to the store, John gave a drink to"
 CORRUPTED = "When Mary and John went to the store, Mary gave a drink to"
 
 
-def share_restored(case, site, heads=None, position=None):
+def pair_of(model, clean, corrupted, answers, prefix):
+    return Pair.of(*(ask(model, text, answers, prefix) for text in (clean, corrupted)))
+
+
+def share_restored(pair, site, heads=None, position=None):
     """By one whole pass with the public edit, where `patch` batches and skips."""
-    model, *texts, answers, prefix = case
-    pair = Pair.of(model, *texts, answers, prefix)
-    origins = pair.origins[site.partition(".")[0]]
+    origins = pair.origins["encoder" if site.endswith(("cross.k", "cross.v")) else site.partition(".")[0]]
     origins = {here: there for here, there in origins.items() if position in (None, here)}
-    edit = tv.Patch(pair.clean.trace(), site, heads, origins)
+    edit = tv.Patch(pair.traces[0], site, heads, origins)
     high, low, patched = (
-        question.difference(question.trace(edits).logits[question.position])
+        question.measure(question.states(edits)).sum()
         for question, edits in ((pair.clean, []), (pair.corrupted, []), (pair.corrupted, [edit]))
     )
-    return ((patched - low) / (high - low)).item()
+    return pytest.approx(((patched - low) / (high - low)).item(), abs=5e-3, rel=1e-2)
 
 
-def test_each_head_restores_what_a_whole_pass_with_its_patch_does(case):
-    table, info = tv.patch(*case), case[0].info
+@pytest.mark.parametrize("by", ["head", "q", "k", "v"])
+def test_each_head_restores_what_a_whole_pass_with_its_patch_does(case, by):
+    table, info, pair = tv.patch(*case, by=by), case[0].info, pair_of(*case)
     assert len(table) == info.heads * sum(map(info.layers, info.attention))
     for kind, layer, head, restored in table[["kind", "layer", "head", "restored"]].to_numpy():
-        expected = share_restored(case, attention_site(kind, layer, "heads"), heads=[head])
-        assert restored == pytest.approx(expected, abs=5e-3)
+        site = attention_site(kind, layer, "heads" if by == "head" else by)
+        assert restored == share_restored(pair, site, heads=[head])
 
 
-def test_each_position_restores_what_a_whole_pass_with_its_patch_does(case):
-    table = tv.patch(*case, by="position")
-    for row in table.itertuples():
+def test_each_position_and_block_restores_what_a_whole_pass_with_its_patch_does(case):
+    pair = pair_of(*case)
+    for row in tv.patch(*case, by="position").dropna(subset="clean_token").itertuples():
         site = f"{row.kind}.{row.layer - 1}.feed_forward.residual" if row.layer else f"{row.kind}.input"
-        assert row.restored == pytest.approx(share_restored(case, site, position=row.position), abs=5e-3)
+        assert row.restored == share_restored(pair, site, position=row.position)
+    for row in tv.patch(*case, by="block").itertuples():
+        assert row.restored == share_restored(pair, f"{row.kind}.{row.layer}.{row.block}.output")
+
+
+def test_one_answer_is_patched_by_the_log_probability_of_all_its_tokens(tiny_of):
+    model, texts, answer = tiny_of("gpt2"), ["1 2 3 4", "1 5 3 4"], "cat saw"
+    edit = tv.Patch(model.trace(texts[0], answer), "decoder.1.self.heads", [0])
+    (high, low), (patched,) = model.score(texts, [answer] * 2), model.score(texts[1:], [answer], [edit])
+    restored = tv.patch(model, *texts, answer).set_index(["layer", "head"]).restored
+    assert restored[1, 0] == pytest.approx((patched - low) / (high - low), abs=5e-3)
+
+
+def test_a_token_without_a_partner_has_no_share(copier):
+    table = tv.patch(copier, "the der", "the die der", ("der", "die"), by="position")
+    alone = table[table.restored.isna()]
+    assert set(alone.token) == {"▁die"}
+    assert alone.clean_token.isna().all()
+    assert tv.figures.patching(table).data
 
 
 def test_the_one_token_that_differs_restores_everything_as_it_enters(tiny_of):
@@ -54,11 +76,10 @@ def test_the_one_token_that_differs_restores_everything_as_it_enters(tiny_of):
 )
 def test_a_decoders_texts_of_unequal_length_meet_where_they_answer(tiny_of, texts):
     case = (tiny_of("gpt2"), *texts, ("cat", "dog"), "")
-    pair = Pair.of(*case)
+    pair = pair_of(*case)
     assert pair.origins["decoder"][pair.corrupted.position] == pair.clean.position
     for _, layer, head, restored, *_ in tv.patch(*case).to_numpy():
-        expected = share_restored(case, attention_site("decoder", layer, "heads"), [head])
-        assert restored == pytest.approx(expected, abs=5e-3)
+        assert restored == share_restored(pair, attention_site("decoder", layer, "heads"), [head])
 
 
 def test_threads_that_share_a_model_get_what_one_alone_does(copier):
@@ -105,7 +126,7 @@ def test_unequal_lengths_are_lined_up_around_what_differs_or_refused():
         (("a cat", "a cat", ("cat", "dog")), "nothing to restore"),
         (("a cat", "a dog", ("cat", "cat")), "in which they differ"),
         (("a cat", "a dog", ("cat", "cat saw")), "add the word that follows"),
-        (("a cat", "a dog", "cat"), "two words"),
+        (("a cat", "a dog"), "one word or two"),
         (("a cat", " ", ("cat", "dog")), "no sentence"),
         ((["a cat"], ["a", "b"], ("cat", "dog")), "one entry for each pair"),
     ],

@@ -42,7 +42,7 @@ def check_predicts(model: Model, text: str) -> None:
         raise InputError(
             tr("This model was saved without the part that predicts words, so it has no prediction to lose.")
         )
-    if model.info.shape == "encoder" and model.vocabulary.mask_id not in model.source_ids(text):
+    if not model.task.has_output(text):
         raise InputError(
             tr("Put [MASK] in place of a word, to see which heads the model needs to fill it in.")
         )

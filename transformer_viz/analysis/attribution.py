@@ -1,6 +1,7 @@
-"""Which input tokens a choice rests on. Each method asks what happens as a token's embedding goes to zero."""
+"""Which input tokens a choice rests on. Each method asks what happens as a token's embedding fades."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -8,95 +9,184 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from transformer_viz.analysis.question import Answers, Question, ask
+from transformer_viz.analysis.question import Answers, Question, about_own_output, ask
+from transformer_viz.analysis.rerun import PASS_TOKENS
 from transformer_viz.core.edits import Hook, Site
 from transformer_viz.core.errors import InputError
+from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
+from transformer_viz.core.wording import signed
 from transformer_viz.generate.model import Model
+from transformer_viz.generate.task import Prefix
 
 Method = Literal["occlusion", "gradient", "integrated_gradients"]
-_PATH_POINTS = 50
+
+FIRST_POINTS, _LATER_POINTS, MOST_STRETCHES = 50, 6, 48  # Gauss-Legendre points in a stretch of the path
+# Shares of the change that the scores must add up to, or of one logit if that is more.
+_MISSED_IN_ALL, _MISSED_BY_STRETCH = 0.01, 0.1
 
 
 def attribute(
-    model: Model, text: str, answers: Answers, prefix: str = "", method: Method = "occlusion"
+    model: Model, text: str, answers: Answers | None = None, prefix: Prefix = "", method: Method = "occlusion"
 ) -> pd.DataFrame:
-    """A score in logits for each token read. A positive one speaks for the first answer.
+    """A score for each token read. A positive one speaks for the first answer.
 
     `side` is "source" for the text, and "target" for what a translator's decoder has read. `attention` is
     the weight that the answering position gives the token, as a mean over all heads and layers.
+    Without answers, there is such a table for each `output_position` of the model's own output.
     """
+    if answers is not None:
+        return attribute_answer(ask(model, text, answers, prefix), method)
+    if prefix:
+        raise InputError("A prefix stands before an answer. Give answers too, or leave it out.")
+    return attribute_each_token(about_own_output(model, text), method)
+
+
+def attribute_answer(question: Question, method: Method) -> pd.DataFrame:
+    (table,) = tokens_read(question, [question.position])
+    return table.assign(score=scores(question, method).sum(0).numpy())
+
+
+def attribute_each_token(question: Question, method: Method) -> pd.DataFrame:
+    found, labels = scores(question, method), question.model.output_tokens(question.answer)
+    tables = []
+    for step, table in enumerate(tokens_read(question, question.rows)):
+        table = table.assign(score=found[step].numpy(), output_position=step, output_token=labels[step])
+        if question.stack == "decoder":  # it has not yet read the tokens that follow
+            table = table[(table.side != table.side.iloc[-1]) | (table.position <= question.rows[step])]
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
+
+
+@torch.inference_mode(False)
+def scores(question: Question, method: Method) -> Tensor:
+    """`[step, token]`"""
     if method not in METHODS:
         raise InputError(f"The method is one of {', '.join(METHODS)}, not {method!r}.")
-    question = ask(model, text, answers, prefix)
-    with torch.inference_mode(False):
-        scores = METHODS[method](question).cpu().numpy()
-    return tokens_read(question).assign(score=scores)
+    return METHODS[method](question)
 
 
-def tokens_read(question: Question) -> pd.DataFrame:
-    """`attribute`'s table without its scores."""
-    trace, sides = question.trace(), []
+def tokens_read(question: Question, rows: list[int]) -> list[pd.DataFrame]:
+    """For each of these rows of the last stack, `attribute`'s table without its scores."""
+    trace, sides, attention = question.trace(), [], []
     for side, (stack, stream) in zip(("source", "target"), trace.streams.items(), strict=False):
         kind: Kind = stack if stack == question.stack else "cross"
-        attention = trace.attention[kind][:, :, question.position].mean((0, 1)).numpy()
+        attention.append(trace.attention[kind].mean((0, 1))[rows])
         hidden = [id_ == question.model.vocabulary.mask_id for id_ in stream.ids]
         columns = {"side": side, "position": range(len(stream.ids)), "token": stream.tokens}
-        sides.append(
-            pd.DataFrame(columns).assign(special=np.logical_or(stream.special, hidden), attention=attention)
-        )
-    return pd.concat(sides, ignore_index=True)
+        sides.append(pd.DataFrame(columns).assign(special=np.logical_or(stream.special, hidden)))
+    table = pd.concat(sides, ignore_index=True)
+    return [table.assign(attention=weights.numpy()) for weights in torch.cat(attention, 1)]
 
 
-@torch.no_grad()
+class _Fading:
+    """The measure, as each token's embedding goes from a baseline (strength 0) to its own (strength 1)."""
+
+    def __init__(self, question: Question, baseline: Tensor | float = 0.0) -> None:
+        self.question, self.baseline, self.measure = question, baseline, question.quick_measure()
+        self.lengths = {f"{stack}.embeddings": len(ids) for stack, ids in question.example.ids.items()}
+        self.tokens, self.rows = sum(self.lengths.values()), max(1, PASS_TOKENS // len(question.example))
+
+    @torch.no_grad()
+    def values(self, strengths: Tensor) -> Tensor:
+        """`[row, step]`, from `[row, token]`, or from `[row, 1]` for all tokens alike."""
+        return torch.cat([self._run(rows) for rows in strengths.expand(-1, self.tokens).split(self.rows)])
+
+    @torch.enable_grad()
+    def slopes(self, strengths: Tensor) -> Tensor:
+        """`[row, step, token]`: how the measure changes with each token's strength, with all at the row's."""
+        found = []
+        for rows in strengths.split(max(1, self.rows // 2)):  # a graph takes far more memory
+            each = rows[:, None].repeat(1, self.tokens).requires_grad_()
+            steps = self._run(each).sum(0)
+            found.append(torch.stack([torch.autograd.grad(s, each, retain_graph=True)[0] for s in steps], 1))
+        return torch.cat(found)
+
+    def _run(self, strengths: Tensor) -> Tensor:
+        by_site = dict(zip(self.lengths, strengths.split(list(self.lengths.values()), 1), strict=True))
+
+        def fade(embeddings: Tensor, site: Site) -> Tensor:
+            return self.baseline + (embeddings - self.baseline) * by_site[site][..., None].to(embeddings)
+
+        return self.measure(self.question.states([Hook("*.embeddings", fade)], len(strengths))).cpu()
+
+
 def _occlusion(question: Question) -> Tensor:
     """What is lost when one token's embedding is zero. Its position stays."""
-    tokens = _token_count(question)
-    strengths = torch.cat([torch.ones(1, tokens), 1 - torch.eye(tokens)])
-    found = torch.cat([_differences(question, rows) for rows in strengths.split(question.rows_per_pass)])
-    return found[0] - found[1:]
+    fading = _Fading(question)
+    found = fading.values(torch.cat([torch.ones(1, fading.tokens), 1 - torch.eye(fading.tokens)]))
+    return (found[0] - found[1:]).T
 
 
 def _gradient(question: Question) -> Tensor:
     """Gradient × input: the slope at the sentence as it is."""
-    return _slopes(question, torch.ones(1))[0]
+    return _Fading(question).slopes(torch.ones(1))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Stretch:
+    start: float
+    end: float
+    scores: Tensor  # [step, token]
+    change: Tensor  # [step]: what they should add up to
+
+    @property
+    def miss(self) -> Tensor:
+        return self.scores.sum(-1) - self.change
 
 
 def _integrated_gradients(question: Question) -> Tensor:
-    """The mean slope on the way from all-zero embeddings (Sundararajan et al. 2017), by Gauss-Legendre."""
-    points, weights = (
-        torch.tensor(each, dtype=torch.float32) for each in np.polynomial.legendre.leggauss(_PATH_POINTS)
-    )
-    stretches = ((points + 1) / 2).split(max(1, question.rows_per_pass // 4))  # a graph takes far more memory
-    return weights / 2 @ torch.cat([_slopes(question, stretch) for stretch in stretches])
+    """The mean slope on the way from a baseline (Sundararajan et al. 2017).
+
+    The scores must add up to the measure's change, and not because errors on the way cancel. Until they
+    do, the stretch of the way that misses most is halved.
+    """
+    fading = _Fading(question, baseline(question))
+
+    def stretches(start: float, end: float, count: int, size: int) -> list[_Stretch]:
+        points, weights = (torch.tensor(each).float() for each in np.polynomial.legendre.leggauss(size))
+        ends, half = torch.linspace(start, end, count + 1), (end - start) / count / 2
+        slopes = fading.slopes((ends[:-1, None] + half * (points + 1)).flatten()).unflatten(0, (count, -1))
+        found = torch.einsum("p,cpst->cst", half * weights, slopes)
+        changes = fading.values(ends[:, None]).diff(dim=0)
+        return list(map(_Stretch, ends[:-1].tolist(), ends[1:].tolist(), found, changes))
+
+    path = stretches(0, 1, 1, FIRST_POINTS)
+    change = path[0].change
+    while True:
+        found = torch.stack([each.scores for each in path]).sum(0)
+        misses = torch.stack([each.miss for each in path]) / change.abs().clamp(min=1)  # [stretch, step]
+        off = torch.maximum(misses.sum(0).abs() / _MISSED_IN_ALL, misses.abs().sum(0) / _MISSED_BY_STRETCH)
+        if off.max() <= 1:
+            return found
+        if len(path) >= MOST_STRETCHES:
+            raise InputError(
+                tr(
+                    "Integrated gradients do not converge here: the scores add up to {found}, where the "
+                    "measure changes by {change}. Use occlusion.",
+                    found=signed(found[off.argmax()].sum().item()),
+                    change=signed(change[off.argmax()].item()),
+                )
+            )
+        worst = path.pop(int(misses.abs().amax(1).argmax()))
+        path += stretches(worst.start, worst.end, 2 if path else 8, _LATER_POINTS)
 
 
-@torch.enable_grad()
-def _slopes(question: Question, strengths: Tensor) -> Tensor:
-    """`[row, token]`: how the difference changes with each token's strength, with all at the row's."""
-    each = strengths[:, None].repeat(1, _token_count(question)).requires_grad_()
-    return torch.autograd.grad(_differences(question, each).sum(), each)[0]
+def baseline(question: Question) -> Tensor | float:
+    """Zero, where a vector for the position remains.
 
-
-def _differences(question: Question, strengths: Tensor) -> Tensor:
-    """`[row]`, with each token's embedding multiplied by its entry in `[row, token]`."""
-    ids = question.example.ids
-    by_site = dict(
-        zip(
-            (f"{stack}.embeddings" for stack in ids),
-            strengths.split([*map(len, ids.values())], 1),
-            strict=True,
-        )
-    )
-
-    def scale(embeddings: Tensor, site: Site) -> Tensor:
-        return embeddings * by_site[site][..., None].to(embeddings)
-
-    return question.differences(len(strengths), [Hook("*.embeddings", scale)])
-
-
-def _token_count(question: Question) -> int:
-    return sum(map(len, question.example.ids.values()))
+    Elsewhere the first norm would undo the fading until the very end, so it is the vocabulary's mean
+    embedding. A decoder alone rests its spare attention on the first token, which must stand out from the
+    others all the way: that one starts as the end-of-text token.
+    """
+    model, info = question.model, question.model.info
+    if info.positions in ("sinusoidal", "learned"):
+        return 0.0
+    table = model.parts[f"{info.stacks[0]}.embedding"].weight.detach()
+    blank = table.mean(0)
+    if info.stacks == ("decoder",):
+        blank = torch.stack([table[model.vocabulary.eos_id], *[blank] * (len(question.example) - 1)])
+    return blank * info.embedding_scale
 
 
 METHODS: dict[Method, Callable[[Question], Tensor]] = {

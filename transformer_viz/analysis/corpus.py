@@ -25,12 +25,11 @@ def translate(model: Translator, sources: Sequence[str], edits: Sequence[Edit] =
     return [
         translation
         for batch in batches(longest, _WRITTEN_TOKENS, in_order=True)
-        for translation in model.translate_many([sources[index] for index in batch], 1, edits)
+        for translation in model.predict_many([sources[index] for index in batch], 1, edits)
     ]
 
 
 def lay_out(model: Model, sources: Sequence[str], targets: Sequence[str | Output]) -> list[Example]:
     return [
-        model.lay_out(model.source_ids(source), model.target_ids(targets[index]) if targets else None)
-        for index, source in enumerate(sources)
+        model.task.join(source, targets[index] if targets else None) for index, source in enumerate(sources)
     ]

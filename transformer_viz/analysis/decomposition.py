@@ -1,107 +1,137 @@
-"""The logit difference as a sum over everything that wrote to the residual stream (Mickus et al. 2022).
+"""The measure as a sum over everything that wrote to the residual stream (Mickus et al. 2022).
 
 Once its divisor is known, a norm is linear. So the direction that the answer is read along can be carried
 back through every norm, and each sub-layer's output measured along it.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from transformer_viz.analysis.question import Answers, Question, ask
-from transformer_viz.core.spec import Kind, attention_site
+from transformer_viz.core.errors import InputError
+from transformer_viz.core.spec import attention_site
 from transformer_viz.generate.model import Model
+from transformer_viz.generate.task import Prefix
+
+Detail = Literal["head", "neuron"]
+_READ_OUT_POINTS = 16
 
 
-def contributions(model: Model, text: str, answers: Answers, prefix: str = "") -> pd.DataFrame:
-    """What the embeddings, each head, each feed-forward block and the biases add, in logits.
+def contributions(
+    model: Model, text: str, answers: Answers, prefix: Prefix = "", by: Detail = "head"
+) -> pd.DataFrame:
+    """What the embeddings, each head, each feed-forward block (or `by` "neuron") and the biases add.
 
-    They add up to logit(first answer) − logit(second). These are direct effects at the answer's position: a
-    head that acts through later layers, or in a translator's encoder, shows in those and not as itself.
+    They add up to the measure. These are direct effects at the answer's position: a head that acts through
+    later layers, or in a translator's encoder, shows in those and not as itself.
     """
-    with torch.inference_mode(False), torch.no_grad():
-        walk = _Walk(ask(model, text, answers, prefix))
-        rows = [*reversed(list(walk.parts())), ("biases", None, None, None, walk.biases)]
-    table = pd.DataFrame(rows, columns=["site", "kind", "layer", "head", "value"])
-    return table.astype({"layer": "Int64", "head": "Int64"})
+    return decompose(ask(model, text, answers, prefix), by)
 
 
+@torch.inference_mode(False)
+@torch.no_grad()
+def decompose(question: Question, by: Detail = "head") -> pd.DataFrame:
+    if by not in ("head", "neuron"):
+        raise InputError(f'Contributions are by "head" or by "neuron", not {by!r}.')
+    walk = _Walk(question)
+    parts = [*reversed(list(walk.parts(by))), pd.DataFrame({"site": ["biases"], "value": walk.biases})]
+    numbers = ["layer", "head", "neuron"] if by == "neuron" else ["layer", "head"]
+    table = pd.concat(parts, ignore_index=True)[["site", "kind", *numbers, "value"]]
+    return table.astype(dict.fromkeys(numbers, "Int64"))
+
+
+@dataclass
 class _Walk:
-    """From the logits back to the embeddings."""
+    """From the logits back to the embeddings. Vectors are `[step, width]`, for each token of the answer."""
 
-    def __init__(self, question: Question) -> None:
-        self.question, self.model, self.stack = question, question.model, question.stack
-        self.sites = question.trace().sites
+    question: Question
+
+    def __post_init__(self) -> None:
+        self.model, self.sites = self.question.model, self.question.trace().sites
         self.biases = 0.0
-        self.direction = self._read_out()
 
-    def parts(self) -> Iterator[tuple[str, Kind | None, int | None, int | None, float]]:
-        """Site, kind, layer, head and value, last first."""
-        info, stack = self.model.info, self.stack
-        stream = [
-            f"{stack}.input",
-            *(s for s in info.sites if s.startswith(stack) and s.endswith(".residual")),
-        ]
+    def parts(self, by: Detail) -> Iterator[pd.DataFrame]:
+        """Last first."""
+        info, stack = self.model.info, self.question.stack
+        sums = (site for site in info.sites if site.startswith(stack) and site.endswith(".residual"))
+        stream, direction = [f"{stack}.input", *sums], self._read_out()
         if info.norm == "pre":
-            self._through_norm(f"{stack}.final_norm", self._at(stream[-1]))
+            direction = self._through_norm(direction, f"{stack}.final_norm", self._at(stream[-1]))
         for before, after in reversed(list(pairwise(stream))):
             block = after.removesuffix(".residual")
-            layer, output = int(block.split(".")[1]), self._at(f"{block}.output")
             if info.norm == "post":
-                self._through_norm(f"{block}_norm", self._at(before) + output)
-            if block.endswith("feed_forward"):
-                yield block, None, layer, None, self._along(output) - self._bias(f"{block}.contract")
-                continue
-            kind = next(k for k in info.attention if attention_site(k, layer, "residual") == after)
-            self._bias(f"{block}.output")
-            by_head = (self.direction @ self.model.output_weight(kind, layer)).view(info.heads, -1)
-            values = (by_head * self._at(f"{block}.heads")).sum(-1).tolist()
-            yield from ((block, kind, layer, head, values[head]) for head in reversed(range(info.heads)))
+                summed = self._at(before) + self._at(f"{block}.output")
+                direction = self._through_norm(direction, f"{block}_norm", summed)
+            yield self._block(direction, block, by)
         inputs = [site for site in (f"{stack}.positions", f"{stack}.embeddings") if site in self.sites]
         if info.input_norm:
-            self._through_norm(f"{stack}.input_norm", torch.stack([self._at(site) for site in inputs]).sum(0))
-        yield from ((site, None, None, None, self._along(self._at(site))) for site in inputs)
+            summed = torch.stack([self._at(site) for site in inputs]).sum(0)
+            direction = self._through_norm(direction, f"{stack}.input_norm", summed)
+        for site in inputs:
+            yield pd.DataFrame({"site": [site], "value": (direction * self._at(site)).sum().item()})
+
+    def _block(self, direction: Tensor, block: str, by: Detail) -> pd.DataFrame:
+        """Both kinds of block end in a linear map, of their neurons or of their heads side by side."""
+        info, layer = self.model.info, int(block.split(".")[1])
+        kind = next((k for k in info.attention if attention_site(k, layer, "") == f"{block}."), None)
+        last = f"{block}.output" if kind else f"{block}.contract"
+        units = self._at(f"{block}.heads").transpose(0, 1).flatten(1) if kind else self._at(f"{block}.hidden")
+        if info.output_norm:
+            direction = self._through_norm(direction, f"{block}.output_norm", self.model.parts[last](units))
+        self._count_bias(direction, last)
+        values = (direction @ self.model.parts[last].weight * units).sum(0).cpu().double().numpy()
+        if kind:
+            columns = {
+                "kind": kind,
+                "head": range(info.heads),
+                "value": values.reshape(info.heads, -1).sum(1),
+            }
+        elif by == "neuron":
+            columns = {"neuron": range(len(values)), "value": values}
+        else:
+            columns = {"value": [values.sum()]}
+        return pd.DataFrame({"site": block, "layer": layer} | columns)
 
     def _read_out(self) -> Tensor:
-        parts, states, linear = self.model.parts, self._at(f"{self.stack}.output"), f"{self.stack}.linear"
-        if self.question.direction is not None:
-            slope, self.biases = self.question.direction
-            return slope
-        # BERT's head has a hidden layer. Each unit's gain is held still, as a norm's divisor is.
-        self.direction = self.question.difference(parts[linear].weight.T)
-        self.biases += self.question.difference(parts[linear].bias).item()
-        before = parts[f"{linear}.transform"](states)
-        after = parts[f"{self.stack}.0.feed_forward.activation"](before)
-        self._through_norm(f"{linear}.norm", after)
-        self.direction = self.direction * (after / before).nan_to_num()
-        self._bias(f"{linear}.transform")
-        return self.direction @ parts[f"{linear}.transform"].weight
+        """The measure's mean gradient on the way from a zero output to the real one.
 
-    def _through_norm(self, name: str, x: Tensor) -> None:
+        For a difference of logits, that is simply the difference of two rows. It serves a log-probability
+        and a head with a hidden layer too. What it leaves over, the measure at zero, is a bias.
+        """
+        states = self._at(f"{self.question.stack}.output")
+        points, weights = (
+            torch.tensor(each).to(states) for each in np.polynomial.legendre.leggauss(_READ_OUT_POINTS)
+        )
+        with torch.enable_grad():
+            path = ((points[:, None, None] + 1) / 2 * states).requires_grad_()
+            (slopes,) = torch.autograd.grad(self.question.measure(path).sum(), path)
+        direction = torch.einsum("p,psd->sd", weights / 2, slopes)
+        self.biases += (self.question.measure(states).sum() - (direction * states).sum()).item()
+        return direction
+
+    def _through_norm(self, direction: Tensor, name: str, x: Tensor) -> Tensor:
         norm: Any = self.model.parts[name]
-        self._bias(name)
-        direction = self.direction * norm.weight
+        self._count_bias(direction, name)
+        direction = direction * norm.weight
         if self.model.info.normaliser == "RMSNorm":
-            self.direction = direction / (x.square().mean() + norm.variance_epsilon).sqrt()
-        elif self.model.info.normaliser == "BatchNorm":  # its saved mean is one more bias
-            self.direction = direction / (norm.running_var + norm.eps).sqrt()
-            self.biases -= self._along(norm.running_mean)
-        else:
-            self.direction = (direction - direction.mean()) / (x.var(correction=0) + norm.eps).sqrt()
+            return direction / (x.square().mean(-1, keepdim=True) + norm.variance_epsilon).sqrt()
+        if self.model.info.normaliser == "BatchNorm":  # its saved mean is one more bias
+            direction = direction / (norm.running_var + norm.eps).sqrt()
+            self.biases -= (direction * norm.running_mean).sum().item()
+            return direction
+        spread = (x.var(-1, correction=0, keepdim=True) + norm.eps).sqrt()
+        return (direction - direction.mean(-1, keepdim=True)) / spread
 
-    def _bias(self, part: str) -> float:
-        """Count the part's bias among the biases, and give it."""
-        bias = getattr(self.model.parts[part], "bias", None)
-        value = 0.0 if bias is None else self._along(bias)
-        self.biases += value
-        return value
-
-    def _along(self, vector: Tensor) -> float:
-        return (self.direction @ vector).item()
+    def _count_bias(self, direction: Tensor, part: str) -> None:
+        if (bias := getattr(self.model.parts[part], "bias", None)) is not None:
+            self.biases += (direction * bias).sum().item()
 
     def _at(self, site: str) -> Tensor:
-        return self.sites[site][..., self.question.position, :].to(self.model.backend.device)
+        return self.sites[site][..., self.question.rows, :].to(self.model.device)

@@ -1,35 +1,32 @@
-"""A choice between two answers, which every tool here explains: logit(first) − logit(second)."""
+"""What every tool here explains: logit(answer) − logit(rival), or the log-probability of an answer alone."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
 
 import torch
 from torch import Tensor
 
+from transformer_viz.analysis.rerun import Rerun
 from transformer_viz.backends.passes import Example
-from transformer_viz.core.edits import Edit
+from transformer_viz.core.edits import Edit, Hook
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Stack
 from transformer_viz.core.trace import Trace
-from transformer_viz.core.words import spell
 from transformer_viz.generate.model import Model
+from transformer_viz.generate.task import Answer, Prefix
 
-Answers = Sequence[str] | Sequence[int]  # two plain words, or two token ids
-_JOINS_WITHOUT_SPACE = re.compile(r"['’\-\s\u3000-\u9fff]$")
-_PASS_TOKENS = 1024
-_CONSIDERED = 200  # of the likeliest tokens, in search of some that are words
+Answers = Answer | Sequence[Answer]  # one or two, each words or a token's id
 
 
 @dataclass(frozen=True)
 class Question:
     model: Model
     text: str
-    example: Example
-    answers: tuple[int, int]  # the first tokens in which the two differ
+    example: Example  # its last rows predict the answer
+    answer: tuple[int, ...]  # against a rival, only the first token in which the two differ
+    rival: int | None = None
+    edits: tuple[Edit, ...] = ()  # they act in every pass
 
     @property
     def stack(self) -> Stack:
@@ -37,106 +34,113 @@ class Question:
         return self.model.info.stacks[-1]
 
     @property
+    def rows(self) -> list[int]:
+        return self.example.rows[-len(self.answer) :]
+
+    @property
     def position(self) -> int:
         return self.example.rows[-1]
 
     @property
-    def rows_per_pass(self) -> int:
-        return max(1, _PASS_TOKENS // len(self.example))
+    def contenders(self) -> list[int]:
+        """The tokens that are measured at `position`."""
+        return [self.answer[-1]] if self.rival is None else [self.answer[-1], self.rival]
 
-    def trace(self, edits: Sequence[Edit] = ()) -> Trace:
-        return self.model.trace_examples([self.text], [""], [self.example], edits)[0]
+    def trace(self) -> Trace:
+        return self.model.trace_examples([self.text], [""], [self.example], self.edits)[0]
 
-    def difference(self, logits: Tensor) -> Tensor:
-        return logits[..., self.answers[0]] - logits[..., self.answers[1]]
+    def states(self, edits: Sequence[Edit] = (), copies: int = 1) -> Tensor:
+        """`[copy, step, d_model]`: the last stack's output where it predicts each token of the answer."""
+        streams = self.model.batch([self.example] * copies)
+        return self.model.forward(streams, [*self.edits, *edits])[:, self.rows]
 
-    @cached_property
+    def measure(self, states: Tensor) -> Tensor:
+        """`[..., step]`, from `[..., step, d_model]`. The whole measure is their sum."""
+        logits = self.model.project(states)
+        if self.rival is None:
+            return logits.log_softmax(-1)[..., range(len(self.answer)), self.answer]
+        return logits[..., self.answer[0]] - logits[..., self.rival]
+
     @torch.inference_mode(False)
     @torch.enable_grad()
-    def direction(self) -> tuple[Tensor, float] | None:
-        """Where the logits are linear in the last stack's output: the difference's slope, and its offset."""
-        if f"{self.stack}.linear.transform" in self.model.parts:
-            return None
-        zero = torch.zeros(self.model.info.d_model, device=self.model.backend.device, requires_grad=True)
-        offset = self.difference(self.model.project(zero))
-        return torch.autograd.grad(offset, zero)[0], offset.item()
-
-    def read_out(self, states: Tensor) -> Tensor:
-        """The difference from the last stack's output, if possible without the whole vocabulary's logits."""
-        if self.direction is None:
-            return self.difference(self.model.project(states))
-        slope, offset = self.direction
-        return states.float() @ slope + offset
+    def quick_measure(self) -> Callable[[Tensor], Tensor]:
+        """`measure` without the whole vocabulary's logits, where it is linear in the states."""
+        if self.rival is None:
+            return self.measure
+        ends = torch.arange(2.0, device=self.model.device)[:, None, None]
+        states = (ends * torch.linspace(-1, 1, self.model.info.d_model).to(ends)).requires_grad_()
+        values = self.measure(states)
+        slopes, offset = torch.autograd.grad(values.sum(), states)[0][:, 0], values[0].item()
+        if not torch.allclose(slopes[0], slopes[1], rtol=1e-4, atol=0):
+            return self.measure
+        return lambda states: states.float() @ slopes[0] + offset
 
     @torch.inference_mode()
     def chances(self, edits: Sequence[Edit] = ()) -> list[float]:
-        """The probabilities of the two answers."""
-        return _next_token(self.model, self.example, edits)[list(self.answers)].tolist()
+        """The probabilities of the `contenders`."""
+        return self.model.project(self.states(edits)[0, -1]).softmax(-1)[self.contenders].tolist()
 
-    def differences(self, rows: int, edits: Sequence[Edit]) -> Tensor:
-        """`[row]`: of that many copies of the question, which the edits may treat differently."""
-        states = self.model.forward(self.model.batch([self.example] * rows), edits)
-        return self.read_out(states[:, self.position])
+    @torch.inference_mode()
+    def outcomes(self, trials: Iterable[Sequence[Edit]]) -> Iterator["Outcome"]:
+        """What each list of further edits makes of the question."""
+        rerun = Rerun(self.model, [self.example], self.edits)
+        states = torch.cat([rerun.states, *rerun.each(trials)])[:, self.rows]
+        values = self.measure(states).sum(-1)
+        chances = self.model.project(states[1:, -1]).softmax(-1)[:, self.contenders]
+        return map(Outcome, (values[1:] - values[0]).tolist(), chances.tolist())
+
+    @torch.inference_mode(False)
+    @torch.enable_grad()
+    def slopes(self, pattern: str) -> dict[str, tuple[Tensor, Tensor]]:
+        """At each site that matches: its value, and the measure's gradient there."""
+        values: dict[str, Tensor] = {}
+
+        def watch(value: Tensor, site: str) -> Tensor:
+            return values.setdefault(str(site), value if value.requires_grad else value.requires_grad_())
+
+        total = self.measure(self.states([Hook(pattern, watch)])).sum()
+        found = torch.autograd.grad(total, list(values.values()), materialize_grads=True)
+        return {
+            site: (value[0].detach().cpu(), slope[0].cpu())
+            for (site, value), slope in zip(values.items(), found, strict=True)
+        }
 
 
-def ask(model: Model, text: str, answers: Answers, prefix: str = "") -> Question:
-    """The choice after `prefix` in a translation, at the end of a decoder's text, or at an encoder's mask."""
-    if isinstance(answers, str) or not isinstance(answers, Sequence) or len(answers) != 2:
-        raise InputError('answers takes two words, as in answers=("Die", "Der").')
-    if not isinstance(prefix, str):
-        raise InputError("prefix takes the text that stands before the answer.")
-    source = _source(model, text)
-    first, second = (_spelt(model, prefix.strip(), answer) for answer in answers)
-    shared = next((at for at, ids in enumerate(zip(first, second, strict=False)) if len(set(ids)) > 1), None)
-    if shared is None:
-        raise InputError(
-            tr(
-                "The answers need a token in which they differ, but they read as “{first}” and “{second}”. "
-                "If one begins the other, add the word that follows.",
-                first=" ".join(model.vocabulary.tokens(first)),
-                second=" ".join(model.vocabulary.tokens(second)),
-            )
-        )
-    return Question(model, text, model.asking(source, first[:shared]), (first[shared], second[shared]))
+@dataclass(frozen=True)
+class Outcome:
+    change: float  # in the measure
+    chances: list[float]  # of the contenders
+
+
+def ask(
+    model: Model, text: str, answers: Answers, prefix: Prefix = "", edits: Sequence[Edit] = ()
+) -> Question:
+    """About what follows `prefix` in the model's output for `text`."""
+    answers = [answers] if isinstance(answers, str | int) else answers
+    if not isinstance(answers, Sequence) or len(answers) not in (1, 2):
+        raise InputError('answers takes one word or two, as in answers=("Die", "Der").')
+    if not model.source_ids(text) or not text.strip(" "):
+        raise InputError(tr("There is no sentence to ask about."))
+    if len(answers) == 2:
+        fork = model.task.fork(text, answers, prefix)
+        return Question(model, text, fork.example, fork.ids[:1], fork.ids[1], tuple(edits))
+    example = model.task.answer(text, answers[0], prefix)
+    answer = tuple(example.target)
+    if len(example.ids) > 1:  # a translator's trace labels its decoder by the whole target
+        example = model.lay_out(example.ids["encoder"], [*example.ids["decoder"][1:], answer[-1]])
+    return Question(model, text, example, answer, None, tuple(edits))
+
+
+def about_own_output(model: Model, text: str) -> Question:
+    """About every token that the model itself gives."""
+    if not (output := model.predict(text)).ids:
+        raise InputError("The model gives no output for this text, so there is nothing to explain.")
+    return Question(model, text, model.task.join(text, output), tuple(output.ids))
 
 
 @torch.inference_mode()
-def likeliest(model: Model, text: str, prefix: str = "", count: int = 8) -> dict[str, float]:
-    """The model's own candidates for an answer, with their probabilities, likeliest first.
-
-    Only tokens that can be typed as an answer count: words, their first pieces and punctuation.
-    """
-    prefix = prefix.strip()
-    lead = _lead(model, prefix)
-    chances = _next_token(model, model.asking(_source(model, text), lead))
-    ids = chances.topk(min(_CONSIDERED, len(chances))).indices.tolist()
-    words = (
-        (word, chances[id_].item())
-        for id_, token in zip(ids, model.vocabulary.tokens(ids), strict=True)
-        if (word := spell([token]).strip()) and _spelt(model, prefix, word) == [*lead, id_]
-    )
-    return dict(islice(words, count))
-
-
-def _next_token(model: Model, example: Example, edits: Sequence[Edit] = ()) -> Tensor:
-    return model.project(model.forward(model.batch([example]), edits)[0, example.rows[-1]]).softmax(-1)
-
-
-def _source(model: Model, text: str) -> list[int]:
-    # A space at the end would stand before the one that the answer brings.
-    if not (source := model.source_ids(text.rstrip(" ") if isinstance(text, str) else text)):
-        raise InputError(tr("There is no sentence to ask about."))
-    return source
-
-
-def _lead(model: Model, prefix: str) -> list[int]:
-    return [id_ for id_ in model.target_ids(prefix) if id_ != model.vocabulary.eos_id]
-
-
-def _spelt(model: Model, prefix: str, answer: str | int) -> list[int]:
-    if isinstance(answer, int) and model.can_predict(answer):
-        return [*_lead(model, prefix), answer]
-    if not isinstance(answer, str) or not (word := answer.strip()):
-        raise InputError(tr("An answer is a word, not {answer}.", answer=repr(answer)))
-    spaced = prefix and word[0].isalnum() and not _JOINS_WITHOUT_SPACE.search(prefix)
-    return _lead(model, f"{prefix} {word}" if spaced else prefix + word)
+def next_chances(model: Model, text: str, prefix: Prefix = "", edits: Sequence[Edit] = ()) -> Tensor:
+    """The probability of each token that could follow `prefix`."""
+    example = model.task.fork(text, (), prefix).example
+    states = model.forward(model.batch([example]), edits)
+    return model.project(states[0, example.rows[-1]]).softmax(-1).cpu()

@@ -33,15 +33,17 @@ def check_predicts(model: Model) -> None:
 
 
 class Bench:
-    """A model with tokens to predict: translations, each next token, or masked ones, as it was trained to."""
+    """A model with tokens to predict: translations, each next token, masked ones, or labels."""
 
     def __init__(self, model: Model, sources: Sequence[str], targets: Sequence[str | Output] = ()) -> None:
         check_predicts(model)
         self.model, self.sources, self.targets = model, sources, targets
         self.examples = lay_out(model, self.sources, self.targets)
-        if model.info.shape == "encoder":
+        if model.task.mask:
             draw = random.Random(0)
             self.examples = [_masked(model, example.ids["encoder"], draw) for example in self.examples]
+        elif model.task.continues and not targets:
+            self.examples = [_without_template(model, example) for example in self.examples]
         self.lengths = torch.tensor([len(example.target) for example in self.examples])
         if not self.lengths.any():
             raise InputError(tr("These sentences are too short to leave the model anything to predict."))
@@ -99,6 +101,12 @@ def prune(
             measured[removed] = bench.quality(list(removed))
         rows.append({"order": order, "removed": count, "share": count / heads} | measured[removed])
     return pd.DataFrame(rows)
+
+
+def _without_template(model: Model, example: Example) -> Example:
+    special = model.vocabulary.special(example.ids["decoder"])
+    kept = [at for at, row in enumerate(example.rows) if not special[row + 1]]
+    return Example(example.ids, [example.target[at] for at in kept], [example.rows[at] for at in kept])
 
 
 def _masked(model: Model, ids: list[int], draw: random.Random) -> Example:

@@ -51,7 +51,7 @@ def _follow_task(model: Model) -> None:
     last_task, state["task"] = state.get("task", "translating"), model.task.name
     last_language, state["language"] = state.get("language", language), language
     if state.pop("picked-model", False) and language != last_language and not _awaited(model, last_language):
-        url.write(clean=None, corrupted=None, text=None, sentence=None)
+        url.write(text=None, text_b=None, sentence=None)
         st.rerun()
     if last_task != model.task.name:
         st.rerun()

@@ -7,7 +7,7 @@ import streamlit as st
 from transformer_viz.app import serving, url, widgets
 from transformer_viz.app.markdown import document, literal
 from transformer_viz.app.model_list import may_open, model_meant, offered_models
-from transformer_viz.app.models import OF_CIRCUITS, into_language, switch_model
+from transformer_viz.app.models import into_language, switch_model
 from transformer_viz.app.view import OF_ONE_SENTENCE
 from transformer_viz.core.language import current_language, tr, trn
 from transformer_viz.core.spec import ModelSpec
@@ -92,7 +92,7 @@ def pick_chat(model: Model, resets: Sequence[str] = ()) -> Model:
         "On, your text is a message inside the template that the model was tuned on. "
         "Off, the model only continues your text."
     )
-    resets = (*OF_ONE_SENTENCE, *OF_CIRCUITS, *resets)
+    resets = (*OF_ONE_SENTENCE, *resets)
     return (
         model if widgets.toggle(tr("Chat template"), "chat", True, resets=resets, help=about) else model.plain
     )

@@ -19,8 +19,7 @@ from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, as_made, load
 from transformer_viz.generate.model import Model
 from transformer_viz.store.checkpoint import WEIGHTS_FILE
 
-OF_CIRCUITS = ("case", "prefix_a", "prefix_b", "answer_a", "answer_b", "pairs", "patched", "test")
-_OF_ONE_MODEL = ("edits", "prefix", "target", "from", "chat", *OF_CIRCUITS)
+_OF_ONE_MODEL = ("edits", "prefix", "target", "from", "chat", *url.FORK)
 
 # Results are cached by the translator's identity, so each is kept for as long as its model.
 _other_languages: WeakKeyDictionary[Model, dict[tuple[str, str], Model]] = WeakKeyDictionary()

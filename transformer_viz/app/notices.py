@@ -5,7 +5,7 @@ import streamlit as st
 from transformer_viz.app import url
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.offers import offer_other_direction
-from transformer_viz.app.view import OF_ONE_SENTENCE, View
+from transformer_viz.app.view import View
 from transformer_viz.app.warnings import other_language
 from transformer_viz.core.language import tr
 
@@ -36,5 +36,5 @@ def list_changes(view: View) -> None:
             icon=":material/close:",
             type="tertiary",
             on_click=url.write,
-            kwargs=dict.fromkeys(("edits", "temperature", *OF_ONE_SENTENCE)),
+            kwargs=dict.fromkeys(("edits", "temperature", "prefix", "target")),
         )

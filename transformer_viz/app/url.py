@@ -11,10 +11,12 @@ import streamlit as st
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
+FORK = ("fork", "answer", "rival")  # the choice in the output that Circuits explains
 # Links between pages carry these. Any other name is a page's own.
 SHARED = (
     *("lang", "model", "from", "to", "chat", "text", "sentence", "edits", "prefix", "target"),
     *("beam", "alpha", "new_tokens", "temperature", "top_k", "top_p", "seed"),
+    *("text_b", *FORK),
 )
 
 

@@ -16,7 +16,7 @@ from transformer_viz.generate.search import Output, Search
 
 MAX_APP_BEAM = 8
 MAX_ALPHA = 2.0
-OF_ONE_SENTENCE = ("prefix", "target")  # the URL's parameters that another sentence makes meaningless
+OF_ONE_SENTENCE = ("prefix", "target", *url.FORK)  # parameters that another sentence makes meaningless
 OF_ONE_TEXT = ("sentence", *OF_ONE_SENTENCE)
 # Each setting's name in the URL, its lowest and highest value, and its default.
 TEMPERATURE = ("temperature", 0.0, 2.0, 0.0)
@@ -75,7 +75,7 @@ def _read_search(model: Model) -> Search:
         model.default_search,
         beam=url.number("beam", 1, MAX_APP_BEAM, model.default_search.beam),
         length_penalty=url.number("alpha", 0.0, MAX_ALPHA, LENGTH_PENALTY),
-        prefix=_read_prefix(model),
+        prefix=read_ids(model, "prefix"),
     )
     if not model.task.continues:
         return search
@@ -89,9 +89,10 @@ def _read_search(model: Model) -> Search:
     )
 
 
-def _read_prefix(model: Model) -> tuple[int, ...]:
+def read_ids(model: Model, name: str) -> tuple[int, ...]:
+    """Of tokens in the output, as `spell_prefix` writes them."""
     try:
-        ids = tuple(int(part) for part in url.text("prefix").split("."))
+        ids = tuple(int(part) for part in url.text(name).split("."))
     except ValueError:
         return ()
     known = all(map(model.can_predict, ids))

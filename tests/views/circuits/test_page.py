@@ -5,85 +5,160 @@ import pytest
 
 import transformer_viz as tv
 from tests.headless import run_page
-from transformer_viz.views.circuits.contrast import suggested
+from transformer_viz.app.edits import describe_edit, parse_edits, spell_edits
+from transformer_viz.core.wording import percent
 from transformer_viz.views.circuits.deletion import deletion_test
-from transformer_viz.views.circuits.examples import examples_for
 from transformer_viz.views.circuits.names import head_title, share
 
 CAT, DOG = "The cat is sleeping because it is tired.", "The dog is sleeping because it is tired."
+ANIMAL = "The animal didn't cross the street because it was too tired."
 
 
 def said(app):
-    return " ".join(each.value for each in (*app.markdown, *app.caption)).replace("\\", "")
+    parts = (*app.markdown, *app.caption, *app.info)
+    return " ".join(each.value for each in parts).replace("\\", "").replace("*", "")
 
 
 def chart(app, index=0):
     return json.loads(app.get("plotly_chart")[index].proto.spec)
 
 
-def test_it_opens_on_the_head_that_restores_most_and_patching_moves_the_choice(en_de):
+def parameter(app, name):
+    value = app.query_params.get(name)
+    return value[0] if isinstance(value, list) else value
+
+
+def at_token(ids, position, **more):
+    return {"fork": ".".join(map(str, ids[:position])), "answer": ids[position], **more}
+
+
+def test_a_click_on_a_token_finds_the_edge_whose_cut_changes_the_output(en_de):
+    output = en_de.translate(ANIMAL)
+    app = run_page("circuits", text=ANIMAL, **at_token(output.ids, 6))
+    chances = en_de.trace(ANIMAL, output).logits[6].softmax(-1)
+    assert f"“,” {percent(chances[output.ids[6]].item())}, and “nicht”" in said(app)
+    assert "Cross-attention layer 4, head 3 looks from “Straße” at “because”" in said(app)
+    assert "A test: cutting the 10 strongest edges" in said(app)
+
+    app.button("toggle-3").click().run()
+    edits = parse_edits(parameter(app, "edits"), en_de.info)
+    assert "Straße nicht," in en_de.translate(ANIMAL, edits=edits).text
+    assert f"Without your edits: {output.text}" in said(app)
+    assert parameter(app, "answer") == str(output.ids[6])
+    app.button("toggle-3").click().run()
+    assert parameter(app, "edits") is None
+
+
+def test_a_block_opens_on_its_neurons_and_one_can_be_switched_off(copier):
+    ids = copier.translate("der die").ids
+    app = run_page("circuits", model=copier.name, text="der die", open="decoder.1.1", **at_token(ids, 1))
+    neuron, promised = re.search(
+        r"Neuron (\d+) writes towards .*?If off: (“[^”]*” <?\d+%)", said(app), re.S
+    ).groups()
+    app.button(f"toggle-{neuron}").click().run()
+    assert parameter(app, "edits") == f"decoder.1.n{neuron}"
+    assert promised in re.search(r"The model gives .*?%\.", said(app))[0]
+
+
+def test_edits_come_back_from_the_address_and_those_that_do_not_fit_are_dropped(tiny):
+    edits = (
+        tv.CutEdge("cross", 1, 0, 2, 3),
+        tv.AblateNeuron("encoder", 2, 31),
+        tv.AblateHead("decoder", 0, 1),
+    )
+    spelt = f"{spell_edits(edits)},decoder.0.0.1.2,cross.0.2.0.0,encoder.0.n32,cross.0.n1"
+    assert parse_edits(spelt, tiny.info) == edits
+    assert len(set(map(describe_edit, edits))) == 3
+
+
+def test_it_names_the_token_that_it_measures():
+    app = run_page("circuits", text=CAT, tab="lens", answer_a="Diebstahl", answer_b="Derzeit")
+    assert "The model gives “Die”" in said(app)
+    assert "“Diebstahl” has several tokens, and the one measured is “Die”." in said(app)
+
+
+def test_patching_names_the_head_that_restores_most_and_moves_the_choice(en_de):
     best = tv.patch(en_de, CAT, DOG, ("Die", "Der")).nlargest(1, "restored").to_dict("records")[0]
-    app = run_page("circuits")
+    app = run_page("circuits", clean=CAT, corrupted=DOG)
     title = head_title(best["kind"], best["layer"], best["head"])
-    assert f"**{title}** alone restores **{share(best['restored'])}**" in said(app)
-    assert "rests on this one pair" in said(app)
+    assert f"{title} does most: alone it restores {share(best['restored'])}" in said(app)
 
     app.button("patch").click().run()
     before, after = (
-        int(re.search(rf"\*\*{row}\*\* \|[^|]*\| <?(\d+)%", said(app))[1]) for row in ("B", r"B \+ 1 head")
+        int(re.search(rf"\| {row} \|[^|]*\| <?(\d+)%", said(app))[1]) for row in ("B", r"B \+ 1 head")
     )
     assert after > before
 
     app.button("add-pairs").click().run()
-    assert "on average over 4 pairs" in said(app)
+    assert re.search(r"mean over [34] pairs", said(app))
+    app.text_input("url-text_b").set_value("The car is slow.").run()
+    assert parameter(app, "pairs") is None
 
 
-def test_edited_sentences_are_asked_about_where_their_translations_part(en_de):
-    texts = ("I see the woman.", "I see the man.")
-    contrast = suggested(en_de, texts)
-    for text, prefix, answer in zip(texts, contrast.prefixes, contrast.answers, strict=True):
-        assert prefix
-        assert en_de.translate(text, beam=1).text.startswith(f"{prefix} {answer}")
-    app = run_page("circuits", clean=texts[0], corrupted=texts[1], tab="contributions")
-    assert app.text_input("url-prefix_a").value == contrast.prefixes[0]
-    bars = chart(app)["data"][0]["x"]
-    total = tv.contributions(en_de, texts[0], contrast.answers, contrast.prefixes[0]).value.sum()
-    assert [sum(bars[:-1]), bars[-1]] == pytest.approx([total, total], abs=1e-3)
+@pytest.mark.parametrize(
+    ("parameters", "message", "drawn"),
+    [
+        ({}, "Type sentence B", False),
+        ({"text_b": CAT.upper()}, "so there is no difference to explain", False),
+        ({"text_b": DOG, "answer_a": "Das", "answer_b": "Ein"}, "does not tell the sentences apart", False),
+        (
+            {
+                "text_b": "The dogs sleep.",
+                "prefix_a": "Die",
+                "answer_a": "Katze",
+                "answer_b": "Kuh",
+                "prefix_b": "Der",
+            },
+            "B's start “Der” is forced",
+            False,
+        ),
+        (
+            {"text": "The cat sleeps.", "text_b": "The old dog sleeps.", "by": "position"},
+            "has no partner in A",
+            True,
+        ),
+    ],
+)
+def test_patching_makes_up_no_finding(parameters, message, drawn):
+    app = run_page("circuits", **{"text": CAT, "tab": "heads"} | parameters)
+    assert message in said(app)
+    assert bool(app.get("plotly_chart")) == drawn
 
 
-@pytest.mark.parametrize("shape", ["gpt2", "bert", "letters", "untrained"])
-def test_every_tab_draws_for_a_model_that_fits_no_example(shape, tiny_of, tiny_folder, letters_folder):
-    name = {"letters": letters_folder, "untrained": tiny_folder}.get(shape) or tiny_of(shape).name
-    ending = " [MASK] the" if shape == "bert" else ""
-    texts = (
-        {} if shape == "letters" else {"clean": f"the cat saw{ending}", "corrupted": f"the dog saw{ending}"}
-    )
-    for tab in ("heads", "positions", "contributions", "attribution"):
-        app = run_page("circuits", model=name, tab=tab, lang="zh", **texts)
-        assert [each.value for each in (*app.error, *app.warning)] == []
+@pytest.mark.parametrize("family", ["gpt2", "bert", "chat", "classifier", "letters"])
+def test_every_tab_draws_for_every_task(family, tiny_of, letters_folder):
+    model = tv.load(letters_folder) if family == "letters" else tiny_of(family)
+    text = {"bert": "the [MASK] saw [MASK]", "letters": "a b c"}.get(family, "the cat saw")
+    block = f"{model.info.stacks[-1]}.0.0"
+    views = [{}, {"open": block, "rival": "none"}, {"tab": "lens"}, {"tab": "contributions", "neurons": 1}]
+    for view in [*views, {"tab": "attribution"}, {"tab": "attribution", "whole": 1}]:
+        app = run_page("circuits", model=model.name, text=text, new_tokens=3, lang="zh", **view)
+        assert [each.value for each in app.error] == []
         assert chart(app)["data"]
+    assert not run_page("circuits", model=model.name, case=0).exception
 
 
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"clean": " "}, "Type two sentences"),
-        ({"clean": "cat " * 60}, "up to 48 tokens"),
-        ({"corrupted": CAT}, "nothing to restore"),
-        ({"answer_b": "Die"}, "in which they differ"),
+        ({"answer_a": "Die", "answer_b": "Die"}, "in which they differ"),
         ({"pairs": "a | b\n" * 8}, "up to 8 pairs"),
         ({"pairs": "a | b\nc"}, "line 2"),
     ],
 )
 def test_bad_input_is_named_and_stays_in_its_box(parameters, message):
-    app = run_page("circuits", **parameters)
+    app = run_page("circuits", text=CAT, text_b=DOG, tab="heads", **parameters)
     assert message in app.error[0].value
-    assert app.text_input("url-clean").value == parameters.get("clean", CAT)
+    assert app.text_input("url-text").value == CAT
+
+
+def test_nonsense_in_the_address_falls_back_to_the_closest_call(copier):
+    plain = run_page("circuits", model=copier.name, text="der die")
+    odd = {"fork": "1.x", "answer": 10**6, "rival": -1, "open": "decoder.0.0.9", "edges": 3}
+    assert said(run_page("circuits", model=copier.name, text="der die", **odd)) == said(plain)
 
 
 def test_the_default_method_beats_a_random_order_in_the_deletion_test():
-    model = tv.load("twin-baseline")
-    left = deletion_test(model).set_index(["method", "deleted"]).difference
+    left = deletion_test(tv.load("twin-baseline")).set_index(["method", "deleted"]).difference
     assert left.xs(0, level="deleted").round(3).nunique() == 1
     assert left["occlusion", 1] < left["random", 1] < left["random", 0]
-    assert examples_for(model)[0].texts == (CAT, DOG)

@@ -1,15 +1,16 @@
-"""Contributions as a waterfall, attribution beside attention, and the deletion test."""
+"""Contributions as a waterfall, attribution as bars or a map, the logit lens, and the deletion test."""
 
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from transformer_viz.core.language import marked, tr, tr_labels
-from transformer_viz.core.wording import decimal, signed
+from transformer_viz.core.wording import decimal, percent, signed
 from transformer_viz.core.words import token_label
-from transformer_viz.views.circuits.names import METHOD_NAMES, part_title
+from transformer_viz.views.circuits.names import METHOD_NAMES, SUBLAYER_NAMES, part_title
 from transformer_viz.views.shared.theme import (
     BLUE,
+    DIVERGING_SCALE,
     GREEN,
     GREY,
     GRID,
@@ -21,7 +22,7 @@ from transformer_viz.views.shared.theme import (
     translucent,
 )
 
-_SIDES = {"source": marked("The sentence"), "target": marked("Translation so far")}
+_SIDES = {"source": marked("The sentence"), "target": marked("Output so far")}
 _RIVALS = {"attention": marked("Attention"), "random": marked("Random order")}
 
 
@@ -54,7 +55,7 @@ def waterfall(table: pd.DataFrame, largest: int) -> go.Figure:
         go.Figure(bars),
         height=60 + 24 * len(labels),
         margin_t=8,
-        xaxis={"title": tr("Logit difference"), "range": [min(reached) - room, max(reached) + room]},
+        xaxis={"title": tr("Contribution"), "range": [min(reached) - room, max(reached) + room]},
         yaxis=token_axis(labels, range=[len(labels) - 0.5, -0.5]),
         dragmode=False,
     )
@@ -98,9 +99,77 @@ def token_bars(table: pd.DataFrame) -> go.Figure:
             )
             figure.add_trace(bars, row=row, col=column)
             figure.update_xaxes(token_axis(labels, range=[-0.6, len(labels) - 0.4]), row=row, col=column)
-    figure.update_yaxes(title=tr("Effect, in logits"), row=1, col=1)
+    figure.update_yaxes(title=tr("Effect"), row=1, col=1)
     figure.update_yaxes(title=tr("Attention"), tickformat=".0%", row=2, col=1)
     return styled(figure, height=330, margin_t=30 if len(sides) > 1 else 8, showlegend=False, dragmode=False)
+
+
+def output_map(table: pd.DataFrame) -> go.Figure:
+    """A row for each token of the output, and a column for each token read."""
+    read = table.drop_duplicates(["side", "position"]).sort_values(["side", "position"])
+    scores = table.pivot(index="output_position", columns=["side", "position"], values="score").sort_index(
+        axis=1
+    )
+    across = [token_label(token) for token in read["token"]]
+    down = [token_label(token) for token in table.drop_duplicates("output_position")["output_token"]]
+    top = max(table["score"].abs().quantile(0.99), 1e-6)
+    heat = go.Heatmap(
+        z=scores.to_numpy(),
+        text=[[escape(f"{row} ← {column}") for column in across] for row in down],
+        hovertemplate="%{text} <b>%{z:.2f}</b><extra></extra>",
+        hoverongaps=False,
+        colorscale=DIVERGING_SCALE,
+        zmin=-top,
+        zmax=top,
+        colorbar_title=tr("Effect"),
+        xgap=1,
+        ygap=1,
+    )
+    figure = go.Figure(heat)
+    if (sources := (read["side"] == "source").sum()) < len(read):
+        figure.add_vline(sources - 0.5, line={"color": GREY, "width": 1})
+    return styled(
+        figure,
+        height=min(150 + 24 * len(down), 720),
+        margin_t=8,
+        xaxis=token_axis(across, tr("Token read"), tickangle=-45),
+        yaxis=token_axis(down, tr("Token of the output"), autorange="reversed"),
+        dragmode=False,
+    )
+
+
+def lens_curves(table: pd.DataFrame) -> go.Figure:
+    """Each followed token's rank after every block, with first place at the top."""
+    figure = go.Figure()
+    for (_, rows), colour in zip(table.groupby("id", sort=False), PALETTE, strict=False):
+        name = escape(token_label(rows["token"].iloc[0]))
+        figure.add_scatter(
+            x=rows["layer"] + rows.groupby("layer").cumcount() / rows["sublayer"].nunique(),
+            y=rows["rank"],
+            name=name,
+            mode="lines+markers",
+            line_color=colour,
+            hoverinfo="text",
+            hovertext=[
+                tr("{block}, layer {layer}", block=tr(SUBLAYER_NAMES[row["sublayer"]]), layer=row["layer"])
+                + f"<br><b>{name}</b> #{row['rank']} · {escape(percent(row['probability'], 1))}<br>"
+                + tr("In the lead: {token}", token=escape(token_label(row["leader"])))
+                for row in rows.to_dict("records")
+            ],
+        )
+    return styled(
+        figure,
+        height=340,
+        showlegend=True,
+        xaxis={"title": tr("Layer, a point for each of its blocks"), "dtick": 1 + table["layer"].max() // 20},
+        yaxis={
+            "title": tr("Rank among all candidates"),
+            "type": "log",
+            "autorange": "reversed",
+            "tickvals": [1, 2, 3, 10, 100, 1000, 10_000, 100_000],
+        },
+        dragmode=False,
+    )
 
 
 def deletion_curves(table: pd.DataFrame) -> go.Figure:

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from transformer_viz.analysis.attribution import METHODS, tokens_read
-from transformer_viz.analysis.patching import Pair
-from transformer_viz.analysis.question import Question
+from transformer_viz.analysis.attribution import METHODS, scores, tokens_read
+from transformer_viz.analysis.question import Question, ask, next_chances
 from transformer_viz.generate.model import Model
-from transformer_viz.views.circuits.contrast import suggested
-from transformer_viz.views.circuits.examples import deletion_pairs
+from transformer_viz.generate.search import Search
+from transformer_viz.views.circuits.asked import parting
+from transformer_viz.views.circuits.examples import Two, deletion_pairs
 
 MOST_DELETED = 3
 _RANDOM_ORDERS = 5
@@ -32,20 +32,30 @@ def deletion_test(
     """
     pairs, rows = deletion_pairs(model), []
     for done, texts in enumerate(pairs, start=1):
-        rows += _one_sentence(suggested(model, texts).pair(model), np.random.default_rng(done))
+        rows += _one_sentence(_contrast(model, texts), _differing(model, texts), np.random.default_rng(done))
         on_progress(done, len(pairs))
     table = pd.DataFrame(rows, columns=["method", "deleted", "difference", "found"])
     return table.groupby(["method", "deleted"], sort=False).mean().reset_index().assign(sentences=len(pairs))
 
 
-def _one_sentence(pair: Pair, chance: np.random.Generator) -> list[tuple[str, int, float, bool]]:
-    question = pair.clean
-    tokens = tokens_read(question)
-    with torch.inference_mode(False):
-        scores = {name: method(question).cpu().numpy() for name, method in METHODS.items()}
-    tokens = tokens.assign(**scores).query("side == 'source' and not special")
-    if question.model.info.shape == "decoder":  # without its last token, a text asks for something else
-        tokens = tokens.iloc[:-1]
+def _contrast(model: Model, texts: Two) -> Question:
+    """Where two whole outputs part; or else the next tokens whose probabilities differ most."""
+    if model.task.ends and (
+        found := parting(texts[0], *(model.predict(text, Search(1)).ids for text in texts))
+    ):
+        return found.of(model)
+    gain = next_chances(model, texts[0]) - next_chances(model, texts[1])
+    return ask(model, texts[0], (int(gain.argmax()), int(gain.argmin())))
+
+
+def _one_sentence(
+    question: Question, cause: set[int], chance: np.random.Generator
+) -> list[tuple[str, int, float, bool]]:
+    (tokens,) = tokens_read(question, [question.position])
+    tokens = tokens.assign(**{method: scores(question, method)[0].numpy() for method in METHODS})
+    # Without its last token, a text that is to be continued asks for something else.
+    length = len(question.model.source_ids(question.text)) - question.model.task.continues
+    tokens = tokens[(tokens["side"] == "source") & ~tokens["special"] & (tokens["position"] < length)]
     orders = [(name, tokens.sort_values(name, ascending=False).position) for name in (*METHODS, "attention")]
     orders += [("random", tokens.position.sample(frac=1, random_state=chance)) for _ in range(_RANDOM_ORDERS)]
     deletions = [
@@ -54,7 +64,7 @@ def _one_sentence(pair: Pair, chance: np.random.Generator) -> list[tuple[str, in
         for count in range(MOST_DELETED + 1)
     ]
     distinct = list(dict.fromkeys(gone for *_, gone in deletions))
-    left, cause = dict(zip(distinct, _without(question, distinct), strict=True)), _differing(pair)
+    left = dict(zip(distinct, _without(question, distinct), strict=True))
     return [(name, count, left[gone], bool(gone & cause)) for name, count, gone in deletions]
 
 
@@ -69,12 +79,11 @@ def _without(question: Question, deletions: Sequence[frozenset[int]]) -> list[fl
         moved = sum(position < question.position for position in gone) if first == question.stack else 0
         answering.append(question.position - moved)
     states = question.model.forward(question.model.batch(examples))
-    return question.read_out(states[range(len(examples)), answering]).tolist()
+    return question.measure(states[range(len(examples)), answering, None])[:, 0].tolist()
 
 
-def _differing(pair: Pair) -> set[int]:
-    """The positions of the clean text that the corrupted one lacks."""
-    first = pair.clean.model.info.stacks[0]
-    clean, corrupted = pair.clean.example.ids[first], pair.corrupted.example.ids[first]
+def _differing(model: Model, texts: Two) -> set[int]:
+    """The positions of the first text that the second lacks."""
+    clean, corrupted = map(model.source_ids, texts)
     runs = SequenceMatcher(None, clean, corrupted, autojunk=False).get_opcodes()
     return {position for tag, start, end, *_ in runs if tag != "equal" for position in range(start, end)}

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from transformer_viz.core.language import marked
 from transformer_viz.generate.model import Model
-from transformer_viz.views.circuits.contrast import NO_PREFIXES, Two
+
+Two = tuple[str, str]  # for sentence A, and for B
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class Example:
     topic: str
     texts: Two
     answers: Two | None = None  # without them, the model's own
-    prefixes: Two = NO_PREFIXES
+    start: str = ""  # of A's output, before the answers
     more: tuple[str, ...] = ()  # further pairs, as a visitor would type them
 
 
@@ -22,7 +23,7 @@ _SLOW = ("The car is slow because it is small.", "The train is slow because it i
 _ARTICLE, _PRONOUN = marked("gender of the article"), marked("gender of the pronoun")
 _AGREEMENT = marked("singular or plural")
 
-# By the language read and the language written, or by the shape of a model that does not translate.
+# By the language read and the language written, or by the task of a model that does not translate.
 _EXAMPLES: dict[tuple[str, str], tuple[Example, ...]] = {
     ("en", "de"): (
         Example(
@@ -35,7 +36,7 @@ _EXAMPLES: dict[tuple[str, str], tuple[Example, ...]] = {
                 "The door is open because it is broken. | The car is open because it is broken. | Die | Das",
             ),
         ),
-        Example(_PRONOUN, _TIRED, ("sie", "er"), ("Die Katze schläft, weil", "Der Hund schläft, weil")),
+        Example(_PRONOUN, _TIRED, ("sie", "er"), "Die Katze schläft, weil"),
         Example(
             marked("a photo caption"),
             ("A woman is painting a purple fence.", "A man is painting a purple fence."),
@@ -58,7 +59,7 @@ _EXAMPLES: dict[tuple[str, str], tuple[Example, ...]] = {
             _PRONOUN,
             _SLOW,
             ("elle", "il"),
-            ("La voiture est lente parce qu'", "Le train est lent parce qu'"),
+            "La voiture est lente parce qu'",
         ),
     ),
     ("zh", "en"): (
@@ -72,10 +73,10 @@ _EXAMPLES: dict[tuple[str, str], tuple[Example, ...]] = {
             marked("his or her"),
             ("我妈妈卖了自己的车。", "我爸爸卖了自己的车。"),
             ("her", "his"),
-            ("My mother sold", "My father sold"),
+            "My mother sold",
         ),
     ),
-    ("decoder", ""): (
+    ("continuing", ""): (
         Example(
             marked("the indirect object"),
             (
@@ -92,7 +93,7 @@ _EXAMPLES: dict[tuple[str, str], tuple[Example, ...]] = {
         ),
         Example(_AGREEMENT, ("The keys to the cabinet", "The key to the cabinet"), ("are", "is")),
     ),
-    ("encoder", ""): (
+    ("filling", ""): (
         Example(
             _AGREEMENT,
             ("The keys to the cabinet [MASK] on the table.", "The key to the cabinet [MASK] on the table."),
@@ -110,7 +111,12 @@ _EXAMPLES: dict[tuple[str, str], tuple[Example, ...]] = {
     ),
 }
 _OWN = marked("the model's own choice")
+_CAPITAL = ("What is the capital of France?", "What is the capital of Spain?")
 _OTHERWISE = {
+    "chatting": Example(_OWN, _CAPITAL),
+    "answering": Example(_OWN, _CAPITAL),
+    "classifying": Example(_OWN, ("The soup was delicious.", "The soup was dreadful.")),
+    "filling-zh": Example(_OWN, ("我妈妈说[MASK]很累。", "我爸爸说[MASK]很累。")),
     "letters": Example(_OWN, ("d a c b e", "f a c b g")),
     "zh": Example(_OWN, _EXAMPLES["zh", "en"][0].texts),
     "en": Example(_OWN, _TIRED),
@@ -147,7 +153,7 @@ _TESTS = {
         "{你|我}应该早点回家。",
         "她会说{法语|英语}吗？",
     ),
-    "decoder": (
+    "continuing": (
         "The {girl|boy} fell off the bike and hurt",
         "The {doctors|doctor} who came to the house",
         "She was born in {France|Spain} and speaks fluent",
@@ -161,7 +167,7 @@ _TESTS = {
         "Yesterday {we|I} cooked dinner all by",
         "In {winter|summer} the weather here is very",
     ),
-    "encoder": (
+    "filling": (
         "The {girl|boy} fell off the bike and hurt [MASK] knee.",
         "The {doctors|doctor} who came to the house [MASK] kind.",
         "She was born in {France|Spain} and speaks [MASK] at home.",
@@ -175,22 +181,30 @@ _TESTS = {
         "We saw [MASK] {elephant|tiger} at the zoo.",
         "Look at [MASK] {flowers|flower} over there.",
     ),
+    "classifying": (
+        "The film was {wonderful|terrible} from the start.",
+        "I really {love|hate} this little town.",
+        "Our room was {clean|filthy} when we arrived.",
+        "What a {brilliant|boring} way to spend a day.",
+        "The staff were {kind|rude} to all of us.",
+        "This is the {best|worst} book on my shelf.",
+    ),
     "letters": ("{a|k} c h e {b|m}", "{g|b} f d j i {l|a}", "{m|c} e k h {d|n}", "{n|e} i b g l {f|o}"),
 }
 
 
 def examples_for(model: Model) -> tuple[Example, ...]:
-    read, written = _reads(model), model.info.target_language if len(model.info.stacks) > 1 else ""
+    read, written = _reads(model), model.info.target_language if model.task.translates else ""
     return _EXAMPLES.get((read, written)) or (_OTHERWISE.get(read, _OTHERWISE["en"]),)
 
 
 def deletion_pairs(model: Model) -> list[Two]:
-    patterns = _TESTS.get(_reads(model), _TESTS["en"])
+    patterns = _TESTS.get(_reads(model), _TESTS["filling" if model.task.mask else "en"])
     return [(_CHOICE.sub(r"\1", pattern), _CHOICE.sub(r"\2", pattern)) for pattern in patterns]
 
 
 def _reads(model: Model) -> str:
     """A translator that never saw a full stop has learned a task on letters."""
-    if model.info.shape != "encoder-decoder":
-        return model.info.shape
+    if (task := model.task.name) != "translating":
+        return "filling-zh" if model.task.mask and model.info.source_language == "zh" else task
     return model.info.source_language or ("letters" if model.vocabulary.unseen_characters(".") else "en")

@@ -1,4 +1,4 @@
-"""A table from `patch` as a layer × head map or a layer × position map."""
+"""A table from `patch` as a map: layers against heads, positions or blocks."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Kind
 from transformer_viz.core.words import token_label
-from transformer_viz.views.circuits.names import head_title, share
+from transformer_viz.views.circuits.names import SUBLAYER_NAMES, head_title, share
 from transformer_viz.views.shared.maps import KIND_NAMES
 from transformer_viz.views.shared.theme import (
     DIVERGING_SCALE,
@@ -60,12 +60,24 @@ def head_map(table: pd.DataFrame, chosen: Head | None) -> go.Figure:
 
 
 def position_map(table: pd.DataFrame) -> go.Figure:
+    labelled = table.assign(label=[_swap(row) for row in table.to_dict("records")])
+    return _cell_map(labelled).update_layout(yaxis_title=tr("Entering layer"))
+
+
+def block_map(table: pd.DataFrame) -> go.Figure:
+    places = table.groupby(["kind", "layer"]).cumcount()
+    return _cell_map(
+        table.assign(position=places, label=[tr(SUBLAYER_NAMES[each]) for each in table["block"]])
+    )
+
+
+def _cell_map(table: pd.DataFrame) -> go.Figure:
     panels = _by_kind(table)
     figure = _panels(panels, [cells["position"].nunique() + 1 for cells in panels.values()])
     for column, cells in enumerate(panels.values(), start=1):
-        labels = [_swap(row) for row in cells.drop_duplicates("position").to_dict("records")]
+        labels = cells.drop_duplicates("position")["label"].tolist()
         hover = [
-            f"{escape(_swap(row))} · {tr('Layer {layer}', layer=row['layer'])}<br>{_restores(row)}"
+            f"{escape(row['label'])} · {tr('Layer {layer}', layer=row['layer'])}<br>{_restores(row)}"
             for row in cells.to_dict("records")
         ]
         heat = go.Heatmap(
@@ -81,9 +93,7 @@ def position_map(table: pd.DataFrame) -> go.Figure:
         figure.add_traces([heat, *_numbers(cells, "position", table)], rows=1, cols=column)
         across = token_axis(labels, range=[-0.5, len(labels) - 0.5], fixedrange=True, ticks="", tickangle=-30)
         figure.update_xaxes(across, row=1, col=column)
-    return _finished(figure, table, 130).update_layout(
-        yaxis_title=tr("Entering layer"), plot_bgcolor=translucent(GREY, 0.07)
-    )
+    return _finished(figure, table, 130).update_layout(plot_bgcolor=translucent(GREY, 0.07))
 
 
 def _by_kind(table: pd.DataFrame) -> dict[Any, pd.DataFrame]:
@@ -138,10 +148,14 @@ def _top(table: pd.DataFrame) -> float:
 
 def _swap(row: dict[Any, Any]) -> str:
     """A corrupted token, and what is put in its place."""
+    if pd.isna(row["clean_token"]):
+        return tr("{token} (no partner)", token=token_label(row["token"]))
     own, other = token_label(row["token"]), token_label(row["clean_token"])
     return own if own == other else f"{own} → {other}"
 
 
 def _restores(row: dict[Any, Any]) -> str:
+    if pd.isna(row["restored"]):
+        return tr("Nothing to patch from")
     spread = f" ± {share(row['spread'])}" if row["pairs"] > 1 else ""
     return f"{tr('Share restored')} <b>{share(row['restored'])}</b>{spread}"
