@@ -47,7 +47,7 @@ def test_back_undoes_one_action_at_a_time_and_then_leaves(visitor, small_model):
     for typed in ("a cat", "a cat runs"):
         page.keyboard.type(" " + typed.split()[-1])
         wait_for_address(visitor, "text", typed)
-    page.get_by_role("combobox", name="Model").fill("chinese")
+    page.get_by_role("combobox", name="Model").fill("chinese →")
     page.keyboard.press("Enter")
     wait_for_address(visitor, "text", None)
     assert visitor.parameters == {"model": "zh-en"}

@@ -118,6 +118,15 @@ def test_at_a_mask_a_word_is_never_taken_for_its_first_piece(tiny_of):
         model.score(["[MASK] saw [MASK]"], ["cat"])
 
 
+def test_another_models_output_is_joined_as_it_was_written(tiny_of):
+    unreadable = {"ids": [0], "log_probs": [0.0], "score": 0.0}
+    decoder, encoder = tiny_of("gpt2"), tiny_of("bert")
+    rest = tv.Translation("t", ["t"], **unreadable)
+    assert decoder.trace("the ca", rest).target_tokens == ["▁cat"]
+    filled = tv.Translation("the cat saw", ["▁cat"], **unreadable)
+    assert encoder.trace("the [MASK] saw", filled).target_tokens == ["▁cat"]
+
+
 def test_several_sentences_are_translated_one_by_one(en_de):
     sentences = ["The cat sleeps.", "The dog runs.", "I am tired.", "We go home."]
     alone, text = en_de.translate_many(sentences), " ".join(sentences)

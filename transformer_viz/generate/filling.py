@@ -8,7 +8,7 @@ from itertools import chain
 from transformer_viz.backends.passes import Example
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
-from transformer_viz.core.words import WORD_START
+from transformer_viz.core.words import WORD_START, spell
 from transformer_viz.generate.joining import shared_length
 from transformer_viz.generate.model import Target
 from transformer_viz.generate.search import Output
@@ -66,6 +66,9 @@ class Filling(Task):
         else:
             raise InputError(tr("Put one [MASK] where the answer belongs. This text has {count}.", count=0))
         return Fork(example, tuple(self._one_token(text, len(prefix), answer) for answer in answers))
+
+    def _as_typed(self, output: Output) -> str:
+        return " ".join(spell([token]) for token in output.tokens)  # its text is the whole sentence
 
     @property
     def _mask_id(self) -> int:

@@ -31,6 +31,10 @@ class Continuing(Task):
             raise InputError(tr("The text and its continuation make one token. Give a longer text."))
         return whole[:cut], whole[cut:]
 
+    def _as_typed(self, output: Output) -> str:
+        """A continuation brings its own space, if it has one. An answer stands alone."""
+        return f"·{output.text}" if output.text[:1].isalnum() and not self.ends else output.text
+
 
 class Generator(Writer):
     """Its trace reads the text and then the target. Without one, the text's own next tokens are scored."""

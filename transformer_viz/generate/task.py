@@ -86,7 +86,7 @@ class Task(ABC):
             return self.model.lay_out(source, None)
         if isinstance(target, Output) and self.model.can_read(target):
             return self.model.lay_out(source, target.ids)
-        check_bytes(target := target.text if isinstance(target, Output) else target)
+        check_bytes(target := self._as_typed(target) if isinstance(target, Output) else target)
         return self.model.lay_out(*self.tokenise(text, target))
 
     def answer(self, text: str, answer: Answer, prefix: Prefix = "") -> Example:
@@ -124,6 +124,10 @@ class Task(ABC):
         if not (source := self.model.source_ids(text)):
             raise InputError(tr("A blank text cannot be scored."))
         return source
+
+    def _as_typed(self, output: Output) -> str:
+        """Another model's output, as a target for this one."""
+        return output.text
 
     def _unended(self, text: str, start: str) -> Pair:
         """As `tokenise`, for the start of a target."""

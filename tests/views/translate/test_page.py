@@ -34,14 +34,18 @@ def test_an_unsure_shipped_model_offers_a_full_size_one():
     assert offer(app).key == "offer-hf:Helsinki-NLP/opus-mt-en-de"
 
 
-def test_the_other_language_offers_the_other_direction():
+def test_the_other_language_offers_the_other_direction(monkeypatch):
     app = run_page("translate", text="谢谢。", beam=1)
     offer(app).click().run()
     assert app.selectbox(key="url-model").value == "zh-en"
     assert headline(app) == tv.load("zh-en").translate("谢谢。", beam=1).text
 
+    shipped = ["en-de", "zh-en"]
+    monkeypatch.setattr("transformer_viz.generate.loading.shipped_models", lambda: shipped)
     app.text_input(key="url-text").set_value("Thanks").run()
     assert offer(app).key == "offer-hf:Helsinki-NLP/opus-mt-en-zh"
+    shipped.append("en-zh")
+    assert offer(app.run()).key == "offer-en-zh"
 
 
 def test_an_unknown_model_is_said_once():

@@ -54,7 +54,8 @@ def headline(view: View) -> None:
 
 
 def overview(view: View) -> None:
-    trace = replace(view, target="").trace()  # a word of several pieces would add masks
+    view = replace(view, target="")  # a word of several pieces would add masks
+    trace = view.trace()
     look_at(
         tr(
             "The encoder reads both sides of the mask, and gives each of its {count:,} tokens a probability. "
@@ -71,7 +72,7 @@ def overview(view: View) -> None:
     table = predictions.distribution(trace, view.model, trace.target_rows[mask])
     lead = trace.target_ids[:mask]
     clicks = parts.click_forces("fill", lambda point: predictions.extended(lead, table, point["point_index"]))
-    show_figure(distribution_bars(table), "hidden-word", table, **clicks)
+    show_figure(distribution_bars(table), "hidden-word", table, views=[view], **clicks)
     parts.link_to_attention()
 
 

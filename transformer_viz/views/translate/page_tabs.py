@@ -23,6 +23,7 @@ from transformer_viz.views.translate.beam_tree import beam_tree, first_step_behi
 from transformer_viz.views.translate.charts import beam_figure, candidate_grid, lens_grid
 from transformer_viz.views.translate.page_parts import at_fork, click_forces
 
+_SELECTS_A_POINT: dict[str, Any] = {"on_select": "rerun", "selection_mode": "points"}
 _ABOUT_A_CLICK = {
     "why": marked("Each step keeps the likeliest {beam}; **click a node** to see why it won or lost."),
     "force": marked("Each step keeps the likeliest {beam}; **click a node** to force it."),
@@ -65,11 +66,11 @@ def search_tree(view: View) -> None:
     rule = tr(_ABOUT_A_CLICK[use], beam=view.search.beam)
     with line:
         look_at(f"{rule} {outcome}")
-    if use == "force":
-        show_figure(beam_figure(tree), "beam-search", tree, **click_forces("beam", _ids_of_node))
-        return
-    clicked = show_figure(beam_figure(tree), "beam-search", tree, on_select="rerun", selection_mode="points")
-    if points := clicked.selection.points:
+    clicks = click_forces("beam", _ids_of_node) if use == "force" else _SELECTS_A_POINT
+    options = [tr("beam {beam}, α {alpha:g}", beam=view.search.beam, alpha=view.search.length_penalty)]
+    own = [replace(view, target="")]
+    clicked = show_figure(beam_figure(tree), "beam-search", tree, views=own, options=options, **clicks)
+    if use == "why" and (points := clicked.selection.points):
         *lead, last = _ids_of_node(points[0])
         taken = winner[len(lead)] if winner[: len(lead)] == lead and len(winner) > len(lead) else None
         go_to_page("circuits", **at_fork(lead, taken, None if last == taken else last))
