@@ -73,7 +73,8 @@ def block_values(model: Model, trace: Trace, block: Block) -> dict[str, Values]:
     scope = block.name.removesuffix("_norm")
     x = read = states(stream[stream.index(f"{scope}.residual") - 1])
     if info.norm == "pre":
-        read = replace(x, tensor=model.normalised(f"{scope}_norm", x.tensor).cpu())
+        given = trace.sites[info.input_site(stack, block.layer or 0, block.part.removesuffix("_norm"))]
+        read = replace(x, tensor=model.normalised(f"{scope}_norm", given).cpu())
     if block.role in ("add_norm", "pre_norm"):
         before = {"x": x, info.normaliser: read} if info.norm == "pre" else {"x": x}
         return before | {"Sublayer": states(f"{scope}.output"), "y": states(f"{scope}.residual")}

@@ -130,7 +130,7 @@ class _Column:
         bottom = self.y + 12
         self._wire(12)
         for part in self.info.sublayers(self.stack):
-            self._sublayer(part)
+            self._sublayer(part, layer_fork=bottom + 9)
         self._wire(12)
         self.sketch.frame(self.x, bottom, _FRAME, self.y - bottom)
         self._layer_buttons(bottom)
@@ -174,10 +174,17 @@ class _Column:
             self.sketch.arrow((self.x + side * 42, middle), (self.x + side * 9, middle))
         self._sum(gap=15)
 
-    def _sublayer(self, part: str) -> None:
+    def _sublayer(self, part: str, layer_fork: float) -> None:
         fork, post_norm = self.y + 9, self.info.norm == "post"
         if post_norm:
             self._wire(9)
+        elif self.info.parallel and part == "feed_forward":  # it reads what attention read
+            self._wire(9)
+            middle, inside = self.y + 24, self.x - self.outwards * (_BOX / 2 + 15)
+            edge = self.x - self.outwards * _BOX / 2
+            self.sketch.arrow((self.x, layer_fork), (inside, layer_fork), (inside, middle), (edge, middle))
+            self._draw(self.blocks["feed_forward_norm"], (self.x, middle), (_BOX, 22))
+            self.y = middle + 11
         else:
             self._box(f"{part}_norm", gap=22, height=22)
         if part != "feed_forward":
@@ -186,6 +193,10 @@ class _Column:
             self._fan(part, {-30: tr("gate"), 30: ""}, gap=26)
         else:
             self._box(part, gap=16, height=32)
+        if self.info.output_norm:
+            self._arrow(10)
+            self._draw(self.blocks[part], (self.x, self.y + 10), (_BOX, 20), self.info.normaliser)
+            self.y += 20
         if post_norm:
             self._box(f"{part}_norm", gap=12, height=24)
         else:

@@ -6,6 +6,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from transformer_viz.backends.rotary import rotate
 from transformer_viz.core.spec import ATTENTION, Kind, attention_site
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
@@ -28,7 +29,7 @@ class HeadSteps:
     visible: Tensor  # [key]
     divisor: float
     bias: Tensor | None = None  # [key]: T5's relative positions
-    angles: Tensor | None = None  # [key, d_k / 2]: by which rotary positions have turned q and the keys
+    angles: Tensor | None = None  # [key, pair]: by which rotary positions have turned q and the keys
     factor: float = 1.0  # of any ScaleScores edits
     divide_late: bool = False  # divide the softmax's result instead of its input
     edited: dict[str, Tensor] = field(default_factory=dict)  # by site: what stands in for a step's result
@@ -102,7 +103,7 @@ def head_steps(model: Model, trace: Trace, kind: Kind, layer: int, head: int, qu
     bias = angles = None
     if info.positions == "relative" and kind != "cross":
         bias = model.position_bias(ATTENTION[kind].queries, len(key_axis.labels))[head, query].cpu()
-    if info.positions == "rotary" and (table := model.position_table()) is not None:
+    if info.positions == "rotary" and (table := model.position_table(layer)) is not None:
         angles = table[: len(key_axis.labels)].cpu()
     group = info.heads // info.key_heads
     return HeadSteps(
@@ -125,10 +126,7 @@ def head_steps(model: Model, trace: Trace, kind: Kind, layer: int, head: int, qu
 
 
 def _turned(vectors: Tensor, angles: Tensor) -> Tensor:
-    """Components i and i + d_k/2 turn together."""
-    first, second = vectors.chunk(2, dim=-1)
-    cos, sin = angles.cos(), angles.sin()
-    return torch.cat([first * cos - second * sin, second * cos + first * sin], dim=-1)
+    return rotate(vectors, angles.cos(), angles.sin())
 
 
 def _components(vectors: Tensor, prefix: str) -> pd.DataFrame:

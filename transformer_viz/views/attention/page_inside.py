@@ -227,6 +227,12 @@ def _details(step: Step, steps: HeadSteps, info: ModelSpec) -> str | None:
         return tr("This model also adds a learned bias vector, which the paper's equations leave out.")
     if step == "scale" and steps.divisor != 1:
         return tr("The spread is the standard deviation over this query's keys.")
+    if step == "rotate" and 2 * info.rotary_pairs < info.d_k:
+        return tr(
+            "Only the first {turned} of a head's {size} dimensions turn.",
+            turned=2 * info.rotary_pairs,
+            size=info.d_k,
+        )
     if step == "rotate":
         return tr(
             "Components i and i + d_k/2 are turned together, like a clock's hand. The first pairs turn fast "

@@ -106,7 +106,8 @@ def turned_queries(model: Model, trace: Trace, head: int) -> dict[str, Tensor]:
     """One first-layer head's queries before and after their rotation, each `[token, d_k]`."""
     stack = model.info.stacks[0]
     read = model.normalised(f"{stack}.0.self_norm", trace.sites[f"{stack}.input"])
-    queries = model.parts[f"{stack}.0.self.query"](read).unflatten(-1, (model.info.heads, -1))[:, head].cpu()
+    queries = model.parts[f"{stack}.0.self.query"](read).unflatten(-1, (model.info.heads, -1))[:, head]
+    queries = model.normalised(f"{stack}.0.self.query_norm", queries).cpu()
     turned = trace.sites[f"{stack}.0.self.q"][head]
     return {"query": queries, "turned": turned, "change": turned - queries}
 

@@ -12,6 +12,7 @@ from transformer_viz.core.language import marked, tr
 from transformer_viz.generate.model import Model
 from transformer_viz.model.embeddings import sinusoids
 from transformer_viz.views.positions import encoding, figures
+from transformer_viz.views.shared.blocks import with_partners
 from transformer_viz.views.shared.cells import cells
 from transformer_viz.views.shared.page_twins import shipped_twins, show_budget, show_curves, show_verdict
 
@@ -111,7 +112,7 @@ def show_encoding(model: Model) -> None:
         else:
             st.info(tr("Pick a row above to see it as a wave."))
     if info.positions in _FORMULAS:
-        st.latex(_FORMULAS[info.positions])
+        st.latex(with_partners(_FORMULAS[info.positions], info))
     if info.sines_first:
         st.caption(
             tr("This model keeps all sines in the first half of the dimensions, and the cosines after.")

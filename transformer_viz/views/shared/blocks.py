@@ -149,6 +149,17 @@ def particulars(block: Block, info: ModelSpec) -> list[str]:
     if block.kind and info.key_heads < info.heads:
         sizes = {"heads": info.heads, "sets": info.key_heads}
         found.append(tr("To save memory, its {heads} heads share {sets} sets of keys and values.", **sizes))
+    if block.role == "positions" and 0 < 2 * info.rotary_pairs < info.d_k:
+        sizes = {"turned": 2 * info.rotary_pairs, "size": info.d_k}
+        found.append(tr("Only the first {turned} of a head's {size} dimensions turn.", **sizes))
+    if block.kind and info.query_key_norm:
+        found.append(tr("Each query and key is normalised first, which keeps the scores in bounds."))
+    if block.role == "feed_forward" and info.parallel:
+        found.append(
+            tr("It reads the layer's input, side by side with attention, and not attention's result.")
+        )
+    if (block.kind or block.role == "feed_forward") and info.output_norm:
+        found.append(tr("The result is normalised once more before it is added."))
     if block.role == "feed_forward" and info.gated:
         found.append(tr("A gate, computed from the same token, decides how much of each hidden unit passes."))
     if block.role.endswith("norm") and info.normaliser == "RMSNorm":
@@ -162,19 +173,25 @@ def equations(block: Block, info: ModelSpec) -> list[str]:
     if block.kind:
         return _attention(block.kind, info)
     if block.role == "positions":
-        return _POSITIONS[info.positions]
+        return [with_partners(line, info) for line in _POSITIONS[info.positions]]
     scale = "" if info.embedding_scale == 1 else r" \cdot \sqrt{d_{model}}"
     segment = r" + S[\mathrm{sentence}_t]" if info.segments else ""
+    read = r"x_{layer}" if info.parallel and block.part == "feed_forward_norm" else "x"
     return {
         "embedding": [r"e_t = E[\mathrm{token}_t]" + scale + segment],
         "feed_forward": [_feed_forward(info)],
         "add_norm": [rf"y = \mathrm{{{norm}}}(x + \mathrm{{Sublayer}}(x))", definition],
-        "pre_norm": [rf"y = x + \mathrm{{Sublayer}}(\mathrm{{{norm}}}(x))", definition],
+        "pre_norm": [rf"y = x + \mathrm{{Sublayer}}(\mathrm{{{norm}}}({read}))", definition],
         "input_norm": [definition],
         "final_norm": [definition],
         "linear": [info.logits_equation],
         "softmax": [r"p_i = e^{\mathrm{logit}_i} \,/\, \textstyle\sum_j e^{\mathrm{logit}_j}"],
     }[block.role]
+
+
+def with_partners(text: str, info: ModelSpec) -> str:
+    """Dimension j turns with j + d_k/2, unless a model turns only a part of each head."""
+    return text.replace("d_k/2", str(info.rotary_pairs)) if 0 < 2 * info.rotary_pairs < info.d_k else text
 
 
 def scores_formula(kind: Kind, info: ModelSpec, products: str, bias: str) -> str:
@@ -196,6 +213,8 @@ def _attention(kind: Kind, info: ModelSpec) -> list[str]:
     def projected(states: str, index: str) -> str:
         biased = ("output" if index == "^O" else "qkv") in info.biases
         product = f"{states} W{index} + b{index}" if biased else f"{states} W{index}"
+        if info.query_key_norm and index[-1] in "QK":
+            product = rf"\mathrm{{{info.normaliser}}}({product})"
         return (
             rf"\mathrm{{Rotate}}({product})" if info.positions == "rotary" and index[-1] in "QK" else product
         )
@@ -207,7 +226,7 @@ def _attention(kind: Kind, info: ModelSpec) -> list[str]:
         rf"Q_i = {projected('x', '_i^Q')}{group}",
         rf"K_i = {projected(context, f'{own}^K')}, \quad V_i = {projected(context, f'{own}^V')}",
         rf"\mathrm{{head}}_i = \mathrm{{softmax}}({scores}) \, V_i",
-        f"y = {projected(heads, '^O')}",
+        _result(projected(heads, "^O"), info),
     ]
 
 
@@ -219,8 +238,14 @@ def _feed_forward(info: ModelSpec) -> str:
     name = "SiLU" if name in ("SILU", "SWISH") else name
     opening = r"\max(0,\ " if name == "RELU" else rf"\mathrm{{{name}}}("
     if info.gated:
-        return "y = " + projected(rf"({opening}{projected('x', 0)}) \odot ({projected('x', 1)})) \,", 2)
-    return "y = " + projected(rf"{opening}{projected('x', 1)}) \,", 2)
+        hidden = rf"({opening}{projected('x', 0)}) \odot ({projected('x', 1)})) \,"
+    else:
+        hidden = rf"{opening}{projected('x', 1)}) \,"
+    return _result(projected(hidden, 2), info)
+
+
+def _result(formula: str, info: ModelSpec) -> str:
+    return rf"y = \mathrm{{{info.normaliser}}}({formula})" if info.output_norm else f"y = {formula}"
 
 
 _POSITIONS = {

@@ -135,7 +135,7 @@ def _positions_within_attention(tour: Tour) -> dict[str, Any] | None:
     length = len(tour.trace.source.ids)
     if tour.info.positions == "relative":
         return exact(tour.model.position_bias(tour.first, length)[tour.main.head])
-    if tour.info.positions == "rotary" and (angles := tour.model.position_table()) is not None:
+    if tour.info.positions == "rotary" and (angles := tour.model.position_table(tour.main.layer)) is not None:
         return exact(angles[:length])
     return None
 

@@ -97,6 +97,8 @@ def _positions(info: ModelSpec) -> list[str]:
 def _projection(info: ModelSpec, symbol: str, letter: str) -> str:
     x = f"{info.normaliser}($x$)" if info.norm == "pre" else "$x$"
     product = f"{x} $W$^{{{letter}}}" + (f" + $b$^{{{letter}}}" if "qkv" in info.biases else "")
+    if info.query_key_norm and symbol != V:
+        product = f"{info.normaliser}({product})"
     return f"{symbol} = " + (f"Rotate({product})" if info.positions == "rotary" and symbol != V else product)
 
 
@@ -118,7 +120,8 @@ def _heads(info: ModelSpec) -> str:
 
 def _added(info: ModelSpec, result: str, x: str, sublayer: str) -> str:
     if info.norm == "pre":
-        return f"{result} = {x} + {sublayer}({info.normaliser}({x}))"
+        update = f"{sublayer}({info.normaliser}({'$x$' if info.parallel else x}))"
+        return f"{result} = {x} + " + (f"{info.normaliser}({update})" if info.output_norm else update)
     return f"{result} = {info.normaliser}({x} + {sublayer}({x}))"
 
 

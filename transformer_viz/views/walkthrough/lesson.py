@@ -46,6 +46,7 @@ def lesson(tour: Tour) -> dict[str, Any]:
             "positions": info.positions,
             "norm": info.norm,
             "normaliser": info.normaliser,
+            "parallel": info.parallel,
             "inputNorm": info.input_norm,
             "activation": activation_name(info),
         },

@@ -24,6 +24,7 @@ def add_norm(tour: Tour) -> Telling:
         tr("What attention found does not replace a token's vector: it is added to it, so the old is kept."),
         tr("For {token}, a vector of length {kept} gets an update of length {update}."),
         norm,
+        tr("The result is normalised once more before it is added.") if info.output_norm else "",
         token=Token(look.query_label),
         kept=decimal(x.norm().item(), 1),
         update=decimal(attended.norm().item(), 1),
@@ -47,6 +48,9 @@ def feed_forward(tour: Tour) -> Telling:
         )
     prose = say(
         tr("Next each token is worked on alone: a small network widens its {width} numbers to {hidden}."),
+        tr("It reads the layer's input, side by side with attention, and not attention's result.")
+        if info.parallel
+        else "",
         middle,
         tr("The result is narrowed again, added on and normalised, and that completes one layer.")
         if info.norm == "post"

@@ -28,21 +28,23 @@ SCENES.add_norm = (scene) => {
 
 SCENES.feed_forward = (scene) => {
   const { lesson, words, model, first } = scene;
-  const { residual, hidden, fed, passed } = lesson.vectors;
+  const { x, residual, hidden, fed, passed } = lesson.vectors;
   const { layer } = lesson.looks.main;
   const lanes = scene.lanes(first);
   scene.tokens(lanes);
   const places = scene.spread([1, 3.2, 1, 1], 50);
   const slim = { thickness: lanes.pitch * 0.6 };
-  const input = scene.column("residual", residual, lanes, places[0], {
+  const read = model.parallel ? "x" : "residual";
+  const summed = model.norm === "post" ? model.normaliser : words.sum;
+  const input = scene.column(read, { x, residual }[read], lanes, places[0], {
     ...slim,
-    title: model.norm === "post" ? model.normaliser : words.sum,
+    title: model.parallel ? fill(words.layerInput, { layer }) : summed,
   });
   const wide = scene.column("hidden", hidden, lanes, places[1], {
     role: "key",
     title: `${words.hidden} · ${model.activation}`,
     thickness: lanes.pitch * 0.92,
-    from: "residual",
+    from: read,
     whole: true,
     ...(hidden.shape[1] < hidden.length && {
       note: fill(words.busiest, { count: hidden.length.toLocaleString("en"), shown: hidden.shape[1] }),
