@@ -8,6 +8,7 @@ from tests.browser.driver import visit
 from transformer_viz.app.static_files import ROOT
 
 pytestmark = pytest.mark.browser
+SERIF_FETCHED = "performance.getEntriesByType('resource').some((file) => file.name.includes('SourceSerif'))"
 BACKGROUND = "element => getComputedStyle(element).backgroundColor"
 
 
@@ -16,6 +17,7 @@ def test_the_header_hides_what_scrolls_under_it_and_the_sidebar_shuts_after_a_ch
 ):
     with visit(browser, server, dark=True, phone=True) as visitor:
         page = visitor.open("schedule", model=small_model)
+        assert not page.evaluate(SERIF_FETCHED)
         header, sidebar = page.get_by_test_id("stHeader"), page.get_by_test_id("stSidebar")
         assert header.evaluate(BACKGROUND) == page.get_by_test_id("stApp").evaluate(BACKGROUND)
         assert header.bounding_box()["height"] <= page.get_by_role("heading", level=1).bounding_box()["y"]

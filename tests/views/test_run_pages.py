@@ -147,7 +147,7 @@ def test_a_run_outside_the_listed_folders_cannot_be_named(tmp_path, tiny_folder)
 
 
 def test_a_run_that_does_not_exist_is_named():
-    assert "There is no run typo here, so this shows en-de" in words(run_page("training", runs="typo"))
+    assert "There is no run “typo” here, so this shows en-de" in words(run_page("training", runs="typo"))
 
 
 @pytest.mark.parametrize("is_listed", [True, False])

@@ -120,7 +120,7 @@ def _pick_runs(model: Model) -> dict[str, Path]:
             st.markdown("\n".join(f"- **{rule.name}** · {rule.condition}" for rule in rules()))
     if unknown := [name for name in st.query_params.get_all("runs") if name and name not in folders]:
         asked, given = (literal(", ".join(map(_label, each))[:120]) for each in (unknown, names))
-        st.warning(tr("There is no run {asked} here, so this shows {given}.", asked=asked, given=given))
+        st.warning(tr("There is no run “{asked}” here, so this shows {given}.", asked=asked, given=given))
     if not default and not url.text("runs"):
         st.caption(tr("{name} comes without a training log.", name=literal(model.name)))
     if not names:
