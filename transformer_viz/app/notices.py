@@ -14,10 +14,9 @@ _SHOWN_EDITS = 4
 
 def warn(view: View, of_output: bool = True) -> None:
     """The view's warnings, and how its text was respelled."""
-    typed = other_language(view.model, " ".join(view.sentences))
-    if warnings := view.warnings() if of_output and not typed else view.text_warnings():
+    if warnings := view.warnings() if of_output else view.text_warnings():
         st.warning(literal(" ".join(warnings)))
-    if typed:
+    if typed := other_language(view.model, " ".join(view.sentences)):
         offer_other_direction(view.model, typed)
     elif respelled := [
         one.read for one in view.reading if one.read and one.read.split() != one.typed.split()

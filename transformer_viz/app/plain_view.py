@@ -119,6 +119,8 @@ class PlainView:
         """Of the model's own output for the chosen sentence, unless the visitor's stands in for it."""
         if self.target or not (self.text and self.task.ends):
             return []
+        if other_language(self.model, " ".join(self.sentences)):  # which explains every fault
+            return []
         return [each for each in self.task.warnings(self.text, self.output()) if each.kind != "unseen"]
 
     def _predict(self, search: Search) -> Output:

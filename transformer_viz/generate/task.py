@@ -137,9 +137,9 @@ class Task(ABC):
         source = self._source(text)
         if isinstance(prefix, str):
             return self._unended(text, prefix)
-        if not isinstance(prefix, Sequence) or not all(map(self.model.can_predict, prefix)):
+        if not isinstance(prefix, list | tuple) or not all(map(self.model.can_predict, lead := list(prefix))):
             raise InputError("prefix takes the text that stands before the answer.")
-        return (source, list(prefix)) if prefix else self._unended(text, "")
+        return (source, lead) if lead else self._unended(text, "")
 
     def _with_answer(self, text: str, prefix: Prefix, answer: Answer) -> Pair:
         source, lead = self._with_prefix(text, prefix)
