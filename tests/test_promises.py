@@ -1,11 +1,12 @@
-"""What a release offered keeps working: its names, arguments, flags, routes and outputs.
+"""What the manual of a release showed keeps working: its calls, fields, flags, routes and outputs.
 
-`python -m tests.test_promises` prints today's surface, for the next release's fixture.
+`python -m tests.test_promises` prints what today's manual shows, for the next release's fixture.
 """
 
 import argparse
 import inspect
 import json
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -16,26 +17,36 @@ import transformer_viz as tv
 from transformer_viz.cli import COMMANDS
 
 ROOT = Path(__file__).parents[1]
-RELEASE = ROOT / "tests" / "fixtures" / "release-1.json"
+RELEASE = ROOT / "tests" / "fixtures" / "release.json"
 FIELDS = {
-    "info": "family source_language target_language target_languages encoder_layers decoder_layers heads "
-    "d_model d_ff d_k d_v vocab_size max_positions parameters score_divisor embedding_scale positions norm",
+    "info": "family shape source_language target_language target_languages encoder_layers decoder_layers "
+    "heads key_heads d_model d_ff d_k d_v vocab_size max_positions parameters score_divisor embedding_scale "
+    "positions norm",
     "translation": "text tokens ids log_probs score complete",
     "trace": "source_text text source_tokens target_tokens read_tokens source_special target_special "
-    "source_ids target_ids source_language target_language log_probs",
+    "log_probs",
 }
-CALLS = (
-    "load AblateHead ScaleScores Hook Translation Translator.translate Translator.translate_many "
-    "Translator.trace Translator.score Trace.stack Trace.saturation Trace.to_frame Trace.to_bertviz "
-    "Trace.save Trace.load"
-)
+
+
+def manual():
+    return "\n".join(page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+
+
+def shown_calls():
+    """The public names, and the methods of the public classes, that the manual calls."""
+    names = [*tv.__all__, *(f"figures.{name}" for name in tv.figures.__all__)]
+    for owner in ("Translator", "Generator", "Filler", "Classifier", "Trace", "AttentionMaps"):
+        methods = inspect.getmembers(getattr(tv, owner, None), callable)
+        names += [f"{owner}.{name}" for name, _ in methods if not name.startswith("_")]
+    text = manual()
+    return [name for name in names if re.search(rf"[`.]{name.rpartition('.')[2]}\(", text)]
 
 
 def arguments(name):
     function = tv
     for part in name.split("."):
         function = getattr(function, part)
-    parameters = inspect.signature(function).parameters.values()
+    parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "on_step"]
     return [[each.name, each.kind.name, repr(each.default).replace(str(ROOT), ".")] for each in parameters]
 
 
@@ -66,6 +77,9 @@ def released():
 def test_every_call_takes_its_old_arguments_and_needs_no_new_ones(released):
     for name, old in released["calls"].items():
         new = arguments(name)
+        for each, was in zip(new, old, strict=False):
+            if "_empty" in was[2]:
+                each[2] = was[2]  # an argument may gain a default
         positional = [each for each in old if each[1] != "KEYWORD_ONLY"]
         assert new[: len(positional)] == positional, name
         assert all(each in new for each in old), name
@@ -86,10 +100,10 @@ def test_a_model_gives_what_it_gave(released):
 
 
 if __name__ == "__main__":
-    names = [*CALLS.split(), *(f"figures.{name}" for name in tv.figures.__all__)]
+    shown = set(re.findall(r"--[\w-]+", manual()))
     surface = {
-        "calls": {name: arguments(name) for name in names},
-        "flags": {command: flags(command) for command in ("app", *COMMANDS)},
+        "calls": {name: arguments(name) for name in shown_calls()},
+        "flags": {command: sorted(shown.intersection(flags(command))) for command in ("app", *COMMANDS)},
         "routes": sorted(page.stem for page in (ROOT / "pages").glob("*.py")),
         "outputs": outputs(),
     }

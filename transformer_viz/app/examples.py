@@ -7,6 +7,7 @@ EXAMPLES = {
     "en": {
         "The little girl has bought a red ball for her dog.": marked("the verb moves"),
         "The cat is sleeping because it is tired.": marked("what is “it”?"),
+        "The animal didn't cross the street because it was too tired.": marked("does the “not” survive?"),
         "I know that he wants to buy a new car tomorrow.": marked("word order"),
         "The cat saw the dog and the dog saw the cat.": marked("repeated words"),
         "Two men in orange vests are repairing a street lamp.": marked("a photo caption"),
