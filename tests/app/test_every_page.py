@@ -14,7 +14,7 @@ ENGLISH_PHRASE = re.compile(r"(?:\b[A-Za-z]{2,} ){4}")
 QUOTED = re.compile(r"“.*?”|`.*?`|\$.*?\$|<.*?>", re.DOTALL)  # sentences, commands, equations and tags
 
 
-@pytest.fixture(params=["translator", "gpt2", "llama", "bert", "bert without its head"])
+@pytest.fixture(params=["translator", "gpt2", "llama", "chat", "bert", "classifier", "bert without its head"])
 def model(request, tiny, tiny_of):
     if request.param == "translator":
         return tiny

@@ -13,6 +13,9 @@ import transformer_viz as tv
 from tests.hugging_face_models import bart_parts, m2m100_parts, marian_parts, nllb_parts, save, t5_parts
 from tests.test_docs import ROOT, blocks
 from transformer_viz.core.spec import KINDS, attention_site
+from transformer_viz.generate.doubt import doubtful_words
+from transformer_viz.generate.search import Output
+from transformer_viz.views.translate.predictions import pieces
 
 SENTENCES = ["the cat saw a dog", "cat", "a dog saw the red cat run"]
 
@@ -187,6 +190,14 @@ def test_both_languages_open_their_side_as_the_tokenizer_has_it(folders, family,
     assert trace.source_special[:2] == [True, False]
     assert trace.target_special[0]
     assert codes[1] not in model.vocabulary.decode(expected.labels)
+
+
+def test_the_languages_token_casts_no_doubt_on_a_translation(folders):
+    model = tv.load(f"hf:{folders['nllb']}")
+    ids = model.target_ids("cat")
+    sure = Output("cat", model.output_tokens(ids), ids, [-9.0, 0.0, 0.0], -9.0)
+    assert doubtful_words(model, "cat", sure) == ()
+    assert [piece[:2] for piece in pieces(model, "cat", sure)] == [("cat", 1.0)]
 
 
 def test_barts_pieces_mark_words_as_ours_do(folders):

@@ -15,7 +15,7 @@ def doubtful_words(model: Model, source: str, translation: Output) -> tuple[str,
     """A negation that was lost, and the least likely word of an unsure translation."""
     info = model.info
     words = [lost_negation(source, translation.text, info.source_language, info.target_language)]
-    if info.target_language and confidence(translation.log_probs) < DOUBT_BELOW:
+    if info.target_language and confidence(translation.log_probs[model.opened(translation) :]) < DOUBT_BELOW:
         words.append(_least_likely_word(model, translation))
     return tuple(filter(None, words))
 

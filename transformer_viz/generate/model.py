@@ -190,6 +190,11 @@ class Model(ABC):
         """An output's ids as text."""
         return " ".join(self.vocabulary.decode(ids).split())  # byte pieces could spell a line break
 
+    def opened(self, output: Output) -> int:
+        """How many of its first tokens, such as NLLB's for the language, were never the model's choice."""
+        opening = self.vocabulary.opening_ids
+        return len(opening) if tuple(output.ids[: len(opening)]) == opening else 0
+
     def can_predict(self, id_: int) -> bool:
         return id_ in range(self.info.classes)
 

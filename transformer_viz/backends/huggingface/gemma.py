@@ -13,7 +13,7 @@ from transformer_viz.core.language import tr
 from transformer_viz.core.spec import ModelSpec
 
 _LAYER = "model.layers.{layer}."
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "head_dim": 256,
     "query_pre_attn_scalar": 256,
     "sliding_window": 4096,

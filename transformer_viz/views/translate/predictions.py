@@ -21,7 +21,7 @@ class Piece(NamedTuple):
 
 def pieces(model: Model, text: str, output: Output) -> list[Piece]:
     """The output's text, cut by token. The bytes of a character are one piece."""
-    source, found, shown, start = model.source_ids(text), [], "", 0
+    source, found, shown, start = model.source_ids(text), [], "", model.opened(output)
     for end in range(1, len(output.ids) + 1):
         spelt = model.spell(source, output.ids[:end])
         if len(spelt) > len(shown) and output.text.startswith(spelt):
