@@ -1,6 +1,10 @@
 """The Translate page for a decoder alone and an encoder alone."""
 
+import html
 import json
+import re
+from dataclasses import replace
+from urllib.parse import parse_qsl
 
 import pytest
 import torch
@@ -116,3 +120,18 @@ def test_a_deep_models_lens_shows_evenly_spaced_layers_up_to_the_last(make_check
     figure = lens_grid(table, trace)
     assert figure.layout.xaxis.ticktext == ("1", "3", "5", "7", "9", "11", "13")
     torch.testing.assert_close(torch.tensor(figure.data[0].z[:, -1]), trace.logits.softmax(-1).amax(-1))
+
+
+@pytest.mark.parametrize(
+    ("family", "text"), [("gpt2", TEXT), ("bert", MASKED), ("chat", TEXT), ("classifier", TEXT)]
+)
+def test_the_last_token_of_any_output_links_to_its_own_fork(tiny_of, family, text):
+    model = tv.load(tiny_of(family).name, chat=True) if family == "chat" else tiny_of(family)
+    app = run_page("translate", model=model.name, text=text, new_tokens=3)
+    *_, address = re.findall(r'href="circuits\?([^"]*)"', "".join(one.proto.body for one in app.get("html")))
+    link = dict(parse_qsl(html.unescape(address)))
+    lead = [int(id_) for id_ in link.get("fork", "").split(".") if id_]
+    ids = model.predict(text, replace(model.default_search, new_tokens=3)).ids
+    assert [*lead, int(link["answer"])] == ids[: len(lead) + 1]
+    circuits = run_page("circuits", **link)
+    assert not circuits.error and model.task.pieces([ids[len(lead)]]) in messages(circuits.markdown)
