@@ -39,8 +39,8 @@ def with_bmm(q, k, v, mask=None):
     return torch.bmm(scores.softmax(2), v)
 
 
-def in_numpy(q, k, v, mask=None):
-    scores = np.dot(q.astype(float), k.T) / np.sqrt(k.shape[1])
+def in_numpy(q, k, v, mask=None, array=lambda q: q.astype(float)):
+    scores = np.dot(array(q), k.T) / np.sqrt(k.shape[1])
     if mask is not None:
         scores = np.where(mask, scores, -np.inf)
     powers = np.exp(scores - np.max(scores, axis=1, keepdims=True))
@@ -62,10 +62,10 @@ def in_place(q, k, v, dropout=None, key_mask=None):
 
 
 class OfOneWidth(nn.Module):
-    def __init__(self, name):
+    def __init__(self, name, width=64):
         super().__init__()
         self.name, self.dropout = name, nn.Dropout(0.3)
-        setattr(self, name, 64)
+        setattr(self, name, width)
 
     def forward(self, q, k, v, attn_mask):
         scores = q @ k.mT / np.sqrt(getattr(self, self.name))
@@ -138,6 +138,13 @@ RIGHT = {
         "heads third": (heads_third, "heads third"),
         "in place, weights first": (in_place, "[batch, key]"),
         "a module with dropout": (OfOneWidth("d_k"), "d_k = 64"),
+        "as wide as the queries are many": (OfOneWidth("head_dim", 4), "d_k = 4"),
+        "numpy's mask": (
+            lambda q, k, v, mask=None: in_numpy(
+                q, k, v, mask if mask is None else mask.astype(bool), np.asarray
+            ),
+            "seen",
+        ),
     },
     "causal_mask": {
         "ours": (lambda n: causal_mask(n, "cpu"), "seen"),
@@ -173,7 +180,8 @@ WRONG = {
     "attention": {
         "unscaled": (attend(lambda s, q, v: s), "no-scale"),
         "heads times width": (attend(lambda s, q, v: s / math.sqrt(q.size(1) * q.size(3))), "scale-d-model"),
-        "a fixed d_model": (OfOneWidth("d_model"), "scale-other"),
+        "a fixed d_model": (OfOneWidth("d_model", 512), "scale-d-model"),
+        "a bare number": (attend(lambda s, q, v: s / 10), "scale-other"),
         "no root": (attend(lambda s, q, v: s / q.size(-1)), "scale-d-k"),
         "precedence": (attend(lambda s, q, v: s / (q.size(-1) ** 1 / 2)), "scale-half"),
         "times": (attend(lambda s, q, v: s * q.size(-1) ** 0.5), "scale-multiplied"),

@@ -46,6 +46,7 @@ class _Watcher(TorchFunctionMode):
     ) -> Any:
         kwargs = kwargs or {}
         output = func(*args, **kwargs)
+        weights: Tensor | None
         with torch.no_grad():
             if func is F.scaled_dot_product_attention:
                 weights = _fused_weights(*args, **kwargs)
@@ -114,7 +115,7 @@ def _fused_weights(
         key = key.repeat_interleave(query.size(-3) // key.size(-3), dim=-3)
     scores = query.float() @ key.float().mT * (query.size(-1) ** -0.5 if scale is None else scale)
     if is_causal:
-        scores = scores.masked_fill(_future(*scores.shape[-2:], scores.device), -torch.inf)
+        scores = scores.masked_fill(_future(query.size(-2), key.size(-2), scores.device), -torch.inf)
     if attn_mask is not None:
         scores = scores.where(attn_mask, -torch.inf) if attn_mask.dtype == torch.bool else scores + attn_mask
     return scores.softmax(-1).masked_fill(scores.isneginf(), 0)  # a query that sees no key gives zeros

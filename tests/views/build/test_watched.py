@@ -124,3 +124,4 @@ def test_the_manuals_vision_transformer_gives_transformers_own_maps():
     torch.testing.assert_close(list(names["seen"].values()), list(theirs), atol=1e-4, rtol=0)
     figure = tv.figures.patches(names["seen"], names["image"], layer=11)
     np.testing.assert_allclose(figure.data[0].z, theirs[11][0, :, 0, 1:].mean(0).view(14, 14), atol=1e-5)
+    assert theirs[2][0, 7, 0, 1:].view(14, 14)[2:7, 7:13].sum() > 0.75  # the disc, as the manual says

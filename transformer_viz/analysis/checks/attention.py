@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 import torch
@@ -18,7 +19,14 @@ from transformer_viz.analysis.checks.attention_calls import (
     MaskShape,
     Sizes,
 )
-from transformer_viz.analysis.checks.attention_ways import DIVISORS, MASKINGS, SOFTMAXES, SPELLINGS, UNASKED
+from transformer_viz.analysis.checks.attention_ways import (
+    BY_D_MODEL,
+    DIVISORS,
+    MASKINGS,
+    SOFTMAXES,
+    SPELLINGS,
+    UNASKED,
+)
 from transformer_viz.analysis.checks.calling import Function, Stopped, first_that_runs
 from transformer_viz.analysis.checks.findings import (
     Findings,
@@ -36,6 +44,7 @@ from transformer_viz.model.attention import attention
 
 _EQUATION, _MASKS = "3.2.1", "3.2.3"
 _NAMES_OF_D_K = re.compile(r"_?(d_?(k|key|head)|(head|key|k)_(dim|size)|dim_(head|k)|depth)", re.IGNORECASE)
+_NAMES_OF_D_MODEL = re.compile(r"_?(d_?model|(model|embed|hidden)_(dim|size)|n_embd)", re.IGNORECASE)
 
 
 def check(function: Function, d_k: int | None = None) -> Findings:
@@ -56,10 +65,15 @@ def check(function: Function, d_k: int | None = None) -> Findings:
         return agree(output, softmax(scores, sizes.d_k) @ inputs.v)
 
     steps = (DIVISORS, UNASKED, SOFTMAXES)
-    if not (ways := closest(steps, fits)) and (divisor := _divisor(inputs, output)):
-        if not d_k and (width := round(divisor**2)) in _widths_named(function):
-            return check(function, width)
-        ways = closest(([_other_divisor(divisor, sizes.d_k)], *steps[1:]), fits)
+    ways = closest(steps, fits)
+    if (not ways or ways[0].slip) and (divisor := _divisor(inputs, output)):
+        names = _names_for(round(divisor**2), function)
+        if not d_k and any(map(_NAMES_OF_D_K.fullmatch, names)):
+            return check(function, round(divisor**2))
+        other = _other_divisor(divisor, sizes.d_k)
+        if any(map(_NAMES_OF_D_MODEL.fullmatch, names)):
+            other = BY_D_MODEL._replace(does=other.does)
+        ways = ways or closest(([other], *steps[1:]), fits)
     if not ways:
         return Findings([_smallest(caller, sizes, d_k) or _shown_by(caller, inputs)], conventions, picture)
 
@@ -146,7 +160,7 @@ def _other_divisor(divisor: float, d_k: int) -> Way:
     return Way(lambda q, v: divisor, message, "scale-other")
 
 
-def _widths_named(function: Function) -> set[int]:
+def _names_for(width: int, function: Function) -> list[str]:
     """Numbers alone cannot tell a fixed d_k from a fixed d_model, but the student's own name for it can."""
     owner = getattr(function, "__self__", function)
     known = {**getattr(owner, "__dict__", {}), **getattr(function, "keywords", {})}
@@ -155,7 +169,7 @@ def _widths_named(function: Function) -> set[int]:
         known |= {name: each.default for name, each in inspect.signature(code).parameters.items()}
         outer = inspect.getclosurevars(code)
         known |= {**outer.globals, **outer.nonlocals}
-    return {value for name, value in known.items() if type(value) is int and _NAMES_OF_D_K.fullmatch(name)}
+    return [name for name, value in known.items() if type(value) is int and value == width]
 
 
 def _beside_the_output(inputs: Inputs, second: Tensor | None) -> list[Mistake]:
@@ -198,8 +212,9 @@ def _shown_by(caller: Caller, inputs: Inputs) -> Mistake:
 def _masking(caller: Caller, sizes: Sizes, scores: Tensor, softmax: Callable[[Tensor], Tensor]) -> Findings:
     """Judged with the student's own scores and softmax, so that a slip in those does not count twice."""
     inputs = Inputs.of(sizes)
+    callers = (caller, replace(caller, arrays=True))  # NumPy code may run on tensors until it meets a mask
     try:
-        tried = list(_masked_outputs(caller, sizes))
+        _, tried = first_that_runs(callers, lambda each: list(_masked_outputs(each, sizes)))
     except Stopped as stopped:
         return Findings([stopped.mistake])
 
@@ -241,5 +256,7 @@ def _picture(inputs: Inputs, output: Tensor, seen: Tensor | None = None) -> Pict
     weights = _weights_behind(inputs, output)
     if weights is None:
         return Picture(tr("One head's output: a row for each query"), output[0, 0], _ours(inputs, seen)[0, 0])
-    title = tr("One head's weights: queries down, keys across")
+    title = tr("One head's weights on random inputs: queries down, keys across")
+    if seen is not None:
+        title = tr("One head's weights on random inputs, with some keys masked: queries down, keys across")
     return Picture(title, weights[0, 0], _weights(inputs, seen)[0, 0])

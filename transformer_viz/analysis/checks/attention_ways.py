@@ -7,14 +7,15 @@ from transformer_viz.analysis.checks.findings import Way
 from transformer_viz.core.language import marked
 
 # Each divisor is a function of q and v, [batch, head, position, width].
+BY_D_MODEL = Way(
+    lambda q, v: (q.size(1) * q.size(3)) ** 0.5,
+    marked("The scores are divided by √d_model. It should be √d_k, the width of one head."),
+    "scale-d-model",
+)
 DIVISORS = (
     Way(lambda q, v: q.size(3) ** 0.5),
     Way(lambda q, v: 1, marked("The scores are not divided by √d_k, so the softmax saturates."), "no-scale"),
-    Way(
-        lambda q, v: (q.size(1) * q.size(3)) ** 0.5,
-        marked("The scores are divided by √d_model. It should be √d_k, the width of one head."),
-        "scale-d-model",
-    ),
+    BY_D_MODEL,
     Way(
         lambda q, v: q.size(3),
         marked("The scores are divided by d_k: its square root is missing."),

@@ -17,7 +17,7 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import marked, tr
 
 _BATCH, _SOURCE, _TARGET = 3, 7, 5
-_MOST_DRAWN = 8  # columns of the logits
+_MOST_DRAWN = 5  # columns of the logits
 
 
 class _Trial(NamedTuple):

@@ -40,8 +40,8 @@ BUGS = {  # in the paper's order
         marked("Then the loss would be low and the answers wrong, with weight above the decoder's diagonal."),
         marked(
             "In training the decoder reads the whole target, and comes to rely on the part that lies ahead: "
-            "see the weight above its diagonal. The loss looks fine. But when it writes, that part does not "
-            "exist yet. The mask of §3.2.3 makes training as hard as writing."
+            "its own maps have weight above the diagonal. The loss looks fine. But when it writes, that part "
+            "does not exist yet. The mask of §3.2.3 makes training as hard as writing."
         ),
     ),
     "no-source": Bug(

@@ -1,8 +1,7 @@
 """Train it: write the paper's parts yourself, and learn to tell a bug by its symptoms."""
 
-import streamlit as st
-
 from transformer_viz.app import widgets
+from transformer_viz.app.frame import draw_title
 from transformer_viz.app.router import ensure_routed
 from transformer_viz.core.language import tr
 from transformer_viz.views.build.page_bugs import show_bugs
@@ -11,11 +10,7 @@ from transformer_viz.views.build.page_exercises import show_exercises
 
 def show() -> None:
     ensure_routed()
-    with st.container(
-        horizontal=True, vertical_alignment="bottom", key="title"
-    ):  # no model, and so no header
-        st.title(tr("Build"), anchor=False, width="content")
-        st.markdown(tr("Write the Transformer yourself, and find out whether it is right."))
+    draw_title(tr("Build"), tr("Write the Transformer yourself, and find out whether it is right."))
 
     match widgets.tabs({"exercises": tr("Exercises"), "bugs": tr("Find the bug")}):
         case "exercises":

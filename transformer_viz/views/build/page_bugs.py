@@ -29,7 +29,8 @@ def show_bugs() -> None:
 
     evidence, question = st.columns([2, 1], gap="large")
     with evidence:
-        curves, answers = st.columns([6, 5], gap="medium")
+        row = st.container(horizontal=True, gap="medium")  # it wraps where the table would not fit a column
+        curves, answers = row.container(width=300), row.container(width=390)
         with curves:
             table = loss_table(runs)
             show_figure(loss_chart(table), "bug-loss", table, models=[])
@@ -95,7 +96,7 @@ def _ask(case: int) -> None:
     )
     if guess == CASES[case - 1]:
         st.success(literal(tr(BUGS[guess].explanation)), icon=":material/check:")
-        st.code(BUGS[guess].slip.diff(), language="diff", wrap_lines=True)
+        st.code("- {}\n+ {}".format(*BUGS[guess].slip.lines()), language="diff", wrap_lines=True)
         if case < len(CASES):
             after = {"case": case + 1, "guess": None}
             st.button(tr("Next run"), icon=":material/arrow_forward:", on_click=url.write, kwargs=after)

@@ -103,7 +103,7 @@ def _drawn(picture: Picture) -> str:
     panels = (theirs, ours, theirs - ours)
     top = float(ours.abs().max()) or 1
     if picture.x is not None:
-        drawings = [_curve(picture.x, values, ours) for values in panels]
+        drawings = [_curve(picture.x, values, ours, torch.cat(panels)) for values in panels]
     else:
         drawings = [(_table if ours.size(1) <= _MOST_COLUMNS else _pixels)(values, top) for values in panels]
     figures = (
@@ -130,9 +130,9 @@ def _pixels(values: Tensor, top: float) -> str:
     return _image("png", file.getvalue())
 
 
-def _curve(x: Tensor, values: Tensor, ours: Tensor) -> str:
-    """On an axis that holds at least our curve, which is drawn faintly behind."""
-    both = torch.cat([values[values.isfinite()], ours, torch.zeros(1)])
+def _curve(x: Tensor, values: Tensor, ours: Tensor, every: Tensor) -> str:
+    """On an axis that holds `every` value, with our curve drawn faintly behind."""
+    both = torch.cat([every[every.isfinite()], torch.zeros(1)])
     low, high = float(both.min()), float(both.max())
 
     def line(y: Tensor, colour: str) -> str:

@@ -15,9 +15,10 @@ class Slip(NamedTuple):
     right: str
     wrong: str
 
-    def diff(self) -> str:
+    def lines(self) -> tuple[str, str]:
+        """The whole line: wrong, then right."""
         (line,) = (each.strip() for each in _text().splitlines() if self.right in each)
-        return f"- {line.replace(self.right, self.wrong)}\n+ {line}"
+        return line.replace(self.right, self.wrong), line
 
 
 def run_solution(slip: Slip | None = None) -> dict[str, Any]:

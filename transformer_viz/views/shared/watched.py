@@ -154,7 +154,7 @@ class AttentionMaps(Mapping[str, Tensor]):
             )
         return Axis(_pieces(labels), [bool(re.fullmatch(r"<.+>|\[.+\]", each)) for each in labels], role)
 
-    def _kinds(self, stacks: list[Tensor]) -> list[Kind | None]:
+    def _kinds(self, stacks: list[Tensor]) -> Sequence[Kind | None]:
         """Sizes tell the kinds apart. With sentences of one length, the causal mask and the order must."""
         if not self._source or not self._target:
             return [None] * len(stacks)
