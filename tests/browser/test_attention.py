@@ -213,3 +213,11 @@ def test_a_hundred_tokens_each_way_send_under_a_megabyte(visitor):
     page = visitor.open("attention", text=" ".join(["dog"] * 99), target=" ".join(["Hund"] * 99))
     expect(page.locator(".word")).to_have_count(200)
     assert 48 * 100 * 100 < sum(map(len, frames)) < 1_000_000
+
+
+def test_on_a_phone_a_tapped_head_opens_in_sight(visitor):
+    visitor.page.set_viewport_size({"width": 390, "height": 700})
+    page = visitor.open("attention", model="en-de")
+    visitor.click(page.locator(".tile").nth(3))
+    expect(page.locator(".open-head")).to_be_in_viewport(ratio=0.9)
+    assert page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth <= main.clientWidth")
