@@ -101,7 +101,6 @@ def test_the_url_restores_the_head_and_nonsense_falls_back():
     assert "of the 144** heads have a habit" in texts(app)
 
 
-@pytest.mark.xfail(reason="Removal masks words for every encoder, so a classifier has nothing to predict.")
 def test_a_classifier_is_pruned_against_its_own_labels(tiny_of):
     app = remove_heads(run_page("heads", model=tiny_of("classifier").name, tab="pruning"))
     assert "keep the label" in texts(app)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import torch
@@ -15,6 +15,7 @@ from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
+from transformer_viz.generate.translator import Translator
 from transformer_viz.views.heads.labels import IDLE, RULES, labels
 from transformer_viz.views.heads.repeats import REPEAT_STATISTICS, repeat_scores
 from transformer_viz.views.heads.sentences import Sentences
@@ -132,7 +133,7 @@ def every_head(model: Model) -> list[tuple[Kind, int, int]]:
 def targets_of(model: Model, sentences: Sentences) -> Sequence[str | Output]:
     """References, or else the model's own greedy translations or its labels. Others learn from the text."""
     if model.task.translates:
-        return sentences.references or translate(model, sentences.sources)
+        return sentences.references or translate(cast(Translator, model), sentences.sources)
     return [model.predict(source) for source in sentences.sources] if model.info.labels else ()
 
 
