@@ -45,6 +45,6 @@ def test_a_newcomer_is_served_in_the_middle_of_each_computation(page, tiny, monk
     monkeypatch.setattr(turns, "taken", taken)
     monkeypatch.setattr(probe, "pause", between_layers)
     text = "a red dog saw the cat"  # no other test's, so that nothing is cached
-    app = run_page(page, model=tiny.name, text=text, beam=1, clean=text, corrupted=text.replace("cat", "dog"))
+    app = run_page(page, model=tiny.name, text=text, beam=1, text_b=text.replace("cat", "dog"))
     assert not app.error and set(faults) == set()
     assert interrupted or page not in ("translate", "circuits")
