@@ -46,7 +46,7 @@ def arguments(name):
     function = tv
     for part in name.split("."):
         function = getattr(function, part)
-    parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "on_step"]
+    parameters = [each for each in inspect.signature(function).parameters.values() if each.name[:3] != "on_"]
     return [[each.name, each.kind.name, repr(each.default).replace(str(ROOT), ".")] for each in parameters]
 
 

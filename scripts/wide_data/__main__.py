@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from chinese import ChineseCopying, attested, commonest, names
+from chinese import ChineseCopying, attested, commonest, names, with_characters
 from copying import Copying
 from lexicon import words_and_phrases
 from opencc import OpenCC
@@ -115,6 +115,7 @@ def chinese(files: Files) -> None:
     for reverse in (True, False):
         words = commonest(counts, side=int(reverse)) + places
         if not reverse:
+            words = with_characters(words, plain)
             words += files.unshown([(en.capitalize(), zh) for en, zh in words[::2] if en.islower()])
         for name, pairs in (corpora | {"words": words}).items():
             files.write(name, [pair for pair in pairs if common.issuperset("".join(pair))], reverse)

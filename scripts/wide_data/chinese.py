@@ -144,6 +144,21 @@ def commonest(counts: Counter[Pair], side: int) -> list[Pair]:
     return list({entry[side]: entry for entry in ranked}.values())
 
 
+def with_characters(entries: Sequence[Pair], pairs: Sequence[Pair]) -> list[Pair]:
+    """The dictionary has 书本 for "book" and lacks 书. A far commoner character stands in."""
+    parts = [
+        (english, character) for english, chinese in entries if len(chinese) == 2 for character in chinese
+    ]
+    counts, everywhere = attested([*entries, *parts], pairs), Counter("".join(zh for _, zh in pairs))
+
+    def best(entry: Pair) -> Pair:
+        part = max(((entry[0], character) for character in entry[1]), key=counts.__getitem__)
+        telling = counts[part] > max(10, 4 * counts[entry], 0.1 * everywhere[part[1]])
+        return part if telling else entry
+
+    return [best(entry) for entry in entries]
+
+
 def names(pairs: Sequence[Pair]) -> Iterator[Pair]:
     """Places and people, which the dictionary lacks: each with the characters that keep it company."""
 
