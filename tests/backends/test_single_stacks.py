@@ -180,6 +180,10 @@ def test_pieces_mark_words_as_ours_do(tiny_of):
     assert (trace.source_special, trace.target_rows) == ([True, False, False, False, True], [3])
 
 
+def test_a_mask_and_a_separator_are_no_unseen_characters(tiny_of):
+    assert tiny_of("bert").vocabulary.unseen_characters("the [MASK] [SEP] a <mask> 猫") == "猫"
+
+
 def test_a_target_is_scored_where_it_is_predicted(tiny_of):
     for family, text, row in (("gpt2", "the cat", -1), ("bert", "the [MASK] saw", 2)):
         model = tiny_of(family)

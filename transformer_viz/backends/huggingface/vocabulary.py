@@ -17,6 +17,7 @@ _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _BYTES = {chr(byte): byte for byte in _PRINTABLE} | {
     chr(256 + index): byte for index, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))
 }
+_MASK = re.compile(r"\[MASK\]|<mask>", re.IGNORECASE)
 _HAN = re.compile("[\u4e00-\u9fff]")
 _WIDE = "[\u3001-\u303f\u4e00-\u9fff\uff01-\uff65]"
 _SPACE_IN_CHINESE = re.compile(f"(?<={_WIDE}) (?={_WIDE})")  # BERT's tokenizer makes each character a word
@@ -142,6 +143,10 @@ class MaskVocabulary(HuggingFaceVocabulary):
     def segments(self, ids: Tensor) -> Tensor:
         return self._segments.to(ids.device)[self._places(ids).clamp(max=len(self._segments) - 1)]
 
+    def unseen_characters(self, text: str) -> str:
+        """[MASK] and [SEP] are not spelt out, so a vocabulary without capitals reads them too."""
+        return super().unseen_characters(self._between.sub("", _MASK.sub("", text)))
+
     def _places(self, ids: Tensor) -> Tensor:
         """0 for the first token; for any other, one more than the separators before it."""
         separators = (ids == self._separator_id).long()
@@ -150,7 +155,7 @@ class MaskVocabulary(HuggingFaceVocabulary):
     def encode(self, text: str, side: Side = "source") -> list[int]:
         if side == "target":
             return super().encode(text, side)
-        masked = re.sub(r"\[MASK\]|<mask>", self._tokenizer.mask_token or r"\g<0>", text, flags=re.IGNORECASE)
+        masked = _MASK.sub(self._tokenizer.mask_token or r"\g<0>", text)
         return self._ids(*self._between.split(masked.strip(), maxsplit=1))
 
 
