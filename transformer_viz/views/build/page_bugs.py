@@ -43,7 +43,7 @@ def show_bugs() -> None:
 
 def _show_answers(run: Run, healthy: Run) -> None:
     def spelt(word: str, answer: str) -> str:
-        short = answer if len(answer) <= 12 else answer[:9] + "…"
+        short = answer if len(answer) <= 10 else answer[:9] + "…"
         return f":{'green' if answer == word[::-1] else 'red'}[{literal(short) or '∅'}]"
 
     rows = [(tr("Word"), tr("Alone"), tr("In a batch")), ("---",) * 3]
