@@ -116,7 +116,7 @@ def head_steps(model: Model, trace: Trace, kind: Kind, layer: int, head: int, qu
         q=site("q")[query],
         keys=site("k"),
         values=site("v"),
-        visible=trace.visible(kind)[query],
+        visible=trace.visible(kind)[query] & ~site("scores")[query].isneginf(),  # an edge may be cut
         divisor=info.score_divisor,
         bias=bias,
         angles=angles,

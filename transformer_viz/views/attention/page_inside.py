@@ -55,7 +55,8 @@ def show_inside(view: View) -> None:
         focus = pick_head(read_focus(view, kind), mean=False)
         query, name = _pick_query(focus)
         real = head_steps(view.model, view.trace(), kind, focus.layer, focus.head or 0, query)
-        real = replace(real, edited={})  # a head that is switched off shows the output that it loses
+        # The steps hold the app's other edits, and a head that is off shows the output that it loses.
+        real = replace(real, edited={}, factor=view.trace().score_factor)
         changes = what_ifs(real)
         labels = {"none": tr("As the model has it")} | {
             name: tr(each.label) for name, each in changes.items()
@@ -150,6 +151,11 @@ def _explain(step: Step, steps: HeadSteps, trace: Trace) -> str:
                 "Positions enter here: the head adds a learned number for each key's distance from the "
                 "query. It favours the place of “{key}”.",
                 key=keys[int(steps.bias.masked_fill(~steps.visible, -torch.inf).argmax())],
+            )
+        case "mask" if (cut := trace.visible(steps.kind)[steps.query] & ~steps.visible).any():
+            return tr(
+                "Your edit cuts the edge to “{key}”: it gets −∞, as a masked token does.",
+                key=keys[int(cut.int().argmax())],
             )
         case "mask" if steps.kind == "decoder":
             return tr(

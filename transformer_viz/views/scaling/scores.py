@@ -93,8 +93,9 @@ def score_histograms(traces: Mapping[str, Trace], kind: Kind, bins: int = 81) ->
 
 def _centred_scores(trace: Trace, kind: Kind) -> np.ndarray:
     scores, visible = trace.stack(kind, "scores"), trace.visible(kind)
+    visible = visible & ~scores.isneginf()  # a cut edge is hidden too
     row_means = scores.masked_fill(~visible, torch.nan).nanmean(-1, keepdim=True)
-    return (scores - row_means)[..., visible].flatten().double().numpy()
+    return (scores - row_means)[visible].double().numpy()
 
 
 def saturation_by_head(traces: Mapping[str, Trace], kind: Kind) -> pd.DataFrame:

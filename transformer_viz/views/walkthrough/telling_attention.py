@@ -57,7 +57,8 @@ def scale(tour: Tour) -> Telling:
         ]
     if tour.trace.score_factor != 1:
         sentences[2:] = [tr("That includes your edit, which multiplies every score by {factor}.")]
-    products = look.site("raw_scores")[look.query][tour.trace.visible(look.kind)[look.query]]
+    seen = tour.trace.visible(look.kind)[look.query] & look.site("scores")[look.query].isfinite()
+    products = look.site("raw_scores")[look.query][seen]
     divisor = decimal(info.score_divisor, 1)
     prose = say(
         *sentences,
