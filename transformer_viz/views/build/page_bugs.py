@@ -44,7 +44,8 @@ def show_bugs() -> None:
 def _show_answers(run: Run, healthy: Run) -> None:
     def spelt(word: str, answer: str) -> str:
         short = answer if len(answer) <= 10 else answer[:9] + "…"
-        return f":{'green' if answer == word[::-1] else 'red'}[{literal(short) or '∅'}]"
+        mark = ":green[✓]" if answer == word[::-1] else ":red[✗]"
+        return f"{mark} `{short or '∅'}`"  # code is narrow enough for a phone
 
     rows = [(tr("Word"), tr("Alone"), tr("In a batch")), ("---",) * 3]
     rows += [
