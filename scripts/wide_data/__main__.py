@@ -29,7 +29,7 @@ MORE_CORPORA = {
     "fr": {f"europarl-{n}": f"{{data}}/europarl/train-{n}.en-fr.tsv.gz" for n in (1, 2, 3, 4)},
 }
 CHINESE_CORPORA = ("everyday", "news", "learning", "abstracts", "computing")
-COPYING_PAIRS, ADDRESS_PAIRS = 60_000, 30_000
+COPYING_PAIRS, ADDRESS_PAIRS, AMOUNT_PAIRS = 60_000, 30_000, 20_000
 STOCK_PHRASE_WORDS = 4  # a corpus keeps a shown sentence that is no longer than this
 RARE_CHARACTER = 4  # one seen less often gets no piece of the vocabulary
 ROOT = Path(__file__).parents[2]
@@ -104,13 +104,16 @@ def chinese(files: Files) -> None:
     dictionary = files.read("{data}/chinese/train-words.en-zh.tsv.gz")
     counts = attested(dictionary, plain * 2 + running)
     places = files.unshown(list(names(plain)))
+    copying = ChineseCopying(running)
     corpora |= {
         "tatoeba": tatoeba("train"),
         "dictionary": dictionary,
         "quoted": files.unshown(
             [(f'"{en}"', f"“{zh}”") for en, zh in corpora["everyday"][::12] if len(en) < 50]
         ),
-        "copying": files.unshown(list(ChineseCopying(running).pairs(COPYING_PAIRS))),
+        "phrases": [pair for pair in corpora["everyday"] if len(pair[0].split()) <= 3],
+        "copying": files.unshown(list(copying.pairs(COPYING_PAIRS))),
+        "amounts": files.unshown(list(copying.amounts(AMOUNT_PAIRS))),
     }
     for reverse in (True, False):
         words = commonest(counts, side=int(reverse)) + places

@@ -75,6 +75,15 @@ class ChineseCopying(Copying):
         }
         return self._drawn(kinds, count)
 
+    def amounts(self, count: int) -> Iterator[Pair]:
+        """Converting 万 and 亿 is arithmetic, and takes more examples than copying does."""
+        short = [each for each in self.with_amount if len(each[0][0]) < 80]
+        kinds: dict[Callable[[], Pair], int] = {
+            lambda: self._replaced(short, self._large_amount): 1,
+            lambda: self._put(_AMOUNT_CARRIERS, self._large_amount()): 2,
+        }
+        return self._drawn(kinds, count)
+
     def _replaced(self, pool: list[tuple[Pair, list[Pair]]], make: Callable[[], Pair]) -> Pair:
         (english, chinese), found = self.chance.choice(pool)
         for old in found:
