@@ -3,25 +3,44 @@ from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 
+ANIMAL = "The animal didn't cross the street because it was too tired."
+CAT, DOG = "The cat is sleeping because it is tired.", "The dog is sleeping because it is tired."
 
-def click_tile(page, index):
-    """plotly listens on a layer above its bars, and only once the pointer has hovered."""
-    box = page.locator(".st-key-figure-patching .bars .point").nth(index).bounding_box()
+
+def click_point(page, figure, point):
+    """plotly listens on a layer above its marks, and only once the pointer has hovered."""
+    box = point.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=2)
-    page.locator(".st-key-figure-patching .hovertext").wait_for()
+    page.locator(f".st-key-figure-{figure} .hovertext").wait_for()
     page.mouse.down()
     page.mouse.up()
 
 
-def test_a_click_opens_a_head_another_patches_it_in_and_the_address_keeps_both(visitor):
-    page = visitor.open("circuits")
-    click_tile(page, 10)
+def test_a_cut_changes_the_output_on_the_spot_and_a_block_opens_on_its_neurons(visitor):
+    page = visitor.open("circuits", text=ANIMAL)
+    output = page.locator(".st-key-output-token")
+    expect(output).not_to_contain_text("nicht")
+    visitor.click(page.get_by_role("button", name="Cut", exact=True).first)
+    expect(output).to_contain_text("nicht")
+    page.go_back()
+    expect(output).not_to_contain_text("nicht")
+
+    blocks = visitor.wait().locator(".st-key-figure-route .scatterlayer .trace").last.locator(".point")
+    click_point(page, "route", blocks.nth(5))
+    expect(page.get_by_role("button", name="Turn off").first).to_be_visible()
+    assert visitor.parameters["open"] == "decoder.5.6"
+
+
+def test_a_head_is_patched_in_and_the_sentences_last_through_attention_and_back(visitor):
+    page = visitor.open("circuits", text=CAT, text_b=DOG, tab="heads")
+    click_point(page, "patching", page.locator(".st-key-figure-patching .bars .point").nth(10))
     heading = page.get_by_role("heading", name="Encoder layer 1, head 2")
     heading.wait_for()
     visitor.click(visitor.wait().get_by_role("button", name="Patch it into B"))
-    assert visitor.parameters["patched"] == "encoder.1.2"
     page.reload()
     expect(heading).to_be_visible()
     expect(page.get_by_text("B + 1 head")).to_be_visible()
-    page.go_back()
-    expect(page.get_by_role("button", name="Patch it into B")).to_be_visible()
+    visitor.wait()
+    visitor.follow("attention")
+    visitor.follow("circuits")
+    assert (visitor.parameters["text"], visitor.parameters["text_b"]) == (CAT, DOG)

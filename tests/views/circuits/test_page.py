@@ -57,7 +57,7 @@ def test_a_block_opens_on_its_neurons_and_one_can_be_switched_off(copier):
     ).groups()
     app.button(f"toggle-{neuron}").click().run()
     assert parameter(app, "edits") == f"decoder.1.n{neuron}"
-    assert promised in re.search(r"The model gives .*?%\.", said(app))[0]
+    assert promised in re.search(r"he model gives .*?%\.", said(app))[0]
 
 
 def test_edits_come_back_from_the_address_and_those_that_do_not_fit_are_dropped(tiny):
@@ -156,6 +156,23 @@ def test_nonsense_in_the_address_falls_back_to_the_closest_call(copier):
     plain = run_page("circuits", model=copier.name, text="der die")
     odd = {"fork": "1.x", "answer": 10**6, "rival": -1, "open": "decoder.0.0.9", "edges": 3}
     assert said(run_page("circuits", model=copier.name, text="der die", **odd)) == said(plain)
+
+
+@pytest.mark.parametrize(
+    ("page", "more"),
+    [
+        ("attention", {"tab": "inside", "kind": "cross", "layer": 1, "head": 0}),
+        ("attention", {}),
+        ("walkthrough", {}),
+        ("architecture", {}),
+        ("scaling", {}),
+    ],
+)
+def test_other_pages_show_a_cut_edge_without_a_stray_nan(copier, page, more):
+    edits = "cross.1.0.0.1,encoder.0.0.0.1,decoder.1.n3"
+    app = run_page(page, model=copier.name, text="der die", edits=edits, **more)
+    assert not app.error
+    assert not re.search(r"\bnan\b", said(app), re.IGNORECASE)
 
 
 def test_the_default_method_beats_a_random_order_in_the_deletion_test():

@@ -4,6 +4,7 @@ Tokens are taken out of the text. Zeroing their embeddings would hand occlusion 
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 
@@ -13,6 +14,7 @@ import torch
 
 from transformer_viz.analysis.attribution import METHODS, scores, tokens_read
 from transformer_viz.analysis.question import Question, ask, next_chances
+from transformer_viz.core.errors import InputError
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Search
 from transformer_viz.views.circuits.asked import parting
@@ -30,12 +32,15 @@ def deletion_test(
     `difference` is the logit difference that is left, and `found` the share of sentences that have lost
     that word. Attention and a random order are ranked beside the methods.
     """
-    pairs, rows = deletion_pairs(model), []
+    pairs, rows, scored = deletion_pairs(model), [], 0
     for done, texts in enumerate(pairs, start=1):
-        rows += _one_sentence(_contrast(model, texts), _differing(model, texts), np.random.default_rng(done))
+        with suppress(InputError):  # where integrated gradients are refused, no method is scored
+            chance = np.random.default_rng(done)
+            rows += _one_sentence(_contrast(model, texts), _differing(model, texts), chance)
+            scored += 1
         on_progress(done, len(pairs))
     table = pd.DataFrame(rows, columns=["method", "deleted", "difference", "found"])
-    return table.groupby(["method", "deleted"], sort=False).mean().reset_index().assign(sentences=len(pairs))
+    return table.groupby(["method", "deleted"], sort=False).mean().reset_index().assign(sentences=scored)
 
 
 def _contrast(model: Model, texts: Two) -> Question:

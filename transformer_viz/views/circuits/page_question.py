@@ -13,7 +13,6 @@ from transformer_viz.app.markdown import literal
 from transformer_viz.app.plain_view import check_length
 from transformer_viz.app.tasks import wording
 from transformer_viz.app.view import View, read_ids, spell_prefix
-from transformer_viz.app.warnings import shortened
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.wording import percent
@@ -28,6 +27,8 @@ OF_ONE_QUESTION = ("open", *OF_ONE_PAIR)
 _IN_WORDS = ("prefix_a", "answer_a", "answer_b")
 _NO_RIVAL = "none"
 _CANDIDATES = 6
+_REMOTE = 0.01
+_START_SHOWN = 40  # characters
 
 
 def read_question(view: View) -> Asked:
@@ -142,25 +143,25 @@ def _pick_token(view: View, asked: Asked, output: list[int]) -> None:
 def _in_a_sentence(view: View, asked: Asked, output: list[int]) -> str:
     names = _shown(view.model, asked.answers)
     chances = results.chances(view.model, asked)
-    values = {"answer": names[0], "chance": literal(percent(chances[0]))}
-    if len(names) == 1:
-        said = [tr("The model gives “**{answer}**” **{chance}**.", **values)]
+    given = [
+        f"“**{name}**” **{literal(percent(chance))}**" for name, chance in zip(names, chances, strict=True)
+    ]
+    values = {
+        "chances": given[0] if len(given) == 1 else tr("{one}, and {other}", one=given[0], other=given[1])
+    }
+    if not (asked.lead and view.task.writes):
+        said = [tr("The model gives {chances}.", **values)]
     else:
-        values |= {"rival": names[1], "other": literal(percent(chances[1]))}
-        said = [tr("The model gives “**{answer}**” **{chance}**, and “**{rival}**” **{other}**.", **values)]
-    if asked.lead and view.task.writes:
-        start = literal(shortened(view.task.spell(view.text, asked.lead).strip()[::-1], 40)[::-1])
-        own = list(asked.lead) == output[: len(asked.lead)]
-        said.insert(
-            0,
-            tr("After “{start}”:", start=start)
-            if own
-            else tr("After the forced start “{start}”:", start=start),
-        )
+        start = view.task.spell(view.text, asked.lead).strip()
+        values["start"] = literal(start if len(start) <= _START_SHOWN else f"…{start[-_START_SHOWN:]}")
+        if list(asked.lead) == output[: len(asked.lead)]:
+            said = [tr("After “{start}”, the model gives {chances}.", **values)]
+        else:
+            said = [tr("After the forced start “{start}”, the model gives {chances}.", **values)]
     if max(chances) < LIKELY:
-        said.append(f":gray[{tr('So this is not a choice that the model seriously considers.')}]")
-    elif min(chances) < 0.01:
-        said.append(f":gray[{tr('It is no close call.')}]")
+        said.append(_faint(tr("So this is not a choice that the model seriously considers.")))
+    elif min(chances) < _REMOTE:
+        said.append(_faint(tr("It is no close call.")))
     return " ".join(said)
 
 
@@ -220,6 +221,10 @@ def _in_words(
         if word.strip() and len(view.task.answer(view.text, word, start).target) > 1
     )
     return asked
+
+
+def _faint(text: str) -> str:
+    return f":gray[{text}]"
 
 
 def _shown(model: Model, ids: Sequence[int]) -> list[str]:

@@ -214,7 +214,7 @@ def _list_decisive(
     answer = literal(labels(model, asked.answers)[0])
     with st.expander(tr("The cuts that cost “{answer}” most", answer=answer)):
         for rank, (cut, outcome) in enumerate(list(decisive.items())[:_LISTED]):
-            title = f"{title_of(Edge.of(cut), tokens)} · {tr('Head {head}', head=cut.head)}"
+            title = " · ".join([title_of(Edge.of(cut), tokens), tr("Head {head}", head=cut.head)])
             st.button(
                 f"{literal(title)} · **{literal(percent(outcome.chances[0]))}**",
                 key=f"decisive-{rank}",

@@ -63,18 +63,18 @@ def strongest(route: pd.DataFrame, count: int) -> dict[Part, float]:
     or stand at the position that answers."""
     crossing = (route["kind"] == "cross") | (route["from_position"] != route["to_position"])
     edges = route[route["kind"].isin(KINDS) & crossing].nlargest(count, "flow")
-    last, blocks = route.iloc[0], route[route["kind"] == "feed_forward"]
-    stacks = blocks["to_site"].str.partition(".")[0] if len(blocks) else blocks["to_site"]
-    answering = (stacks == last["to_site"].partition(".")[0]) & (blocks["to_position"] == last["to_position"])
-    blocks = blocks.assign(stack=stacks)[answering | (blocks["flow"] >= edges["flow"].min())]
+    blocks = route[(route["kind"] == "feed_forward") & (route["flow"] >= edges["flow"].min())]
+    last = route.iloc[0]  # into the last stack's output, at the position that answers
     found: dict[Part, float] = {
         Edge(row["kind"], row["layer"], row["to_position"], row["from_position"]): row["flow"]
         for row in edges.to_dict("records")
     }
-    return found | {
-        Block(row["stack"], row["layer"], row["to_position"]): row["flow"]
-        for row in blocks.to_dict("records")
-    }
+    for layer in range(last["layer"] + 1):
+        block = Block(last["to_site"].partition(".")[0], layer, int(last["to_position"]))
+        found[block] = flow_of(route, block)
+    for row in blocks.to_dict("records"):
+        found[Block(row["to_site"].partition(".")[0], row["layer"], row["to_position"])] = row["flow"]
+    return found
 
 
 def flow_of(route: pd.DataFrame, part: Part) -> float:

@@ -56,7 +56,7 @@ def route_chart(
     blocks = [part for part in shown if isinstance(part, Block)]
     squares = {
         "symbol": "square",
-        "size": [7 + 12 * min(1, 2 * shown[block] ** 0.5) for block in blocks],
+        "size": [7 + 9 * min(1, 2 * shown[block] ** 0.5) for block in blocks],
         "color": [ORANGE if block == opened else GREEN for block in blocks],
         "line_width": 0,
         "opacity": 1,
@@ -188,7 +188,7 @@ def _labelled(figure: go.Figure, plan: _Plan, answer: str) -> go.Figure:
         figure.add_annotation(
             x=plan.x[plan.stack][plan.last],
             y=plan.height,
-            text=f"<b>{escape(answer)}</b>",
+            text=f"“<b>{escape(answer)}</b>”",
             yanchor="bottom",
             xanchor="right" if plan.last else "left",
             xshift=14 if plan.last else -14,
