@@ -21,7 +21,7 @@ _WORDS, _SENTENCES = 5, 3
 
 @dataclass(frozen=True)
 class Excitement:
-    ids: list[int]  # one sentence, as the neuron's stack read it
+    ids: list[int]  # one sentence, as the neuron's stack read it, without special tokens
     position: int
     activation: float
 
@@ -75,10 +75,13 @@ def _excitements(
         for index, activations in zip(batch, seen.pop(), strict=True):
             ids = examples[index].ids[stack]
             special = model.vocabulary.special(ids, "source" if stack == model.info.stacks[0] else "target")
-            idle = torch.tensor(special) | (torch.tensor(ids) == model.vocabulary.pad_id)
-            peaks = (activations[: len(ids)] * signs).masked_fill(idle[:, None], 0).max(0)
+            words = [at for at, id_ in enumerate(ids) if not special[at] and id_ != model.vocabulary.pad_id]
+            if not words:
+                continue
+            peaks = (activations[words] * signs).max(0)
             for own, peak, at, sign in zip(found, peaks.values, peaks.indices, signs, strict=True):
-                own += [Excitement(ids, int(at), float(peak * sign))] * bool(peak > 0)
+                if peak > 0:
+                    own.append(Excitement([ids[word] for word in words], int(at), float(peak * sign)))
     return [sorted(own, key=lambda each: -abs(each.activation))[:_SENTENCES] for own in found]
 
 

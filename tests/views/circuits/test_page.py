@@ -49,14 +49,15 @@ def test_a_click_on_a_token_finds_the_edge_whose_cut_changes_the_output(en_de):
     assert parameter(app, "edits") is None
 
 
-def test_a_block_opens_on_its_neurons_and_one_can_be_switched_off(copier):
-    ids = copier.translate("der die").ids
-    app = run_page("circuits", model=copier.name, text="der die", open="decoder.1.1", **at_token(ids, 1))
+def test_a_block_opens_on_its_neurons_and_one_can_be_switched_off(en_de):
+    ids = en_de.translate(CAT).ids
+    app = run_page("circuits", text=CAT, open="decoder.4.1", **at_token(ids, 1))
+    assert ":orange-background[" in said(app)
     neuron, promised = re.search(
         r"Neuron (\d+) writes towards .*?If off: (“[^”]*” <?\d+%)", said(app), re.S
     ).groups()
     app.button(f"toggle-{neuron}").click().run()
-    assert parameter(app, "edits") == f"decoder.1.n{neuron}"
+    assert parameter(app, "edits") == f"decoder.4.n{neuron}"
     assert promised in re.search(r"he model gives .*?%\.", said(app))[0]
 
 
@@ -150,6 +151,12 @@ def test_bad_input_is_named_and_stays_in_its_box(parameters, message):
     app = run_page("circuits", text=CAT, text_b=DOG, tab="heads", **parameters)
     assert message in app.error[0].value
     assert app.text_input("url-text").value == CAT
+
+
+def test_the_french_example_opens_on_a_pair_that_its_answers_fit():
+    app = run_page("circuits", model="en-fr", case=0)
+    assert parameter(app, "text") == "The car is slow because it is old."
+    assert "of the swing to “La”" in said(app)
 
 
 def test_nonsense_in_the_address_falls_back_to_the_closest_call(copier):

@@ -19,7 +19,7 @@ class Example:
 
 
 _TIRED = ("The cat is sleeping because it is tired.", "The dog is sleeping because it is tired.")
-_SLOW = ("The car is slow because it is small.", "The train is slow because it is small.")
+_SLOW = ("The car is slow because it is old.", "The train is slow because it is old.")
 _ARTICLE, _PRONOUN = marked("gender of the article"), marked("gender of the pronoun")
 _AGREEMENT = marked("singular or plural")
 

@@ -1,7 +1,6 @@
 """The Circuits page's first tab: the route to the token, and one edge or feed-forward block opened."""
 
 import math
-from collections.abc import Sequence
 
 import streamlit as st
 
@@ -231,13 +230,6 @@ def _chances(model: Model, asked: Asked, outcome: Outcome) -> str:
 
 def _excitement(model: Model, excitement: Excitement) -> str:
     ids, at = excitement.ids, excitement.position
-    tokens, special = model.vocabulary.tokens(ids), model.vocabulary.special(ids)
-
-    def text(places: Sequence[int]) -> str:
-        kept = [
-            ids[place] for place in places if not special[place] and ids[place] != model.vocabulary.pad_id
-        ]
-        return literal(model.vocabulary.decode(kept))
-
-    word = f":orange-background[**{literal(token_label(tokens[at]))}**]"
-    return f"{decimal(excitement.activation)} · {text(range(at))} {word} {text(range(at + 1, len(ids)))}"
+    before, after = (literal(model.vocabulary.decode(part)) for part in (ids[:at], ids[at + 1 :]))
+    word = literal(token_label(model.vocabulary.tokens([ids[at]])[0]))
+    return f"{decimal(excitement.activation)} · {before} :orange-background[**{word}**] {after}"
