@@ -166,7 +166,7 @@ def lens_curves(table: pd.DataFrame) -> go.Figure:
             "title": tr("Rank among all candidates"),
             "type": "log",
             "autorange": "reversed",
-            "tickvals": [1, 2, 3, 10, 100, 1000, 10_000, 100_000],
+            "tickvals": [1, 3, 10, 100, 1000, 10_000, 100_000],
         },
         dragmode=False,
     )

@@ -35,7 +35,9 @@ def read_question(view: View) -> Asked:
     """Draw the output, and say what the model gives the token that the address names."""
     _follow_link_in_words(view)
     asked, output = _from_address(view), view.trace().target_ids
-    _pick_token(view, asked, output)
+    if len(output) > 1:
+        _pick_token(view, asked, output)
+    _compare_with_unedited(view, output)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_in_a_sentence(view, asked, output), width="stretch")
         _pick_rival(view, asked)
@@ -132,6 +134,9 @@ def _pick_token(view: View, asked: Asked, output: list[int]) -> None:
         key="output-token",
         on_change=store,
     )
+
+
+def _compare_with_unedited(view: View, output: list[int]) -> None:
     if view.edits and not view.target:
         unedited = replace(view, edits=()).output()
         if unedited.ids == output:

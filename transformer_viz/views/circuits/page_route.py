@@ -170,7 +170,7 @@ def _show_block(view: View, asked: Asked, leading: Asked, block: Block) -> None:
     st.caption(tr("The neurons that push most towards “{answer}”:", answer=answer))
     for neuron in neurons:
         said = tr(
-            "**Neuron {neuron}** writes towards {words}.  \nIf off: {after}",
+            "**Neuron {neuron}** writes towards {words}  \nIf off: {after}",
             neuron=neuron.switch.neuron,
             words=" ".join(
                 f":gray-background[{literal(word) or '↵'}]" for word in labels(model, neuron.writes)
