@@ -103,9 +103,9 @@ def test_a_short_job_waits_for_none_of_a_crowd_of_heavy_ones(hall, monkeypatch):
 
 
 def test_a_heavy_job_past_the_limit_is_refused_as_it_proves_heavy_and_a_short_one_is_served(hall):
-    crowd(hall, limits.MAX_HEAVY, lambda: hall.arrives("x", 64) or hall.arrives("s", 3))
+    crowd(hall, limits.MAX_HEAVY, lambda: hall.arrives("x", 64) or hall.arrives("s", 8))
     story = hall.story()
-    assert [story.count(name) for name in "Hxs"] == [limits.MAX_HEAVY * 64, 4, 3]
+    assert [story.count(name) for name in "Hxs"] == [limits.MAX_HEAVY * 64, 16, 8]
     assert hall.refused == ["x"]
 
 
@@ -229,6 +229,7 @@ def test_a_page_shows_the_refusal_and_otherwise_leaves_no_bar(monkeypatch):
 
 def test_a_page_says_when_there_is_no_room_for_heavy_work(monkeypatch):
     monkeypatch.setattr(limits, "LIGHT", 0)
+    monkeypatch.setattr(limits, "GRACE", 0)
     monkeypatch.setattr(limits, "MAX_HEAVY", 0)
     assert "The server is busy" in run_page("translate", text="Nobody asked for this.").error[0].value
 

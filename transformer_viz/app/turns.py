@@ -13,6 +13,7 @@ from transformer_viz.core.language import tr
 from transformer_viz.core.pauses import Lock, holds_a_lock
 
 LIGHT = 0.2  # seconds at the model; a short sentence needs fewer
+GRACE = 1.0  # seconds that a job gets with no room for a heavy one: a slow machine stretches a short one
 LONG = 2.0  # seconds that a long job counts as having had from its start
 OLDEST_SHARE = 0.1  # of each second
 MAX_HEAVY = 24  # half-done jobs, each of which keeps its tensors; about one server's share of a class
@@ -43,7 +44,7 @@ class Job:
     def rank(self) -> tuple[int, int]:
         """Lowest first. It moves down a class each time that its seconds double."""
         served = max(self.served, LONG if self.long else 0)
-        return (0 if served < LIGHT else 1 + int(math.log2(served / LIGHT))), self.arrival
+        return (1 + int(math.log2(served / LIGHT)) if self.heavy or self.long else 0), self.arrival
 
 
 class Turns:
@@ -79,9 +80,9 @@ class Turns:
             if running := job is self._running:
                 self._charge(job)
             if job.served >= LIGHT and not (job.heavy or job.long):
-                if sum(other.heavy for other in [*self.waiting, self._running or job]) >= MAX_HEAVY:
+                job.heavy = sum(other.heavy for other in [*self.waiting, self._running or job]) < MAX_HEAVY
+                if not job.heavy and job.served >= GRACE:
                     raise NoRoom
-                job.heavy = True
             if locked or (running and self._first([job, *self.waiting]) is job):
                 job.called.set()
             else:
