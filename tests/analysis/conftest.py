@@ -16,6 +16,8 @@ def case(request, copier, make_copier, tiny_of, tmp_path_factory):
     if family in ("t5", "bart"):
         parts = t5_parts() if family == "t5" else bart_parts()
         return tv.load(f"hf:{save(tmp_path_factory.mktemp(family), *parts)}"), *texts, ("cat", "dog"), "the"
+    if family == "chat":
+        return tv.load(tiny_of(family).name, chat=True), *texts, ("cat", "dog"), "the"
     if family == "classifier":
         return tiny_of(family), *texts, ("positive", "negative"), ""
     ending = " [MASK] the" if "bert" in family else " a"

@@ -16,6 +16,6 @@ def test_a_classifier_loses_what_scoring_its_labels_without_the_head_gives(tiny_
 
 
 def test_a_chat_model_is_scored_on_the_message_and_not_its_template(tiny_of):
-    model = tiny_of("chat")
+    model = tv.load(tiny_of("chat").name, chat=True)
     scored = [model.vocabulary.decode(example.target).strip() for example in Bench(model, TEXTS).examples]
     assert scored == TEXTS

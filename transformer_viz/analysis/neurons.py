@@ -51,8 +51,8 @@ def pushing_neurons(
     words = _writes(question.model, f"{stack}.{layer}.feed_forward.contract", chosen, signs)
     excited = _excitements(question.model, stack, site, chosen, signs)
     return [
-        Neuron(switch, hidden[switch.neuron].item(), outcome, *more)
-        for (switch, outcome), *more in zip(best, words, excited, strict=True)
+        Neuron(switch, hidden[switch.neuron].item(), outcome, writes, sentences)
+        for (switch, outcome), writes, sentences in zip(best, words, excited, strict=True)
     ]
 
 

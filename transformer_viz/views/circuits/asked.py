@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import torch
 from torch import Tensor
 
 from transformer_viz.analysis.question import Question, ask
@@ -53,11 +54,11 @@ class Asked:
 
 
 def closest_call(trace: Trace) -> int:
-    """The place in the output at which another token was likeliest."""
+    """The place in the output at which another token was likeliest. An end token is the last resort."""
     assert trace.logits is not None
     chances = trace.logits[trace.target_rows].softmax(-1)
     chances[range(len(chances)), trace.target_ids] = 0
-    return int(chances.amax(-1).argmax())
+    return int((chances.amax(-1) - torch.tensor(trace.target_special).float()).argmax())
 
 
 def likeliest_but(chances: Tensor, other: int | None) -> int:

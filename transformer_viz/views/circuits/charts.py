@@ -112,7 +112,7 @@ def output_map(table: pd.DataFrame) -> go.Figure:
     )
     across = [token_label(token) for token in read["token"]]
     down = [token_label(token) for token in table.drop_duplicates("output_position")["output_token"]]
-    top = max(table["score"].abs().quantile(0.99), 1e-6)
+    top = max(float(table["score"].abs().quantile(0.99)), 1e-6)
     heat = go.Heatmap(
         z=scores.to_numpy(),
         text=[[escape(f"{row} ← {column}") for column in across] for row in down],

@@ -45,10 +45,10 @@ def deletion_test(
 
 def _contrast(model: Model, texts: Two) -> Question:
     """Where two whole outputs part; or else the next tokens whose probabilities differ most."""
-    if model.task.ends and (
-        found := parting(texts[0], *(model.predict(text, Search(1)).ids for text in texts))
-    ):
-        return found.of(model)
+    if model.task.ends:
+        own, other = (model.predict(text, Search(1)).ids for text in texts)
+        if found := parting(texts[0], own, other):
+            return found.of(model)
     gain = next_chances(model, texts[0]) - next_chances(model, texts[1])
     return ask(model, texts[0], (int(gain.argmax()), int(gain.argmin())))
 

@@ -36,7 +36,7 @@ def about_patches(table: pd.DataFrame, answers: Sequence[str]) -> str:
 
 def about_lens(table: pd.DataFrame) -> str:
     last = table.groupby("id", sort=False).tail(1)
-    own = table[table["id"] == last.loc[last["rank"].idxmin(), "id"]].to_dict("records")
+    own = table[table["id"] == last.nsmallest(1, "rank")["id"].iloc[0]].to_dict("records")
     token = literal(token_label(own[0]["token"]))
     if own[-1]["rank"] > 1:
         return tr(

@@ -124,11 +124,11 @@ class _Plan:
         """Each token's residual stream, as wide as all that passes through it at the end of each layer."""
         ends = route[route["to_site"].str.endswith("feed_forward.residual")]
         lines = []
-        for (site, layer, at), flow in (
-            ends.groupby(["to_site", "layer", "to_position"])["flow"].sum().to_dict().items()
+        for row in (
+            ends.groupby(["to_site", "layer", "to_position"])["flow"].sum().reset_index().to_dict("records")
         ):
-            stack = site.partition(".")[0]
-            if (x := self.x[stack].get(at)) is not None:
+            stack, layer, flow = row["to_site"].partition(".")[0], row["layer"], row["flow"]
+            if (x := self.x[stack].get(row["to_position"])) is not None:
                 lines.append((_width(flow, 14), (np.full(2, x), self.base[stack] + layer + np.arange(2.0))))
         return lines
 
