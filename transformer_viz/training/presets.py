@@ -125,7 +125,7 @@ PRESETS = {
     "en-de": _en_de,
     "en-fr": _en_fr,
     "zh-en": _zh_en,
-    "en-zh": _zh_en.changed(**_EN_ZH, init_from="zh-en", embeddings_from="", steps=2600),
+    "en-zh": _zh_en.changed(**_EN_ZH, init_from="zh-en", embeddings_from="", steps=2200),
     "twin": TrainSettings().changed(
         **_EN_DE,
         **_shape(2, 128, 512, 2),
