@@ -89,7 +89,7 @@ def change_from_the_baseline(model, text, answers):
     table = model.parts["decoder.embedding"].weight
 
     def blank(value, site):
-        value[:], value[:, 0] = table.mean(0), table[model.vocabulary.eos_id]
+        value[:] = table.mean(0)
 
     edits = [tv.Hook("decoder.embeddings", blank)]
     change = difference(model, text, answers) - difference(model, text, answers, edits=edits)
@@ -138,7 +138,7 @@ def test_integrated_gradients_converge_on_smollm2(real):
     asked = model, "The capital of Spain is", ("Madrid", "Rome")
     scores = tv.attribute(*asked, method="integrated_gradients").set_index("token").score
     assert scores.sum() == change_from_the_baseline(*asked)
-    assert scores["▁Spain"] > 1
+    assert scores.idxmax() == "▁Spain"
 
 
 def test_a_head_that_writes_nothing_contributes_nothing(tiny_folder):

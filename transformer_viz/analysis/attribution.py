@@ -86,6 +86,7 @@ class _Fading:
         self.question, self.baseline, self.measure = question, baseline, question.quick_measure()
         self.lengths = {f"{stack}.embeddings": len(ids) for stack, ids in question.example.ids.items()}
         self.tokens, self.rows = sum(self.lengths.values()), max(1, PASS_TOKENS // len(question.example))
+        self.least = torch.zeros(self.tokens)  # 1 for a token that `slopes` keeps at full strength
 
     @torch.no_grad()
     def values(self, strengths: Tensor) -> Tensor:
@@ -97,10 +98,10 @@ class _Fading:
         """`[row, step, token]`: how the measure changes with each token's strength, with all at the row's."""
         found = []
         for rows in strengths.split(max(1, self.rows // 2)):  # a graph takes far more memory
-            each = rows[:, None].repeat(1, self.tokens).requires_grad_()
+            each = rows[:, None].maximum(self.least).requires_grad_()
             steps = self._run(each).sum(0)
             found.append(torch.stack([torch.autograd.grad(s, each, retain_graph=True)[0] for s in steps], 1))
-        return torch.cat(found)
+        return torch.cat(found) * (1 - self.least)
 
     def _run(self, strengths: Tensor) -> Tensor:
         by_site = dict(zip(self.lengths, strengths.split(list(self.lengths.values()), 1), strict=True))
@@ -142,19 +143,25 @@ def _integrated_gradients(question: Question) -> Tensor:
     do, the stretch of the way that misses most is halved.
     """
     fading = _Fading(question, baseline(question))
+    ahead = torch.zeros(len(question.answer), fading.tokens)
+    if isinstance(fading.baseline, Tensor) and question.model.info.stacks == ("decoder",):
+        # Spare attention rests on the first token, and the way is full of cliffs while all tokens are alike.
+        # So that one goes its whole way first, and its score is simply the change.
+        fading.least[0] = 1
+        ahead[:, 0] = fading.values(torch.stack([0 * fading.least, fading.least])).diff(dim=0)[0]
 
     def stretches(start: float, end: float, count: int, size: int) -> list[_Stretch]:
         points, weights = (torch.tensor(each).float() for each in np.polynomial.legendre.leggauss(size))
         ends, half = torch.linspace(start, end, count + 1), (end - start) / count / 2
         slopes = fading.slopes((ends[:-1, None] + half * (points + 1)).flatten()).unflatten(0, (count, -1))
         found = torch.einsum("p,cpst->cst", half * weights, slopes)
-        changes = fading.values(ends[:, None]).diff(dim=0)
+        changes = fading.values(ends[:, None].maximum(fading.least)).diff(dim=0)
         return list(map(_Stretch, ends[:-1].tolist(), ends[1:].tolist(), found, changes))
 
     path = stretches(0, 1, 1, FIRST_POINTS)
-    change = path[0].change
+    change = path[0].change + ahead[:, 0]
     while True:
-        found = torch.stack([each.scores for each in path]).sum(0)
+        found = ahead + torch.stack([each.scores for each in path]).sum(0)
         misses = torch.stack([each.miss for each in path]) / change.abs().clamp(min=1)  # [stretch, step]
         off = torch.maximum(misses.sum(0).abs() / _MISSED_IN_ALL, misses.abs().sum(0) / _MISSED_BY_STRETCH)
         if off.max() <= 1:
@@ -173,20 +180,12 @@ def _integrated_gradients(question: Question) -> Tensor:
 
 
 def baseline(question: Question) -> Tensor | float:
-    """Zero, where a vector for the position remains.
-
-    Elsewhere the first norm would undo the fading until the very end, so it is the vocabulary's mean
-    embedding. A decoder alone rests its spare attention on the first token, which must stand out from the
-    others all the way: that one starts as the end-of-text token.
-    """
-    model, info = question.model, question.model.info
+    """Zero, where a vector for the position remains. Elsewhere the first norm would undo the fading until
+    the very end, so it is the vocabulary's mean embedding."""
+    info = question.model.info
     if info.positions in ("sinusoidal", "learned"):
         return 0.0
-    table = model.parts[f"{info.stacks[0]}.embedding"].weight.detach()
-    blank = table.mean(0)
-    if info.stacks == ("decoder",):
-        blank = torch.stack([table[model.vocabulary.eos_id], *[blank] * (len(question.example) - 1)])
-    return blank * info.embedding_scale
+    return question.model.parts[f"{info.stacks[0]}.embedding"].weight.detach().mean(0) * info.embedding_scale
 
 
 METHODS: dict[Method, Callable[[Question], Tensor]] = {
