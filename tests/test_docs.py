@@ -12,9 +12,7 @@ from transformer_viz.training.settings import TrainSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
-    page
-    for where in ("README*.md", "docs/*.md", "checkpoints/*/README.md")
-    for page in sorted(ROOT.glob(where))
+    page for where in ("*.md", "docs/*.md", "checkpoints/*/README*.md") for page in sorted(ROOT.glob(where))
 ]
 
 
