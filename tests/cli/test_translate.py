@@ -40,7 +40,7 @@ def test_a_line_is_read_as_typed_and_answered_on_one_line(translate, en_de):
 
 
 def test_a_lost_number_is_named(translate):
-    assert "line 1: the translation changes or drops 28374." in translate("a cat 28374", "--beam", 1)[2]
+    assert "line 1: The translation changes or drops 28374." in translate("a cat 28374", "--beam", 1)[2]
 
 
 def test_blank_text_is_a_line_and_empty_input_is_none(translate):
@@ -77,14 +77,14 @@ def test_a_pipe_gets_each_answer_before_it_sends_more_even_in_an_ascii_locale(ti
 
 def test_unseen_script_is_translated_with_a_few_warnings(translate):
     status, out, err = translate("--beam", 1, stdin=("a cat\n" + "注意\n" * 20).encode())
-    warnings = [line for line in err.splitlines() if "never saw '注意'" in line]
+    warnings = [line for line in err.splitlines() if "never saw 注 意" in line]
     assert (status, out.count("\n"), len(warnings)) == (0, 21, 5)
     assert warnings[0].startswith("warning: standard input, line 2:")
 
 
 def test_a_translation_that_never_ends_is_flagged(translate, tiny):
     assert not tiny.translate("a cat", beam=1).complete  # the model is untrained
-    assert "line 1: the translation was cut" in translate("a cat", "--beam", 1)[2]
+    assert "line 1: This is cut short" in translate("a cat", "--beam", 1)[2]
 
 
 @pytest.mark.parametrize(

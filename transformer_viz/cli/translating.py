@@ -5,12 +5,13 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Sequence
 
+from transformer_viz.app.warnings import describe_warning
 from transformer_viz.core.errors import InputError
 from transformer_viz.data.reading import Sentence, pass_translated
 from transformer_viz.generate.beam_search import BEAM, LENGTH_PENALTY
 from transformer_viz.generate.engine import EngineTranslator
 from transformer_viz.generate.loading import DEFAULT_MODEL, load_translator
-from transformer_viz.generate.text_translation import TextWarning, read_text, translate_readings
+from transformer_viz.generate.text_translation import read_text, translate_readings
 from transformer_viz.generate.translator import Translator
 
 _WARNINGS_OF_A_KIND = 5
@@ -68,8 +69,9 @@ class NumberedTranslator:
         translations = translate_readings(self.model, readings, self._beam, (), self._length_penalty)
         for translation in translations:
             self._done += 1
-            for kind, message in dict.fromkeys((one.kind, _message(one)) for one in translation.warnings):
-                self._warn(kind, message)
+            for message, kind in {describe_warning(one): one.kind for one in translation.warnings}.items():
+                if message:
+                    self._warn(kind, message)
         return [translation.text.replace("\n", " ") for translation in translations]
 
     def _warn(self, kind: str, message: str) -> None:
@@ -86,17 +88,3 @@ def _open(arguments: Namespace) -> Translator:
     if arguments.device not in ("cpu", "auto"):
         raise InputError(f"--engine ctranslate2 runs on the CPU. For {arguments.device}, use --engine torch.")
     return EngineTranslator(load_translator(name, target_language=language))
-
-
-def _message(warning: TextWarning) -> str:
-    match warning.kind:
-        case "unseen":
-            return f"the model never saw {''.join(warning.values[:20])!r}, so the translation is unreliable."
-        case "number" | "address":
-            return f"the translation changes or drops {' and '.join(warning.values[:5])}."
-        case "unknown-token":
-            return "<unk> stands for a character that the model's vocabulary lacks, so it cannot write it."
-        case "doubt":
-            return f"the translation is doubtful: check {' and '.join(map(repr, warning.values))}."
-        case "cut":
-            return "the translation was cut at the length limit."
