@@ -12,7 +12,6 @@ from transformer_viz.views.positions.encoding import (
     initial_norms,
     input_norms,
     input_terms,
-    relative_bias,
     rotation,
     rotation_error,
     similarity_by_offset,
@@ -72,11 +71,6 @@ def test_stored_lengths_are_those_of_the_embedding_matrix(tiny):
 
 def test_lengths_before_training_at_the_papers_width():
     assert initial_norms(512) == pytest.approx({"stored": 1, "scaled": 22.6, "position": 16}, rel=0.005)
-
-
-def test_a_relative_bias_follows_key_minus_query_and_holds_past_its_ends():
-    table = torch.tensor([[-1.0, 0, 5]])
-    assert relative_bias(table, 3).tolist() == [[[0, 5, 5], [-1, 0, 5], [-1, -1, 0]]]
 
 
 def test_a_bias_table_is_cut_around_offset_zero():

@@ -53,7 +53,7 @@ def repeated_trace(
         return None
     lead, *run = drawn  # heads rest on a first token, which would pass for finding its copy
     ids = [lead, *run, *run]
-    target = [*ids, model.vocabulary.eos_id] if len(model.info.stacks) == 2 else None
+    target = [*ids, model.vocabulary.eos_id] if model.task.translates else None
     (trace,) = model.trace_examples([""], [""], [model.lay_out([*opening, *ids, *closing], target)], ())
     return trace, run
 

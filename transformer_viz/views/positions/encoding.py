@@ -129,13 +129,6 @@ def initial_norms(d_model: int) -> dict[str, float]:
     return {"stored": stored, "scaled": stored * d_model**0.5, "position": position}
 
 
-def relative_bias(table: Tensor, length: int) -> Tensor:
-    """`[head, query, key]`: what a `[head, offset]` table adds to the scores. The offset is key − query."""
-    middle = table.size(1) // 2
-    offsets = torch.arange(length) - torch.arange(length)[:, None]
-    return table[:, middle + offsets.clamp(-middle, middle)]
-
-
 def bias_by_offset(table: Tensor, reach: int) -> pd.DataFrame:
     """A `[head, offset]` table out to ±`reach`, with the columns `head`, `offset` and `bias`."""
     bias = cells(table, "head", "offset", "bias")
