@@ -18,7 +18,7 @@ from transformer_viz.core.files import save_as
 from transformer_viz.core.language import tr
 from transformer_viz.core.saturation import saturation
 from transformer_viz.core.spec import ATTENTION, KINDS, Kind, Stack, attention_site
-from transformer_viz.core.words import token_label
+from transformer_viz.core.words import follows_break, token_label
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -212,7 +212,10 @@ class Trace:
 
 def bertviz_labels(stream: Stream) -> list[str]:
     """BertViz pastes tokens into a script element. An invisible word joiner keeps `<` from opening a tag."""
-    return [token_label(token).replace("<", "<\u2060") for token in stream.tokens]
+    return [
+        token_label(token, follows_break(stream.tokens, stream.special, at)).replace("<", "<\u2060")
+        for at, token in enumerate(stream.tokens)
+    ]
 
 
 def _is_trace(start: bytes) -> bool:

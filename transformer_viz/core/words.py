@@ -24,11 +24,20 @@ def spell(pieces: Sequence[str]) -> str:
     return raw.decode(errors="replace").replace(WORD_START, "") or WORD_START
 
 
-def token_label(token: str) -> str:
+def token_label(token: str, after_break: bool = False) -> str:
     """A piece for reading: `▁dog` opens a word and is "dog"; `ing` continues one and is "·ing"."""
     if token.startswith("▁"):
         return token[1:] or "␣"
+    if after_break:
+        return token
     return f"·{token}" if token[:1].isalnum() and token[0] < "\u2e80" else token  # CJK has no word breaks
+
+
+def follows_break(tokens: Sequence[str], special: Sequence[bool], at: int) -> bool:
+    """No word is continued at the start, or after a line break or a mark such as <|im_start|>."""
+    return (
+        not at or tokens[at - 1].endswith("<0x0A>") or (special[at - 1] and not tokens[at - 1][-1].isalnum())
+    )
 
 
 def _opens_word(tokens: Sequence[str], special: Sequence[bool], at: int) -> bool:

@@ -7,8 +7,8 @@ import torch
 from transformer_viz.core.spec import KINDS
 from transformer_viz.views.attention.head_steps import head_steps
 from transformer_viz.views.attention.head_steps_chart import steps_figure
-from transformer_viz.views.shared.map_charts import heatmap, lines
-from transformer_viz.views.shared.maps import AttentionMap
+from transformer_viz.views.shared.map_charts import axis_labels, heatmap, lines
+from transformer_viz.views.shared.maps import AttentionMap, Axis
 from transformer_viz.views.shared.tiles import overview
 
 SOURCE, TARGET = ["▁the", "▁cat", "▁the", "▁size", "</s>"], ["▁die", "▁Größe", "</s>"]
@@ -85,3 +85,11 @@ def test_the_softmax_of_the_scores_printed_gives_the_map(tiny, kind):
     )
     assert torch.allclose(masked.softmax(0), trace.attention[kind][1, 1, 2], atol=5e-3)
     assert torch.allclose(weights, trace.attention[kind][1, 1, 2], atol=1e-3)
+
+
+def test_a_word_after_a_line_break_is_not_the_rest_of_one():
+    tokens = ["<|im_start|>", "user", "<0x0A>", "What", "s", "?", "<|im_end|>", "<0x0A>", "Par", "is"]
+    axis = Axis(tokens, [at in (0, 1, 2, 6, 7) for at in range(len(tokens))], "text")
+    shown = axis_labels(axis)
+    assert (shown[1], shown[3:5], shown[8:]) == ("user", ["What", "·s"], ["Par", "·is"])
+    assert axis_labels(axis.without_special()[0]) == ["What", "·s", "?", "Par", "·is"]

@@ -12,6 +12,7 @@ from tests.headless import run_page
 from tests.packed import tensor
 from transformer_viz.app.plain_view import PlainView
 from transformer_viz.core.language import speaking
+from transformer_viz.views.shared.blocks import scores_formula
 from transformer_viz.views.walkthrough.lesson import lesson
 from transformer_viz.views.walkthrough.prose import Token, say, share
 from transformer_viz.views.walkthrough.report import Report
@@ -270,3 +271,13 @@ def test_a_cut_edge_reaches_the_browser_as_a_place_and_not_as_an_infinity(copier
     edits = [tv.CutEdge("encoder", layer, head, 1, 0) for layer in range(3) for head in range(2)]
     look = lesson(plan_tour(copier, copier.trace(TEXT, "the", edits=edits)))["looks"]["main"]
     assert look["cut"] == [[1, 0]] and tensor(look["scores"]).isfinite().all()
+
+
+def test_a_divisor_of_the_models_own_is_not_called_the_root_of_d_k(tiny_of, tours):
+    gemma = tiny_of("gemma3_text")
+    assert gemma.info.score_divisor == 3 != gemma.info.d_k**0.5
+    told = str(lesson(tour_of(gemma, TEXT))["steps"])
+    assert "√9 = 3.0" in told
+    assert '√<span class="root">9</span>' in told
+    assert r"\sqrt{9}" in scores_formula("decoder", gemma.info, "S", "B")
+    assert r"\sqrt{d_k}" in scores_formula("decoder", tours["gpt2"].info, "S", "B")

@@ -18,7 +18,7 @@ from transformer_viz.views.attention.head_steps import HeadSteps, head_steps
 from transformer_viz.views.attention.head_steps_chart import Step, steps_figure
 from transformer_viz.views.attention.page_focus import Focus, pick_head, pick_kind, read_focus, read_rows
 from transformer_viz.views.attention.what_if import what_ifs
-from transformer_viz.views.shared.blocks import scores_formula
+from transformer_viz.views.shared.blocks import own_root, scores_formula
 from transformer_viz.views.shared.map_charts import axis_labels
 from transformer_viz.views.shared.maps import attention_map
 
@@ -214,10 +214,11 @@ def _explain_scale(steps: HeadSteps) -> str:
         text = tr("This model does not divide its products.")
     else:
         spread = float(steps.products.std(correction=0))
+        root = own_root(steps.divisor, len(steps.q)) or "d_k"
         text = tr(
             "Dividing by {name} = {divisor:.3g} keeps the softmax soft: the products' spread falls "
             "from {before:.2f} to {after:.2f}.",
-            name="$d_k$" if steps.divisor == len(steps.q) else r"$\sqrt{d_k}$",
+            name="$d_k$" if steps.divisor == len(steps.q) else rf"$\sqrt{{{root}}}$",
             divisor=steps.divisor,
             before=spread,
             after=spread / steps.divisor,

@@ -25,6 +25,7 @@ from transformer_viz.views.scaling.scores import (
     score_histograms,
     trained_divisor,
 )
+from transformer_viz.views.shared.blocks import own_root
 from transformer_viz.views.shared.map_charts import heatmap
 from transformer_viz.views.shared.maps import attention_map, kind_names
 from transformer_viz.views.shared.run_logs import SATURATION_MEASURES
@@ -115,6 +116,6 @@ def _how_it_was_trained(info: ModelSpec) -> str:
         return tr("This model was trained with no √d_k.")
     return tr(
         "This model was trained to divide its scores by {divisor} = {value:.3g}.",
-        divisor=divisor,
+        divisor=f"√{root}" if (root := own_root(info.score_divisor, info.d_k)) else divisor,
         value=info.score_divisor,
     )

@@ -1,5 +1,6 @@
 """The boxes of the paper's Figure 1 for a loaded model: which exist, and what each one is."""
 
+import math
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -194,11 +195,17 @@ def with_partners(text: str, info: ModelSpec) -> str:
     return text.replace("d_k/2", str(info.rotary_pairs)) if 0 < 2 * info.rotary_pairs < info.d_k else text
 
 
+def own_root(divisor: float, d_k: int) -> str:
+    """What stands under the root in place of d_k, where a model such as Gemma sets its own. Else blank."""
+    return "" if divisor in (1, d_k) or math.isclose(divisor**2, d_k) else f"{divisor**2:g}"
+
+
 def scores_formula(kind: Kind, info: ModelSpec, products: str, bias: str) -> str:
     """What this model's softmax takes, in LaTeX, given the symbols of the products and of T5's bias."""
     scores = products
     if info.score_divisor != 1:
-        scores += r" / d_k" if info.score_divisor == info.d_k else r" / \sqrt{d_k}"
+        root = own_root(info.score_divisor, info.d_k) or "d_k"
+        scores += r" / d_k" if info.score_divisor == info.d_k else rf" / \sqrt{{{root}}}"
     if info.positions == "relative" and kind != "cross":
         scores += f" + {bias}"
     if ATTENTION[kind].causal:

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from transformer_viz.core.language import marked, tr
-from transformer_viz.core.words import token_label
+from transformer_viz.core.words import follows_break, token_label
 from transformer_viz.data.languages import language_name
 from transformer_viz.views.shared.maps import AttentionMap, Axis
 from transformer_viz.views.shared.theme import (
@@ -107,10 +107,11 @@ def opacity(strength: float) -> float:
 def axis_labels(axis: Axis) -> list[str]:
     if axis.unit == "word":
         return axis.labels
-    labels = [token_label(token) for token in axis.labels]
-    if axis.role == "text" and len(labels[0]) > 1:  # GPT-2 puts no space before a text's first word
-        labels[0] = labels[0].removeprefix("·")
-    return labels
+    in_a_text = axis.role == "text"  # where a first word has no space before it
+    return [
+        token_label(token, at in axis.openers or (in_a_text and follows_break(axis.labels, axis.special, at)))
+        for at, token in enumerate(axis.labels)
+    ]
 
 
 def axis_title(axis: Axis, part: str) -> str:

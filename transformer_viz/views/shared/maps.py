@@ -12,7 +12,7 @@ from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.spec import Kind, ModelSpec
 from transformer_viz.core.trace import START_TOKEN, Rows, Stream, Trace
-from transformer_viz.core.words import spell, word_spans
+from transformer_viz.core.words import follows_break, spell, word_spans
 from transformer_viz.generate.model import Model
 from transformer_viz.views.shared.cells import places
 
@@ -56,6 +56,7 @@ class Axis:
     role: Role
     language: str = ""
     unit: Literal["token", "word"] = "token"
+    openers: frozenset[int] = frozenset()  # positions that follow a break, though it is hidden now
 
     def words(self) -> tuple["Axis", Tensor]:
         """This axis in words, and `[word, token]`: 1 where the token is a piece of the word."""
@@ -71,7 +72,10 @@ class Axis:
         """This axis without special tokens, unless it has no others, and the positions kept."""
         kept = [at for at, special in enumerate(self.special) if not special or all(self.special)]
         labels, special = [self.labels[at] for at in kept], [self.special[at] for at in kept]
-        return replace(self, labels=labels, special=special), kept
+        openers = frozenset(
+            new for new, at in enumerate(kept) if follows_break(self.labels, self.special, at)
+        )
+        return replace(self, labels=labels, special=special, openers=openers), kept
 
 
 @dataclass(frozen=True, eq=False)

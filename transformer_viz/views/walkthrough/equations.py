@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from transformer_viz.core.language import tr
 from transformer_viz.core.spec import ModelSpec
+from transformer_viz.views.shared.blocks import own_root
 
 # The three that the picture colours.
 Q, K, V = '<i class="query">Q</i>', '<i class="key">K</i>', '<i class="value">V</i>'
@@ -105,7 +106,8 @@ def _projection(info: ModelSpec, symbol: str, letter: str) -> str:
 def _scaled(info: ModelSpec) -> str:
     if info.score_divisor == 1:
         return _PRODUCTS
-    return _fraction(_PRODUCTS, "$d$_{$k$}" if info.score_divisor == info.d_k else _root("$d$_{$k$}"))
+    size = own_root(info.score_divisor, info.d_k) or "$d$_{$k$}"
+    return _fraction(_PRODUCTS, size if info.score_divisor == info.d_k else _root(size))
 
 
 def _scores(info: ModelSpec) -> str:

@@ -2,6 +2,7 @@
 
 from transformer_viz.core.language import tr
 from transformer_viz.core.wording import decimal
+from transformer_viz.views.shared.blocks import own_root
 from transformer_viz.views.walkthrough.prose import Prose, Telling, Token, say, share
 from transformer_viz.views.walkthrough.tour import Look, Tour, label
 
@@ -59,11 +60,11 @@ def scale(tour: Tour) -> Telling:
         sentences[2:] = [tr("That includes your edit, which multiplies every score by {factor}.")]
     seen = tour.trace.visible(look.kind)[look.query] & look.site("scores")[look.query].isfinite()
     products = look.site("raw_scores")[look.query][seen]
-    divisor = decimal(info.score_divisor, 1)
+    root = f"√{own_root(info.score_divisor, info.d_k) or info.d_k} = {decimal(info.score_divisor, 1)}"
     prose = say(
         *sentences,
         size=info.d_k,
-        divisor=info.d_k if info.score_divisor == info.d_k else f"√{info.d_k} = {divisor}",
+        divisor=info.d_k if info.score_divisor == info.d_k else root,
         product=decimal(look.at_key("raw_scores"), 1),
         score=decimal(look.at_key("scores"), 1),
         undivided=share(products.double().softmax(-1).max().item(), 1),

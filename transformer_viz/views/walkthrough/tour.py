@@ -9,7 +9,7 @@ from torch import Tensor
 from transformer_viz.analysis.agreement import agreement_by_token
 from transformer_viz.core.spec import ATTENTION, Kind, ModelSpec, Stack, attention_site
 from transformer_viz.core.trace import Stream, Trace
-from transformer_viz.core.words import WORD_START, token_label
+from transformer_viz.core.words import WORD_START, follows_break, token_label
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.task import Task
 
@@ -168,10 +168,7 @@ def clarity(trace: Trace, kind: Stack) -> Tensor:
 
 
 def label(stream: Stream, at: int) -> str:
-    """No word is continued at the start, or after a line break or a mark, with or without a space."""
-    token, before = stream.tokens[at], stream.tokens[at - 1]
-    opens = not at or before.endswith("<0x0A>") or (stream.special[at - 1] and not before[-1].isalnum())
-    return (opens and token.removeprefix(WORD_START)) or token_label(token)
+    return token_label(stream.tokens[at], follows_break(stream.tokens, stream.special, at))
 
 
 def labels(stream: Stream) -> list[str]:
