@@ -121,7 +121,8 @@ def test_a_download_from_the_dark_theme_is_a_white_slide_that_names_its_model_an
         page = visitor.open("attention", model=small_model, tab="inside", layer=1, head=0, **SMALL)
         with page.expect_download() as saved:
             page.get_by_role("button", name="PNG").click()
-        assert saved.value.suggested_filename == "small_inside-a-head_cross_layer1-head0.png"
+        name = saved.value.suggested_filename
+        assert name.startswith("small_inside-a-head_cross_layer1-head0") and "the-cat-saw" in name
         with Image.open(saved.value.path()) as slide:
             assert slide.width * 9 == slide.height * 16
             assert max(slide.getcolors(2**24))[1] == (255, 255, 255, 255)

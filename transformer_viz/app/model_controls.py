@@ -17,6 +17,8 @@ from transformer_viz.generate.loading import DEFAULT_MODEL
 from transformer_viz.generate.model import Model
 from transformer_viz.store.checkpoint import CARD_FILE
 
+_CARDS = {"en": CARD_FILE, "zh": "README.zh-CN.md"}
+
 
 def pick_model(resets: Sequence[str] = ()) -> str:
     """Leaves "picked-model" or "unknown-model" in the session, for the rest of the header to act on."""
@@ -112,7 +114,9 @@ def model_card(model: Model) -> None:
             )
         )
         if info.folder and (card := info.folder / CARD_FILE).is_file():
-            if current_language() != "en":
+            if (translated := info.folder / _CARDS[current_language()]).is_file():
+                card = translated
+            else:
                 st.caption(tr("The card below is as its author wrote it."))
             with st.container(height=380, border=False, key="model-card"):
                 st.markdown(document(card.read_text("utf-8", errors="replace")), anchors=False)
