@@ -40,27 +40,30 @@ class Reader:
     def read(self, text: str) -> list[Sentence]:
         text = _INVISIBLE.sub("", text)
         lines = enumerate(split_lines(text))
-        sentences = [sentence for number, line in lines for sentence in self._line(line, number)]
+        traditional = bool(_HAN.search(text)) and _converter("t2s").convert(text) != text
+        sentences = [sentence for number, line in lines for sentence in self._line(line, number, traditional)]
         # A text that is all in the other language is a mistake, which the app points out.
         passed = pass_translated(sentences, self.language, self.target_language)
         return passed if any(sentence.read for sentence in passed) else sentences
 
-    def _line(self, line: str, number: int) -> list[Sentence]:
+    def _line(self, line: str, number: int, traditional: bool) -> list[Sentence]:
         if not self.language and self.unseen(".。") == ".。":  # a task on symbols, not prose
             return [Sentence(line.strip(), line.strip(), line=number)] if line.strip() else []
         return [
-            Sentence(typed, self._respell(typed), "" if at else marker, number)
+            Sentence(typed, self._respell(typed, traditional), "" if at else marker, number)
             for marker, item in (list_items(line, self.language) if self.language else [("", line)])
             for at, typed in enumerate(split_sentences(item, self.language))
         ]
 
-    def _respell(self, sentence: str) -> str:
+    def _respell(self, sentence: str, traditional: bool) -> str:
         if self.language and not has_words(sentence):
             return ""
         sentence = _APOSTROPHE.sub(self._apostrophe, " ".join(filter(None, sentence.split(" "))))
         if self.language in ("zh", "") and _HAN.search(sentence):
             # Taiwan's table also knows 著 for 着. A model that learned traditional characters keeps them.
             forms = [sentence, _converter("t2s").convert(sentence), _converter("tw2s").convert(sentence)]
+            if traditional:  # then a tie goes to the converted form
+                forms.reverse()
             sentence = min(dict.fromkeys(forms), key=lambda form: (len(self.unseen(form)), self.pieces(form)))
         return sentence_case(sentence, self.language, self.pieces)
 
