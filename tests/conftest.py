@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from hypothesis import HealthCheck, settings
 from streamlit import config, context
+from streamlit.components.v2.component_manager import BidiComponentManager
 from torch.nn.utils.rnn import pad_sequence
 
 import transformer_viz as tv
@@ -24,6 +25,14 @@ settings.load_profile("quick")
 
 WORDS = "the a cat dog saw runs sleeps big red der die ein Katze Hund sah läuft schläft Größe it's . , ?"
 COPIED = ["the", "a", "cat", "dog", "saw", "runs", "red", "der", "die", "Hund", "Größe", "注", "."]
+QUICK = ("core", "model", "data", "store", "generate")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in QUICK and not item.get_closest_marker("hub"):
+            item.add_marker("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -43,6 +52,8 @@ def on_loopback():
     config.set_option("server.address", "127.0.0.1")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(type(context), "headers", {"Host": "localhost"})
+        # Each AppTest would read every installed package's metadata, which takes longer than most pages do.
+        patch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
         yield
 
 
