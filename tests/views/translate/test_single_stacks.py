@@ -16,7 +16,7 @@ from tests.headless import run_page
 from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.generate.search import Search
 from transformer_viz.views.translate import predictions
-from transformer_viz.views.translate.charts import lens_grid
+from transformer_viz.views.translate.charts import candidate_grid, lens_grid
 
 TABS = ("overview", "candidates", "layers", "yours")
 TEXT = "the cat saw the"
@@ -135,3 +135,11 @@ def test_the_last_token_of_any_output_links_to_its_own_fork(tiny_of, family, tex
     assert [*lead, int(link["answer"])] == ids[: len(lead) + 1]
     circuits = run_page("circuits", **link)
     assert not circuits.error and model.task.pieces([ids[len(lead)]]) in messages(circuits.markdown)
+
+
+def test_a_chats_answer_opens_a_word_without_a_space(tiny_of):
+    model = tv.load(tiny_of("chat").name, chat=True)
+    trace = model.trace(TEXT, "cats")
+    assert not trace.target_tokens[0].startswith("▁")
+    grid = candidate_grid(predictions.candidates(trace, model), trace)
+    assert [label.startswith("·") for label in grid.layout.yaxis.ticktext[:2]] == [False, True]

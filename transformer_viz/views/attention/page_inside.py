@@ -214,11 +214,12 @@ def _explain_scale(steps: HeadSteps) -> str:
         text = tr("This model does not divide its products.")
     else:
         spread = float(steps.products.std(correction=0))
-        root = own_root(steps.divisor, len(steps.q)) or "d_k"
+        size = own_root(steps.divisor, len(steps.q)) or "d_k"
+        name = "$d_k$" if steps.divisor == len(steps.q) else rf"$\sqrt{{{size}}}$"
         text = tr(
             "Dividing by {name} = {divisor:.3g} keeps the softmax soft: the products' spread falls "
             "from {before:.2f} to {after:.2f}.",
-            name="$d_k$" if steps.divisor == len(steps.q) else rf"$\sqrt{{{root}}}$",
+            name=name,
             divisor=steps.divisor,
             before=spread,
             after=spread / steps.divisor,

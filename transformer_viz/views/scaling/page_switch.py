@@ -114,8 +114,10 @@ def _how_it_was_trained(info: ModelSpec) -> str:
         )
     if (divisor := trained_divisor(info)) == "nothing":
         return tr("This model was trained with no √d_k.")
+    if root := own_root(info.score_divisor, info.d_k):
+        divisor = f"√{root}"
     return tr(
         "This model was trained to divide its scores by {divisor} = {value:.3g}.",
-        divisor=f"√{root}" if (root := own_root(info.score_divisor, info.d_k)) else divisor,
+        divisor=divisor,
         value=info.score_divisor,
     )

@@ -12,11 +12,12 @@ from transformer_viz.core.wording import percent
 from transformer_viz.core.words import token_label
 from transformer_viz.data.languages import language_name
 from transformer_viz.views.shared.theme import BLUE, GREY, ORANGE, PALETTE, escape, styled, token_axis
+from transformer_viz.views.translate.predictions import opens_at
 
 
-def distribution_bars(table: pd.DataFrame) -> go.Figure:
+def distribution_bars(table: pd.DataFrame, opening: bool = False) -> go.Figure:
     """The rows of `predictions.distribution`. A click anywhere along one selects it, by `point_index`."""
-    labels = [token_label(token) if token else tr("all others") for token in table.token]
+    labels = [token_label(token, opening) if token else tr("all others") for token in table.token]
     series = {
         "probability": (tr("the model's probability"), [BLUE if token else GREY for token in table.token])
     }
@@ -85,7 +86,9 @@ def probability_bars(tables: Mapping[str, pd.DataFrame], trace: Trace) -> go.Fig
             row=1,
             col=column,
         )
-        labels = [token_label(token) for token in table.token]
+        labels = [
+            token_label(token, not step and opens_at(trace, 0)) for step, token in enumerate(table.token)
+        ]
         axis = token_axis(
             labels, title, range=[steps - 0.5, -0.5], tickfont={"size": 14}, ticklabelstandoff=6
         )

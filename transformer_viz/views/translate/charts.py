@@ -18,6 +18,7 @@ from transformer_viz.views.shared.theme import (
     token_axis,
     translucent,
 )
+from transformer_viz.views.translate.predictions import opens_at
 
 _ROW_HEIGHT = 32
 _ROOMY_COLUMNS = 8  # more leave no room for a percentage in each cell
@@ -50,7 +51,9 @@ def lens_grid(table: pd.DataFrame, trace: Trace) -> go.Figure:
 def _token_grid(table: pd.DataFrame, column: str, numbers: list[str], title: str, trace: Trace) -> go.Figure:
     """A token for each step and `column`, shaded by its probability. The token taken is in bold."""
     shades = table.pivot(index="step", columns=column, values="probability")
-    labels = [token_label(token) for token in table.token]
+    labels = [
+        token_label(token, opens_at(trace, step)) for step, token in zip(table.step, table.token, strict=True)
+    ]
     roomy = len(numbers) <= _ROOMY_COLUMNS
     cells = [_cell(*cell, roomy) for cell in zip(labels, table.taken, table.probability, strict=True)]
     heatmap = go.Heatmap(z=shades.to_numpy(), coloraxis="coloraxis", xgap=3, ygap=3, hoverinfo="skip")
@@ -66,7 +69,7 @@ def _token_grid(table: pd.DataFrame, column: str, numbers: list[str], title: str
         hovertemplate="%{customdata} <b>%{marker.color:.2%}</b><extra></extra>",
     )
     steps, width = shades.shape
-    rows = [token_label(token) for token in trace.target_tokens]
+    rows = [token_label(token, opens_at(trace, step)) for step, token in enumerate(trace.target_tokens)]
     language = language_name(trace.target_language)
     taken = tr("{language} token taken", language=language) if language else tr("Token taken")
     return styled(

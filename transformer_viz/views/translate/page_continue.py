@@ -62,7 +62,8 @@ def overview(view: View) -> None:
         clicks = parts.click_forces(
             "next", lambda point: predictions.extended(lead, table, point["point_index"])
         )
-        show_figure(distribution_bars(table), "next-token", table, views=[replace(view, target="")], **clicks)
+        bars = distribution_bars(table, predictions.opens_at(trace, -1))
+        show_figure(bars, "next-token", table, views=[replace(view, target="")], **clicks)
     parts.link_to_attention()
 
 

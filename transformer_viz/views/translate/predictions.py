@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from transformer_viz.core.trace import Trace
+from transformer_viz.core.words import follows_break
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output, Search
 from transformer_viz.views.shared.cells import cells
@@ -55,6 +56,14 @@ def distribution(
         return table if len(ids) < len(logits) else table[:-1]  # a classifier may have no others
     chances = search.chances(logits)
     return table.assign(chance=with_the_rest(chances), drawable=with_the_rest((chances > 0).long()))
+
+
+def opens_at(trace: Trace, step: int) -> bool:
+    """Whether this step's token opens a word even without a space, as a chat's answer does."""
+    read = trace.read
+    return "decoder" in trace.streams and follows_break(
+        read.tokens, read.special, trace.target_rows[step] + 1
+    )
 
 
 def extended(lead: list[int], table: pd.DataFrame, row: int) -> list[int] | None:
