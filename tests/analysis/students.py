@@ -133,6 +133,20 @@ RIGHT = {
             "[batch, query, key]",
         ),
         "renormalised": (attend(after=lambda w, m: w * m / (w * m).sum(-1, keepdim=True)), "seen"),
+        "no mask": (lambda q, k, v: attend()(q, k, v), "takes no mask"),
+        "always a mask, zero hides": (lambda q, k, v, mask: attend()(q, k, v, mask.bool()), "is seen"),
+        "always a mask, one hides": (
+            lambda q, k, v, m: (q @ k.mT / q.size(-1) ** 0.5 - 1e4 * m[:, None]).softmax(-1) @ v,
+            "is hidden",
+        ),
+        "a mask of 0 by default": (
+            lambda q, k, v, mask=0: (q @ k.mT / q.size(-1) ** 0.5 + mask).softmax(-1) @ v,
+            "added to the scores",
+        ),
+        "d_k as an argument": (
+            lambda q, k, v, d_k, mask=None: attend(lambda s, q, v: s / d_k**0.5)(q, k, v, mask),
+            "seen",
+        ),
         "bmm": (with_bmm, "one head"),
         "numpy": (in_numpy, "NumPy"),
         "heads third": (heads_third, "heads third"),
@@ -156,6 +170,7 @@ RIGHT = {
     },
     "positions": {
         "ours": (sinusoids, ""),
+        "width first": (lambda d_model, n: sinusoids(n, d_model), ""),
         "loops": (in_loops, ""),
         "exp": (with_exp, ""),
         "halves": (in_halves, "two halves"),
@@ -163,6 +178,7 @@ RIGHT = {
     },
     "schedule": {
         "ours": (learning_rate, ""),
+        "warmup second": (lambda step, warmup_steps, d: learning_rate(step, d, warmup_steps), ""),
         "two cases": (lambda s, d, w: (s / w if s < w else math.sqrt(w / s)) / math.sqrt(d * w), ""),
         "from zero": (lambda s, d, w: d**-0.5 * min((s + 1) ** -0.5, (s + 1) * w**-1.5), "from 0"),
         "tensors": (lambda s, d, w: torch.rsqrt(d) * torch.minimum(torch.rsqrt(s), s * w**-1.5), "tensors"),
@@ -170,6 +186,7 @@ RIGHT = {
     "smoothing": {
         "ours": (lambda x, t, e, pad: smoothed_cross_entropy(x, t, e)[t != pad], "each token"),
         "torch's own": (built_in, "all V tokens"),
+        "pad third": (lambda x, t, pad_idx, smoothing: built_in(x, t, smoothing, pad_idx), "all V tokens"),
         "wrong tokens": (smooth(), "V − 1"),
         "summed": (smooth(total=lambda losses, real: (losses * real).sum().item()), "sum over"),
         "kl": (by_kl, "KL divergence"),
@@ -184,6 +201,10 @@ WRONG = {
         "a bare number": (attend(lambda s, q, v: s / 10), "scale-other"),
         "no root": (attend(lambda s, q, v: s / q.size(-1)), "scale-d-k"),
         "precedence": (attend(lambda s, q, v: s / (q.size(-1) ** 1 / 2)), "scale-half"),
+        "unscaled, always a mask": (
+            lambda q, k, v, mask: attend(lambda s, q, v: s)(q, k, v, mask.bool()),
+            "no-scale",
+        ),
         "times": (attend(lambda s, q, v: s * q.size(-1) ** 0.5), "scale-multiplied"),
         "length": (attend(lambda s, q, v: s / s.size(-1) ** 0.5), "scale-axis"),
         "d_v": (attend(lambda s, q, v: s / v.size(-1) ** 0.5), "scale-axis"),

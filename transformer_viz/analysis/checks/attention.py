@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -27,7 +26,13 @@ from transformer_viz.analysis.checks.attention_ways import (
     SPELLINGS,
     UNASKED,
 )
-from transformer_viz.analysis.checks.calling import Function, Stopped, first_that_runs
+from transformer_viz.analysis.checks.calling import (
+    USUAL_NAMES,
+    Function,
+    Stopped,
+    first_that_runs,
+    parameters_of,
+)
 from transformer_viz.analysis.checks.findings import (
     Findings,
     Mistake,
@@ -43,8 +48,6 @@ from transformer_viz.core.language import tr
 from transformer_viz.model.attention import attention
 
 _EQUATION, _MASKS = "3.2.1", "3.2.3"
-_NAMES_OF_D_K = re.compile(r"_?(d_?(k|key|head)|(head|key|k)_(dim|size)|dim_(head|k)|depth)", re.IGNORECASE)
-_NAMES_OF_D_MODEL = re.compile(r"_?(d_?model|(model|embed|hidden)_(dim|size)|n_embd)", re.IGNORECASE)
 
 
 def check(function: Function, d_k: int | None = None) -> Findings:
@@ -68,10 +71,10 @@ def check(function: Function, d_k: int | None = None) -> Findings:
     ways = closest(steps, fits)
     if (not ways or ways[0].slip) and (divisor := _divisor(inputs, output)):
         names = _names_for(round(divisor**2), function)
-        if not d_k and any(map(_NAMES_OF_D_K.fullmatch, names)):
+        if not d_k and any(map(USUAL_NAMES["d_k"].fullmatch, names)):
             return check(function, round(divisor**2))
         other = _other_divisor(divisor, sizes.d_k)
-        if any(map(_NAMES_OF_D_MODEL.fullmatch, names)):
+        if any(map(USUAL_NAMES["d_model"].fullmatch, names)):
             other = BY_D_MODEL._replace(does=other.does)
         ways = ways or closest(([other], *steps[1:]), fits)
     if not ways:
@@ -102,7 +105,29 @@ def _settle(function: Function, sizes: Sizes) -> tuple[Caller, Sizes]:
         )
         for layout, arrays, each in product(LAYOUTS, (False, True), group)
     ]
-    return first_that_runs(options, lambda option: option[0](Inputs.of(option[1])))[0]
+    try:
+        return first_that_runs(options, lambda option: option[0](Inputs.of(option[1])))[0]
+    except Stopped as stopped:
+        with suppress(Stopped):
+            (_, sizes), caller = first_that_runs(options, lambda option: _always_masked(*option))
+            return caller, sizes
+        raise stopped
+
+
+def _always_masked(caller: Caller, sizes: Sizes) -> Caller:
+    """Given a mask that hides nothing. One that it reads as hiding all makes the queries irrelevant."""
+    inputs = Inputs.of(sizes)
+    callers = [replace(caller, blank=(shape, way.does)) for shape, way in product(MASK_SHAPES, SPELLINGS)]
+    first_that_runs(callers, lambda each: each(inputs))
+
+    def misfit(each: Caller) -> float:
+        with suppress(Stopped):
+            output = each(inputs)[0]
+            if output.isfinite().all() and not agree(output, each(inputs._replace(q=-inputs.q))[0]):
+                return float((output - _ours(inputs)).abs().max())
+        return math.inf
+
+    return min(callers, key=misfit)
 
 
 def _conventions(caller: Caller, sizes: Sizes, d_k: int | None) -> list[str]:
@@ -211,6 +236,8 @@ def _shown_by(caller: Caller, inputs: Inputs) -> Mistake:
 
 def _masking(caller: Caller, sizes: Sizes, scores: Tensor, softmax: Callable[[Tensor], Tensor]) -> Findings:
     """Judged with the student's own scores and softmax, so that a slip in those does not count twice."""
+    if [each.kind.name.startswith("VAR") for each in parameters_of(caller.function)] == [False] * 3:
+        return Findings(conventions=[tr("It takes no mask, so masking is not checked.")])
     inputs = Inputs.of(sizes)
     callers = (caller, replace(caller, arrays=True))  # NumPy code may run on tensors until it meets a mask
     try:

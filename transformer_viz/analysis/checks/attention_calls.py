@@ -2,13 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from inspect import Parameter, signature
+from inspect import Parameter
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from transformer_viz.analysis.checks.calling import Function, as_arrays, call, numbers, wrong_shape
+from transformer_viz.analysis.checks.calling import (
+    USUAL_NAMES,
+    Function,
+    as_arrays,
+    call,
+    numbers,
+    parameters_of,
+    wrong_shape,
+)
 from transformer_viz.core.language import marked
 
 
@@ -102,8 +110,13 @@ class Caller:
     function: Function
     layout: Layout
     arrays: bool  # NumPy's
+    blank: tuple[MaskShape, Function] | None = None  # its shape and spelling, if a mask must always be given
 
     def arguments(self, inputs: Inputs, mask: Tensor | None) -> dict[str, Any]:
+        if mask is None and self.blank:
+            shape, spell = self.blank
+            sizes = Sizes(len(inputs.q), inputs.q.size(1), inputs.q.size(2), inputs.k.size(2))
+            mask = shape.given(spell(torch.ones_like(shape.seen(sizes))))
         given = {name: self.layout.there(each) for name, each in inputs._asdict().items()} | {"mask": mask}
         return as_arrays(given) if self.arrays else given
 
@@ -121,13 +134,15 @@ class Caller:
         raise wrong_shape(given, first, wanted)
 
     def _by_its_signature(self, q: Any, k: Any, v: Any, mask: Any) -> Any:
-        """The mask may have any name and place, and may have no default."""
-        try:
-            later = [*signature(getattr(self.function, "forward", self.function)).parameters.values()][3:]
-        except (TypeError, ValueError):  # written in C
-            later = []
+        """The mask may have any name and place, and may have no default. d_k may be an argument."""
+        later = parameters_of(self.function)[3:]
+        needed = [
+            each.name for each in later if each.default is Parameter.empty and "VAR" not in each.kind.name
+        ]
+        widths = {name: q.shape[-1] for name in needed if USUAL_NAMES["d_k"].fullmatch(name)}
+        if mask is None and len(needed) == len(widths):
+            return self.function(q, k, v, **widths)
         named = next((each for each in later if "mask" in each.name), None)
         if named and named.kind is not Parameter.POSITIONAL_ONLY:
-            return self.function(q, k, v, **{named.name: mask})
-        needed = bool(later) and later[0].default is Parameter.empty and "VAR" not in later[0].kind.name
-        return self.function(q, k, v) if mask is None and not needed else self.function(q, k, v, mask)
+            return self.function(q, k, v, **widths, **{named.name: mask})
+        return self.function(q, k, v, mask, **widths)

@@ -1,8 +1,10 @@
 """Calling a student's function, which may raise, change its arguments or return anything."""
 
+import re
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +19,20 @@ T = TypeVar("T")
 R = TypeVar("R")
 Function = Callable[..., Any]
 _LIBRARIES = tuple(str(Path(each).parent) for each in (__file__, torch.__file__, np.__file__))
+USUAL_NAMES = {
+    role: re.compile(f"_?({names})", re.IGNORECASE)
+    for role, names in {
+        "d_k": "d_?(k|key|head)|(head|key|k)_(dim|size)|dim_(head|k)|depth",
+        "d_model": "d_?model|(model|embed|hidden)_(dim|size)|n_embd",
+        "length": "(max_)?(seq_)?len(gth)?",
+        "step": "step(_num)?",
+        "warmup": r"\w*warm_?up\w*",
+        "logits": "logits",
+        "targets": "targets?|labels?",
+        "epsilon": "eps(ilon)?|(label_)?smoothing",
+        "pad_id": r"pad\w*|ignore_index",
+    }.items()
+}
 
 
 class Stopped(Exception):
@@ -39,6 +55,25 @@ def call(function: Function, inputs: Mapping[str, Any]) -> Any:
     except Exception as error:
         raise Stopped(_raised(error, inputs)) from error
     return result
+
+
+def parameters_of(function: Function) -> list[Parameter]:
+    """A function that is written in C may show none."""
+    try:
+        return [*signature(getattr(function, "forward", function)).parameters.values()]
+    except (TypeError, ValueError):
+        return []
+
+
+def taking(function: Function, *roles: str) -> Function:
+    """`function` with its arguments in the order of `roles`, where its own names show another order."""
+    names = [each.name for each in parameters_of(function)[: len(roles)]]
+    named = {at: role for at, name in enumerate(names) for role in roles if USUAL_NAMES[role].fullmatch(name)}
+    if len(set(named.values())) < len(named):
+        return function
+    others = (role for role in roles if role not in named.values())
+    order = [roles.index(named.get(at) or next(others)) for at in range(len(roles))]
+    return lambda *values: function(*(values[at] for at in order))
 
 
 def numbers(result: Any) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from transformer_viz.analysis.checks.calling import Function, Stopped, call, numbers, wrong_shape
+from transformer_viz.analysis.checks.calling import Function, Stopped, call, numbers, taking, wrong_shape
 from transformer_viz.analysis.checks.findings import (
     Findings,
     Picture,
@@ -94,6 +94,7 @@ _STARTS = (
 
 
 def check(function: Function) -> Findings:
+    function = taking(function, "length", "d_model")
     tables = {sizes: _table(function, *sizes) for sizes in _SIZES}
 
     def fits(*does: Any) -> bool:

@@ -3,7 +3,14 @@
 import torch
 from torch import Tensor
 
-from transformer_viz.analysis.checks.calling import Function, call, first_that_runs, numbers, wrong_shape
+from transformer_viz.analysis.checks.calling import (
+    Function,
+    call,
+    first_that_runs,
+    numbers,
+    taking,
+    wrong_shape,
+)
 from transformer_viz.analysis.checks.findings import (
     Findings,
     Picture,
@@ -59,6 +66,7 @@ _JOINS = (
 
 
 def check(function: Function) -> Findings:
+    function = taking(function, *_NAMES)
     tensors, theirs = first_that_runs(range(3), lambda tensors: _rates(function, tensors))
     step, d_model, warmup = torch.tensor(_POINTS).double().T
 

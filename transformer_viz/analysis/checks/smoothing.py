@@ -15,6 +15,7 @@ from transformer_viz.analysis.checks.calling import (
     call,
     first_that_runs,
     numbers,
+    taking,
     wrong_shape,
 )
 from transformer_viz.analysis.checks.findings import (
@@ -158,6 +159,7 @@ _TOTALS = (
 
 
 def check(function: Function) -> Findings:
+    function = taking(function, *_Case._fields)
     cases = [_Case.of((5, 2, 4), 7, 0.1, 6), _Case.of((3, 6), 11, 0.3, 0), _Case.of((4, 4, 1), 9, 0.2, 1)]
     (flat, arrays), theirs = first_that_runs(
         product((False, True), repeat=2), lambda form: [_theirs(function, case, *form) for case in cases]
