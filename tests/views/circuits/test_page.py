@@ -8,6 +8,7 @@ from tests.headless import run_page
 from transformer_viz.app.edits import describe_edit, parse_edits, spell_edits
 from transformer_viz.core.wording import percent
 from transformer_viz.views.circuits.deletion import deletion_test
+from transformer_viz.views.circuits.findings import about_attribution
 from transformer_viz.views.circuits.names import head_title, share
 
 CAT, DOG = "The cat is sleeping because it is tired.", "The dog is sleeping because it is tired."
@@ -59,6 +60,21 @@ def test_a_block_opens_on_its_neurons_and_one_can_be_switched_off(en_de):
     app.button(f"toggle-{neuron}").click().run()
     assert parameter(app, "edits") == f"decoder.4.n{neuron}"
     assert promised in re.search(r"he model gives .*?%\.", said(app))[0]
+
+
+def test_neurons_whose_loss_changes_nothing_are_not_called_a_cause(en_de):
+    text = "My sister never drinks coffee in the evening."
+    app = run_page("circuits", text=text, open="decoder.5.3", **at_token(en_de.translate(text).ids, 3))
+    before, after = (re.search(rf"{lead} “abends” (\d+)%", said(app))[1] for lead in ("gives", "If off:"))
+    assert before == after and "No neuron found here matters much" in said(app)
+
+
+def test_attribution_explains_its_colours_and_says_when_a_taller_bar_stands_in_the_other_panel(en_de):
+    table = tv.attribute(en_de, CAT, ("Katze", "Kuh"), prefix="Die")
+    assert table.nlargest(1, "attention")["side"].item() != table.nlargest(1, "score")["side"].item()
+    app = run_page("circuits", text=CAT, tab="attribution", prefix_a="Die", answer_a="Katze", answer_b="Kuh")
+    assert "among the tokens of its panel" in said(app) and "Blue speaks for “Katze”" in said(app)
+    assert "panel" not in about_attribution(table[table["side"] == "source"], "Katze")
 
 
 def test_edits_come_back_from_the_address_and_those_that_do_not_fit_are_dropped(tiny):

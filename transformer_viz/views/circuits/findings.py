@@ -101,16 +101,25 @@ def about_attribution(table: pd.DataFrame, answer: str) -> str:
         "cause": literal(token_label(cause["token"])),
         "own": percent(cause["attention"]),
     }
+    scope = ""
+    if table["attention"].max() > seen["attention"]:  # a taller bar stands in the other panel
+        scope = " " + tr("That is among the tokens of its panel.")
     if seen["position"] == cause["position"]:
-        return tr(
-            "“{answer}” rests most on “**{cause}**”. "
-            "Here attention agrees: that token draws the most, {own}.",
+        return (
+            tr(
+                "“{answer}” rests most on “**{cause}**”. "
+                "Here attention agrees: that token draws the most, {own}.",
+                **values,
+            )
+            + scope
+        )
+    return (
+        tr(
+            "“{answer}” rests most on “**{cause}**”, which draws {own} of the attention. "
+            "Attention disagrees: it gives the most, {most}, to “**{seen}**”.",
+            most=percent(seen["attention"]),
+            seen=literal(token_label(seen["token"])),
             **values,
         )
-    return tr(
-        "“{answer}” rests most on “**{cause}**”, which draws {own} of the attention. Attention disagrees: it "
-        "gives the most, {most}, to “**{seen}**”.",
-        most=percent(seen["attention"]),
-        seen=literal(token_label(seen["token"])),
-        **values,
+        + scope
     )

@@ -28,6 +28,7 @@ from transformer_viz.views.circuits.route_chart import route_chart
 
 _EDGE_COUNTS, _USUAL_COUNT = (5, 10, 20, 40, 80, 160), 20
 _NOTABLE = 0.1  # the least fall in a probability that makes an edge worth naming as a cause
+_SLIGHT = 0.01  # a smaller fall hardly shows in whole percents
 _LISTED = 5
 
 
@@ -103,8 +104,9 @@ def _about_the_cause(
 def _explain(model: Model, asked: Asked, answer: str) -> None:
     widgets.select_slider(tr("Edges drawn"), "edges", _EDGE_COUNTS, _USUAL_COUNT, width=320)
     legend = tr(
-        "Information rises from the tokens. Blue lines are attention, green squares are feed-forward "
-        "blocks, and grey bands are each token's own stream. The wider, the more it carries."
+        "Information rises from the tokens. A blue line is an edge: one token attends to another. Green "
+        "squares are feed-forward blocks, and grey bands are each token's own stream. The wider, the more it "
+        "carries. Orange marks the one that is open."
     )
     test, before = results.route_test(model, asked), results.chances(model, asked)[0]
     if test.edges:
@@ -167,7 +169,11 @@ def _show_block(view: View, asked: Asked, leading: Asked, block: Block) -> None:
     if not neurons:
         st.caption(tr("No neuron was found to push towards “{answer}” here.", answer=answer))
         return
-    st.caption(tr("The neurons that push most towards “{answer}”:", answer=answer))
+    before = results.chances(model, leading)[0]
+    if all(before - neuron.without.chances[0] < _SLIGHT for neuron in neurons):
+        st.caption(tr("No neuron found here matters much to “{answer}” alone. The strongest:", answer=answer))
+    else:
+        st.caption(tr("The neurons that push most towards “{answer}”:", answer=answer))
     for neuron in neurons:
         said = tr(
             "**Neuron {neuron}** writes towards {words}  \nIf off: {after}",

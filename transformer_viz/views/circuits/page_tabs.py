@@ -7,6 +7,7 @@ from transformer_viz.analysis.decomposition import Detail
 from transformer_viz.app import url, widgets
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import contained_errors, look_at
+from transformer_viz.app.markdown import literal
 from transformer_viz.app.view import View
 from transformer_viz.core.language import marked, tr
 from transformer_viz.generate.model import Model
@@ -51,9 +52,14 @@ def show_attribution(view: View, asked: Asked) -> None:
             show_figure(
                 figures.attribution(table), "attribution", table, options=[_against(names), methods[method]]
             )
-            note = tr(
-                "Attention is from the position that answers, as a mean over all heads and layers. "
-                "Pale bars are special tokens."
+            colours = tr("Blue speaks for “{answer}”, and orange against it.", answer=literal(names[0]))
+            note = (
+                colours
+                + " "
+                + tr(
+                    "Attention is from the position that answers, as a mean over all heads and layers. "
+                    "Pale bars are special tokens."
+                )
             )
         st.caption(f"{tr(_HOW[method])} {note}")
     _show_deletion_test(model)
