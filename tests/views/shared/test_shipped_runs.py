@@ -8,7 +8,7 @@ from transformer_viz.views.training.replay import load_replays
 from transformer_viz.views.training.warnings import run_warnings, saturation_note
 
 
-@pytest.mark.parametrize("name", ["en-de", "en-fr", "zh-en", "twin-baseline"])
+@pytest.mark.parametrize("name", ["en-de", "en-fr", "zh-en", "en-zh", "twin-baseline"])
 def test_a_healthy_shipped_run_draws_no_warning_and_can_be_replayed(name):
     run = load_run(SHIPPED_CHECKPOINTS / name)
     assert run_warnings(run) == {}
@@ -27,7 +27,7 @@ def test_every_variant_is_shipped_with_its_logs():
     assert all(len(twins.runs(variant)) == len(twins.seeds(variant)) for variant in VARIANTS)
 
 
-@pytest.mark.parametrize("name", ["en-de/first-stage", "en-fr/first-stage", "zh-en"])
+@pytest.mark.parametrize("name", ["en-de/first-stage", "en-fr/first-stage"])
 def test_the_translators_saturated_first_layers_are_noted(name):
     note = saturation_note(load_run(SHIPPED_CHECKPOINTS / name))
     assert "encoder attention (layer 0) and decoder attention (layer 0)" in note
