@@ -243,3 +243,7 @@ def test_wan_and_yi_count_at_their_value(number, factor):
 def test_any_run_of_numerals_is_read_and_equals_itself(text, other, language):
     assert all(number in evened(text) for number in lost_numbers(text, other, language))
     assert not lost_numbers(text, text, language)
+
+
+def test_a_plain_word_alone_loses_a_capital_that_would_break_it_up(en_de):
+    assert [read(en_de, word) for word in ("Horse", "Kwame", "Yes")] == [["horse"], ["Kwame"], ["Yes"]]

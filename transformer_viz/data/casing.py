@@ -33,6 +33,9 @@ def sentence_case(sentence: str, language: str, pieces: Pieces) -> str:
     words = list(_WORD.finditer(sentence))
     if not words:
         return sentence
+    if language == "en" and sentence.isalpha() and sentence.istitle():
+        # A word looked up alone. In several pieces, a model would copy it as a name.
+        return _usual_spelling(sentence, pieces) if pieces(sentence.lower()) < pieces(sentence) else sentence
     if language == "en":
         spellings = _english(sentence, words, pieces)
     elif sentence.isupper() and len(words) > 1:
