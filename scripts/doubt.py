@@ -42,10 +42,10 @@ def main() -> None:
         return sum(any(one.kind == "doubt" for one in result.warnings) for result in again) / len(results)
 
     print(f"Of {len(good)} good (chrF ≥ {GOOD_CHRF}) and {len(bad)} bad (chrF < {BAD_CHRF}) translations:")
-    chosen = doubt.DOUBT_BELOW
-    for doubt.DOUBT_BELOW in sorted({0.45, 0.48, 0.51, 0.54, 0.57, 0.59, 0.6, 0.62, 0.63, 0.66, chosen}):
-        mark = "  (in use)" * (chosen == doubt.DOUBT_BELOW)
-        print(f"< {doubt.DOUBT_BELOW:.2f}: {doubted(good):4.0%} of good, {doubted(bad):4.0%} of bad{mark}")
+    print(f"as it is: {doubted(good):4.0%} of good, {doubted(bad):4.0%} of bad")
+    for percent in range(36, 68, 2):
+        doubt.DOUBT_BELOW[model.info.source_language, model.info.target_language] = percent / 100
+        print(f"below {percent / 100:.2f}: {doubted(good):4.0%} of good, {doubted(bad):4.0%} of bad")
 
 
 if __name__ == "__main__":

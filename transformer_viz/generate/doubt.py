@@ -8,14 +8,17 @@ from transformer_viz.data.negations import lost_negation
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
 
-DOUBT_BELOW = 0.61  # chosen on validation data
+# Chosen on validation data. A pair with Chinese has more ways to put a sentence, and each is less likely.
+DOUBT_BELOW = {("en", "zh"): 0.41, ("zh", "en"): 0.5}
+_USUALLY_BELOW = 0.61
 
 
 def doubtful_words(model: Model, source: str, translation: Output) -> tuple[str, ...]:
     """A negation that was lost, and the least likely word of an unsure translation."""
-    info = model.info
-    words = [lost_negation(source, translation.text, info.source_language, info.target_language)]
-    if info.target_language and confidence(translation.log_probs[model.opened(translation) :]) < DOUBT_BELOW:
+    languages = model.info.source_language, model.info.target_language
+    words = [lost_negation(source, translation.text, *languages)]
+    chosen = translation.log_probs[model.opened(translation) :]
+    if languages[1] and confidence(chosen) < DOUBT_BELOW.get(languages, _USUALLY_BELOW):
         words.append(_least_likely_word(model, translation))
     return tuple(filter(None, words))
 
