@@ -89,13 +89,13 @@ def test_a_folder_that_may_not_be_read_is_passed_over(monkeypatch, tiny_folder, 
 
 
 def test_the_list_is_grouped_by_shape_and_each_shape_starts_on_its_own_example(tiny_of, tiny_folder):
-    for family in ("roberta", "gpt2"):
+    for family in ("roberta", "gpt2", "chat"):
         shutil.copytree(tiny_of(family).name.removeprefix("hf:"), f"runs/{family}")
     app = run_page("translate", model=tiny_folder, text="the cat", beam=1)
     labels = app.selectbox(key="url-model").options[:-1]  # the last is the visitor's own folder
     groups = [group for group, _ in groupby(label.partition(" · ")[0] for label in labels)]
     assert groups == ["Translator", "Decoder", "Chat model", "Encoder", "Classifier"]
-    assert {"Decoder · runs/gpt2", "Encoder · runs/roberta"} < set(labels)
+    assert {"Decoder · runs/gpt2", "Chat model · runs/chat", "Encoder · runs/roberta"} < set(labels)
 
     app.selectbox(key="url-model").set_value("hf:runs/roberta").run()
     assert app.text_input(key="url-text").value == "The keys to the cabinet <mask> on the table."

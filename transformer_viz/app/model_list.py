@@ -102,8 +102,18 @@ def _name_and_group(folder: Path, shipped: list[str]) -> tuple[str, Group | None
             return name, "encoder-decoder"
         name = f"{HUGGING_FACE_PREFIX}{folder}"
         spec = read_config(folder, name)[1]
+        if spec.shape == "decoder" and not spec.labels and _has_chat_template(folder):
+            return name, "chat"
         return name, "classifier" if spec.labels else spec.shape
     return name, None
+
+
+def _has_chat_template(folder: Path) -> bool:
+    """Told from the files, since opening each listed folder's tokenizer would take seconds."""
+    settings = folder / "tokenizer_config.json"
+    return (folder / "chat_template.jinja").is_file() or (
+        settings.is_file() and bool(read_json(settings).get("chat_template"))
+    )
 
 
 def _shipped_label(name: str) -> str:

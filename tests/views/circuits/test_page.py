@@ -7,6 +7,7 @@ import transformer_viz as tv
 from tests.headless import run_page
 from transformer_viz.app.edits import describe_edit, parse_edits, spell_edits
 from transformer_viz.core.wording import percent
+from transformer_viz.views.circuits.asked import Asked
 from transformer_viz.views.circuits.deletion import deletion_test
 from transformer_viz.views.circuits.findings import about_attribution
 from transformer_viz.views.circuits.names import head_title, share
@@ -153,6 +154,13 @@ def test_every_tab_draws_for_every_task(family, tiny_of, letters_folder):
         assert [each.value for each in app.error] == []
         assert chart(app)["data"]
     assert not run_page("circuits", model=model.name, case=0).exception
+
+
+def test_a_chats_first_token_is_no_rest_of_a_word(tiny_of):
+    model = tv.load(tiny_of("chat").name, chat=True)
+    piece = next(id_ for id_ in range(model.info.vocab_size) if model.output_tokens([id_])[0] == "a")
+    assert Asked("the cat", (), (piece,)).labels(model) == ["a"]
+    assert Asked("the cat", (piece,), (piece,)).labels(model) == ["·a"]
 
 
 @pytest.mark.parametrize(

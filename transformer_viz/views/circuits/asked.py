@@ -12,6 +12,7 @@ from transformer_viz.core.edits import Edit
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.core.trace import Trace
+from transformer_viz.core.words import follows_break, token_label
 from transformer_viz.generate.joining import shared_length
 from transformer_viz.generate.model import Model
 from transformer_viz.generate.task import Answer
@@ -48,6 +49,14 @@ class Asked:
 
     def of(self, model: Model) -> Question:
         return ask(model, self.text, self.answers, self.lead, self.edits)
+
+    def labels(self, model: Model, ids: Sequence[int] = ()) -> list[str]:
+        """Of the answers, or of other tokens in their place. A chat's first token continues no word."""
+        read = model.task.fork(self.text, (), self.lead).example.ids.get("decoder", [])
+        opens = bool(read) and follows_break(
+            model.vocabulary.tokens(read), model.vocabulary.special(read), len(read)
+        )
+        return [token_label(token, opens) for token in model.output_tokens(ids or self.answers)]
 
     def turned(self) -> "Asked":
         return replace(self, answers=self.answers[::-1])

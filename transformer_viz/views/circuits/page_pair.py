@@ -15,7 +15,6 @@ from transformer_viz.core.words import token_label
 from transformer_viz.views.circuits import page_results as results
 from transformer_viz.views.circuits.asked import Asked, own_start, tells_apart
 from transformer_viz.views.circuits.examples import examples_for
-from transformer_viz.views.circuits.names import labels
 from transformer_viz.views.circuits.page_patching import show_maps
 from transformer_viz.views.circuits.page_question import (
     OF_ONE_PAIR,
@@ -89,7 +88,7 @@ def _start_of_b(other: View, a: Asked) -> tuple[int, ...]:
 
 
 def _say_whether_it_fits(view: View, other: View, both: Both) -> bool:
-    (a, b), names = both, [literal(name) for name in labels(view.model, both[0].answers)]
+    (a, b), names = both, [literal(name) for name in both[0].labels(view.model)]
     in_a, in_b = (results.chances(view.model, each) for each in both)
     if view.task.writes and list(b.lead) != other.output().ids[: len(b.lead)]:
         st.caption(
@@ -114,7 +113,7 @@ def _say_whether_it_fits(view: View, other: View, both: Both) -> bool:
         )
     )
     if (found := where_outputs_part(view, other)) and found not in (a, a.turned()):
-        first, second = map(literal, labels(view.model, found.answers))
+        first, second = map(literal, found.labels(view.model))
         label = tr("Ask where the outputs part: “{first}” or “{second}”", first=first, second=second)
         st.button(label, key="parting", type="primary", on_click=ask_instead, args=(found,))
     return False

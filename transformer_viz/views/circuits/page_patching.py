@@ -16,7 +16,7 @@ from transformer_viz.core.spec import attention_site
 from transformer_viz.core.wording import percent
 from transformer_viz.views.circuits import figures, findings
 from transformer_viz.views.circuits import page_results as results
-from transformer_viz.views.circuits.names import head_title, labels, share
+from transformer_viz.views.circuits.names import head_title, share
 from transformer_viz.views.circuits.page_results import Both
 from transformer_viz.views.circuits.patch_charts import Head
 from transformer_viz.views.shared.map_charts import heatmap
@@ -49,7 +49,7 @@ def show_maps(view: View, other: View, pairs: tuple[Both, ...]) -> None:
         found = (
             findings.about_positions(table, both[1].of(model))
             if by == "position"
-            else findings.about_patches(table, labels(model, both[0].answers))
+            else findings.about_patches(table, both[0].labels(model))
         )
         look_at(
             f"{found} :gray[{basis}]",
@@ -132,7 +132,7 @@ def _show_patch(
         if view.task.writes and (both[0].lead or both[1].lead)
         else tr("The model's output")
     )
-    names = labels(model, both[0].answers)
+    names = both[0].labels(model)
     lines = [["", title, *map(literal, names)], [":-", ":-", *["-:"] * len(names)]]
     lines += [
         [f"**{name}**", literal(text), *map(literal, map(percent, chances))]

@@ -20,7 +20,6 @@ from transformer_viz.generate.model import Model
 from transformer_viz.views.circuits import page_results as results
 from transformer_viz.views.circuits.asked import LIKELY, Asked, closest_call, likeliest_but, parting
 from transformer_viz.views.circuits.examples import Example, examples_for
-from transformer_viz.views.circuits.names import labels
 
 OF_ONE_PAIR = ("prefix_b", "pairs", "patched", "kind", "layer", "head")
 OF_ONE_QUESTION = ("open", *OF_ONE_PAIR)
@@ -124,7 +123,9 @@ def _pick_token(view: View, asked: Asked, output: list[int]) -> None:
         if (at := st.session_state["output-token"]) is not None:
             ask_instead(Asked(view.text, tuple(output[:at]), (output[at],)), rival=None)
 
-    names, at, words = _shown(view.model, output), len(asked.lead), wording(view.model)
+    places = (Asked(view.text, tuple(output[:at]), (id_,)) for at, id_ in enumerate(output))
+    names = [_shown(view.model, place)[0] for place in places]
+    at, words = len(asked.lead), wording(view.model)
     on_output = list(asked.lead) == output[:at] and at < len(output)
     st.session_state["output-token"] = at if on_output else None
     st.pills(
@@ -146,7 +147,7 @@ def _compare_with_unedited(view: View, output: list[int]) -> None:
 
 
 def _in_a_sentence(view: View, asked: Asked, output: list[int]) -> str:
-    names = _shown(view.model, asked.answers)
+    names = _shown(view.model, asked)
     chances = results.chances(view.model, asked)
     given = [
         f"“**{name}**” **{literal(percent(chance))}**" for name, chance in zip(names, chances, strict=True)
@@ -180,7 +181,7 @@ def _pick_rival(view: View, asked: Asked) -> None:
     ids = [id_ for id_ in dict.fromkeys([*likely, *asked.answers]) if id_ != asked.answers[0]]
     options: dict[object, str] = {
         id_: f"{name} · {literal(percent(chances[id_].item()))}" + "\u2060" * at
-        for at, (id_, name) in enumerate(zip(ids, _shown(view.model, ids), strict=True))
+        for at, (id_, name) in enumerate(zip(ids, _shown(view.model, asked, ids), strict=True))
     }
     options[_NO_RIVAL] = tr("no rival")
     with st.popover(tr("Another rival"), type="tertiary"), st.container(width=420):
@@ -215,7 +216,7 @@ def _in_words(
         present = likeliest_but(results.chances_after(model, view.text, tuple(lead), view.edits), opening)
     answers = [word if word.strip() or present is None else present for word in typed]
     asked = Asked.in_words(model, view.text, answers, start, view.edits)
-    measured = dict(zip(typed, labels(model, asked.answers), strict=True))
+    measured = dict(zip(typed, asked.labels(model), strict=True))
     st.session_state["measured"] = " ".join(
         tr(
             "“{word}” has several tokens, and the one measured is “{token}”.",
@@ -232,5 +233,5 @@ def _faint(text: str) -> str:
     return f":gray[{text}]"
 
 
-def _shown(model: Model, ids: Sequence[int]) -> list[str]:
-    return [literal(label) or "↵" for label in labels(model, ids)]
+def _shown(model: Model, asked: Asked, ids: Sequence[int] = ()) -> list[str]:
+    return [literal(label) or "↵" for label in asked.labels(model, ids)]

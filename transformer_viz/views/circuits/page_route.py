@@ -54,7 +54,7 @@ def show_route(view: View, asked: Asked) -> None:
 
     picture, panel = st.columns([5, 3], gap="medium")
     with picture:
-        answer = labels(model, leading.answers)[0]
+        answer = leading.labels(model)[0]
         figure = route_chart(route, shown, opened, answer)
         show_figure(
             figure, "route", route, options=[f"“{answer}”"], on_select=_open_clicked, selection_mode="points"
@@ -82,7 +82,7 @@ def show_route(view: View, asked: Asked) -> None:
 def _about_the_cause(
     model: Model, asked: Asked, decisive: dict[CutEdge, Outcome], tokens: dict[Stack, dict[int, str]]
 ) -> str:
-    answer, before = literal(labels(model, asked.answers)[0]), results.chances(model, asked)[0]
+    answer, before = literal(asked.labels(model)[0]), results.chances(model, asked)[0]
     cut, outcome = next(iter(decisive.items()), (None, None))
     if cut is None or outcome is None or before - outcome.chances[0] < _NOTABLE:
         return tr(
@@ -160,7 +160,7 @@ def _show_edge(view: View, asked: Asked, leading: Asked, edge: Edge, decisive: l
 
 
 def _show_block(view: View, asked: Asked, leading: Asked, block: Block) -> None:
-    model, answer = view.model, literal(labels(view.model, leading.answers)[0])
+    model, answer = view.model, literal(leading.labels(view.model)[0])
     for switch in view.edits:
         if isinstance(switch, AblateNeuron) and (switch.stack, switch.layer) == block[:2]:
             said = tr("**Neuron {neuron}** is off.", neuron=switch.neuron)
@@ -216,7 +216,7 @@ def _row(
 def _list_decisive(
     model: Model, asked: Asked, decisive: dict[CutEdge, Outcome], tokens: dict[Stack, dict[int, str]]
 ) -> None:
-    answer = literal(labels(model, asked.answers)[0])
+    answer = literal(asked.labels(model)[0])
     with st.expander(tr("The cuts that cost “{answer}” most", answer=answer)):
         for rank, (cut, outcome) in enumerate(list(decisive.items())[:_LISTED]):
             title = " · ".join([title_of(Edge.of(cut), tokens), tr("Head {head}", head=cut.head)])
@@ -230,7 +230,7 @@ def _list_decisive(
 
 
 def _chances(model: Model, asked: Asked, outcome: Outcome) -> str:
-    named = zip(labels(model, asked.answers), outcome.chances, strict=True)
+    named = zip(asked.labels(model), outcome.chances, strict=True)
     return " · ".join(f"“{literal(name)}” **{literal(percent(chance))}**" for name, chance in named)
 
 

@@ -16,7 +16,7 @@ from transformer_viz.views.circuits import page_results as results
 from transformer_viz.views.circuits.asked import Asked
 from transformer_viz.views.circuits.charts import deletion_curves, lens_curves
 from transformer_viz.views.circuits.examples import deletion_pairs
-from transformer_viz.views.circuits.names import METHOD_NAMES, labels
+from transformer_viz.views.circuits.names import METHOD_NAMES
 
 _HOW = {
     "occlusion": marked("Each token's embedding is set to zero in turn. Its score is what is lost."),
@@ -28,7 +28,7 @@ _HOW = {
 
 
 def show_attribution(view: View, asked: Asked) -> None:
-    model, names = view.model, labels(view.model, asked.answers)
+    model, names = view.model, asked.labels(view.model)
     with st.container(horizontal=True, vertical_alignment="center"):
         methods = {method: tr(METHOD_NAMES[method]) for method in METHODS}
         method = widgets.segmented(tr("Method"), "method", methods, label_visibility="collapsed")
@@ -66,7 +66,7 @@ def show_attribution(view: View, asked: Asked) -> None:
 
 
 def show_contributions(view: View, asked: Asked) -> None:
-    names = labels(view.model, asked.answers)
+    names = asked.labels(view.model)
     by: Detail = (
         "neuron" if widgets.toggle(tr("Split the feed-forward blocks into neurons"), "neurons") else "head"
     )
