@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from basics import negated, quoted, stock_phrases
 from chinese import ChineseCopying, attested, commonest, names, with_characters
 from copying import Copying
 from lexicon import words_and_phrases
 from opencc import OpenCC
+from teaching import taught
 
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.corpora import Pair, read_pairs
@@ -28,6 +30,7 @@ MORE_CORPORA = {
     "de": {f"europarl-{n}": f"{{data}}/taught/train-{n}.en-de.tsv.gz" for n in (1, 2)},
     "fr": {f"europarl-{n}": f"{{data}}/europarl/train-{n}.en-fr.tsv.gz" for n in (1, 2, 3, 4)},
 }
+DIALOGUE = "{data}/dialogue/train.en-de.tsv.gz"
 CHINESE_CORPORA = ("everyday", "news", "learning", "abstracts", "computing")
 COPYING_PAIRS, ADDRESS_PAIRS, AMOUNT_PAIRS = 60_000, 30_000, 20_000
 STOCK_PHRASE_WORDS = 4  # a corpus keeps a shown sentence that is no longer than this
@@ -66,21 +69,37 @@ class Files:
         (self.out / f"{name}.{'-'.join(rows[0])}.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in rows))
         print(f"{name}: {len(pairs):,} pairs")
 
+    def taught(self, name: str, spec: str, most_words: int) -> list[Pair]:
+        """The teacher takes minutes, so what it has written is kept."""
+        path = self.out / f"{name}.en-{self.language}.tsv"
+        if path.exists():
+            return self.read(str(path))
+        english = [pair[0] for pair in self.read(spec) if len(pair[0].split()) <= most_words]
+        return taught(list(dict.fromkeys(english)), self.language)
+
     def _is_shown(self, pair: Pair) -> bool:
         return any(fingerprint(side) in self.shown for side in pair)
 
 
 def european(files: Files) -> None:
     corpora = {name: files.read(spec) for name, spec in (CORPORA | MORE_CORPORA[files.language]).items()}
+    corpora["learning"] = files.taught("learning", "{data}/chinese/train-learning.en-zh.tsv.gz", 22)
+    corpora["dialogue"] = (
+        files.read(DIALOGUE) if files.language == "de" else files.taught("dialogue", DIALOGUE, 9)
+    )
+    spoken = corpora["tatoeba"] + corpora["dialogue"]
     everyday = corpora["tatoeba"] + corpora["multi30k"] + corpora["wordnet"]
     copying = Copying(everyday + corpora["news"] + corpora["europarl-1"], files.language)
-    words = list(words_and_phrases(everyday + corpora["europarl-1"][:50_000]))
+    words = list(words_and_phrases(everyday + corpora["learning"] + corpora["europarl-1"][:50_000]))
     words += [(a[0].upper() + a[1:], b[0].upper() + b[1:]) for a, b in words if a[0].islower()]
     generated = {
         "copying": list(copying.pairs(COPYING_PAIRS)),
         "addresses": list(copying.addresses(ADDRESS_PAIRS)),
         "words": words,
+        "quoted": quoted(spoken, files.language),
     }
+    corpora["phrases"] = stock_phrases(spoken)
+    corpora["negated"] = negated(spoken + corpora["wordnet"] + corpora["news"], files.language)
     for name, pairs in (corpora | {name: files.unshown(pairs) for name, pairs in generated.items()}).items():
         files.write(name, pairs)
 

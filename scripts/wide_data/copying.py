@@ -43,6 +43,7 @@ class Copying:
         short = [pair for pair in pairs if len(pair[0]) < 110]
         self.with_number = [(pair, found) for pair in short if (found := _shared(_NUMBER, pair))]
         self.with_first_name = [(pair, found) for pair in short if (found := _shared(_FIRST_NAME, pair))]
+        self.with_second_word = [each for each in self.with_first_name if _is_second(each[1][0], each[0][0])]
         named = ((pair, [name for name in _shared(_NAME, pair) if name in self.names]) for pair in short)
         self.with_name = [(pair, found) for pair, found in named if found and not _FIRST_NAME.search(pair[0])]
 
@@ -64,6 +65,8 @@ class Copying:
             lambda: self._swapped(self.with_first_name, lambda: (self._address(self.translatable),) * 2): 5,
             lambda: self._swapped(self.with_name, lambda: (self._address(self.translatable),) * 2): 3,
             lambda: self._carried(_CARRIERS, self._address(self.translatable)): 2,
+            # Or a capitalised word before an address passes for a name, and is left alone.
+            lambda: self._swapped(self.with_second_word, lambda: (self._address(self.translatable),) * 2): 3,
         }
         return self._drawn(kinds, count)
 
@@ -126,6 +129,10 @@ class Copying:
         file = f"{part()}.{choose('txt pdf py csv jpg png docx html json zip md'.split())}"
         sites = [site, site, f"www.{site}", f"https://{site}/{part()}", f"{part()}@{site}"]
         return choose([*sites, file, file, f"{part()}/{file}", f"@{part()}", f"#{part()}"])
+
+
+def _is_second(word: str, sentence: str) -> bool:
+    return sentence.partition(" ")[2].startswith(word)
 
 
 def _shared(pattern: re.Pattern[str], pair: Pair) -> list[str]:
