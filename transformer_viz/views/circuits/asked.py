@@ -52,7 +52,9 @@ class Asked:
 
     def labels(self, model: Model, ids: Sequence[int] = ()) -> list[str]:
         """Of the answers, or of other tokens in their place. A chat's first token continues no word."""
-        read = model.task.fork(self.text, (), self.lead).example.ids.get("decoder", [])
+        read = (
+            model.task.fork(self.text, (), self.lead).example.ids["decoder"] if model.task.continues else []
+        )
         opens = bool(read) and follows_break(
             model.vocabulary.tokens(read), model.vocabulary.special(read), len(read)
         )
