@@ -11,7 +11,9 @@ from transformer_viz.store.checkpoint import Checkpoint
 pytestmark = pytest.mark.browser
 
 PAGES = [name for part in COURSE.values() for name in part]
-DRAWINGS = '.js-plotly-plot, [data-testid="stBidiComponentIsolated"], [data-testid="stDataFrame"], iframe'
+DRAWINGS = (
+    '.js-plotly-plot, .outline, [data-testid="stBidiComponentIsolated"], [data-testid="stDataFrame"], iframe'
+)
 # For a model with no survey sentences and no logs, these pages ask for some.
 INVITATIONS = {"heads": '[data-testid="stFileUploader"]', "training": '[data-testid="stMultiSelect"]'}
 MARKUP = "<img src=x onerror=document.title=7> **b** $x$ :smile: :red[r] [l](/l) www.a.example a -> b %{x}"

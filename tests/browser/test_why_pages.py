@@ -1,7 +1,11 @@
 """The Scaling, Positions and Schedule pages in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
+
+from tests.browser.driver import visit
 
 pytestmark = pytest.mark.browser
 
@@ -42,4 +46,29 @@ def test_the_open_question_lives_in_the_address(visitor, small_model):
     page.reload()
     expect(page.get_by_text("Earlier tokens do not move at all.")).to_be_visible()
     page.go_back()
-    expect(page.get_by_role("heading", name="LayerNorm needs only the token itself")).to_be_visible()
+    expect(page.get_by_role("heading", name="The paper, section by section")).to_be_visible()
+
+
+def test_on_a_phone_an_answer_opens_at_its_top_and_back_returns_to_its_place(browser, server):
+    with visit(browser, server, phone=True) as visitor:
+        page = visitor.open("questions")
+        assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth") == 390
+        for card in page.locator(".card").all():
+            expect(card).to_be_in_viewport(ratio=1)
+        assert min(stop.bounding_box()["height"] for stop in page.locator(".stop").all()) >= 44
+
+        question = "Why warm up the learning rate?"
+        page.get_by_role("link", name=question).tap()
+        expect(page.get_by_role("heading", level=1, name=question)).to_be_in_viewport()
+        visitor.wait().go_back()
+        expect(page.get_by_role("link", name=question)).to_be_in_viewport()
+
+
+def test_streamlits_uploader_and_menu_follow_the_language(visitor, small_model):
+    page = visitor.open("heads", model=small_model, lang="zh")
+    expect(page.get_by_test_id("stFileUploaderDropzone")).to_contain_text("上传每个文件不超过 2MB")
+    page.get_by_test_id("stMainMenuButton").click()
+    expect(page.get_by_test_id("stMainMenuPopover")).to_contain_text(re.compile("跟随系统.*浅色.*深色.*打印"))
+    page.keyboard.press("Escape")
+    visitor.click(page.get_by_test_id("stSidebar").get_by_text("English", exact=True))
+    expect(page.get_by_test_id("stFileUploaderDropzone")).to_contain_text("Upload2MB per file")

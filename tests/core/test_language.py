@@ -5,7 +5,7 @@ from threading import Thread
 import pytest
 from babel.messages.pofile import read_po
 
-from scripts.messages import messages
+from scripts.messages import messages, messages_in
 from transformer_viz.core.language import CATALOGUES, LANGUAGES, speaking, tr, trn
 
 OTHERS = sorted(LANGUAGES.keys() - {"en"})
@@ -34,6 +34,23 @@ def test_a_catalogue_has_no_missing_and_no_stale_entry(language):
 @pytest.mark.parametrize("language", OTHERS)
 def test_a_translation_has_the_fields_of_its_english(language):
     assert [each.id for each in entries(language) if fields(last(each.id)) != fields(last(each.string))] == []
+
+
+def test_a_message_is_found_wherever_it_stands():
+    source = """
+print(f"{tr('inside')}", tr("outer {x}", x=tr("nested")), tr("either" if x else "or"))
+print(trn("one", "many", 2), marked("split " "in two"), tr(variable), str("not one"))
+"""
+    found = ["inside", "outer {x}", "nested", "either", "or", ("one", "many"), "split in two"]
+    assert list(messages_in(source)) == found
+
+
+def test_the_chinese_keeps_to_its_glossary():
+    table = (CATALOGUES.parents[1] / "docs" / "chinese.md").read_text("utf-8").partition("|---|---|---|")[2]
+    banned = [word.strip() for row in table.strip().splitlines() for word in row.split("|")[3].split(",")]
+    assert "前归一化" in banned
+    texts = [last(entry.string) for entry in entries("zh")]
+    assert [(word, text) for text in texts for word in banned if word and word in text] == []
 
 
 def test_a_message_is_given_the_values_that_it_names():

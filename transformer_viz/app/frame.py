@@ -27,6 +27,11 @@ def open_page(
     """
     ensure_routed()
     draw_title(title, lead)
+    return open_view(sentence, of_output, resets)
+
+
+def open_view(sentence: bool = True, of_output: bool = True, resets: Sequence[str] = ()) -> View:
+    """The header alone, for a page that needs the model only in places."""
     view = draw_header(sentence, of_output, resets)
     st.session_state["subjects"] = [Subject.of(view)] if sentence else []  # for the page's downloads
     return view

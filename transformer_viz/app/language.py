@@ -1,16 +1,34 @@
 """The visitor's language, which is that of `?lang=` or else their browser's, and the model it starts on."""
 
+import json
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from transformer_viz.app import url, widgets
-from transformer_viz.core.language import LANGUAGES, ask_reader_with, speaking, tr
+from transformer_viz.core.language import LANGUAGES, ask_reader_with, marked, speaking, tr
 from transformer_viz.generate.loading import DEFAULT_MODEL, model_for
 
 CHINESE_VISITORS_MODEL = "zh-en"
 _HTML_TAGS = {"en": "en", "zh": "zh-CN"}  # screen readers go by it, and so do the shapes of the characters
+_BUILT_IN = (  # Streamlit's own words
+    marked("Upload"),
+    marked("Drag and drop a file here"),
+    marked("{value} per file"),
+    marked("{value} files are not allowed."),
+    marked("File must be {value} or smaller."),
+    marked("System"),
+    marked("Light"),
+    marked("Dark"),
+    marked("Print"),
+    marked("Record screen"),
+    marked("Cancel recording"),
+    marked("Stop recording"),
+    marked("Made with Streamlit v"),
+)
+_REWORDING = Path(__file__).with_name("builtin_wording.mjs").read_text("utf-8")
 
 
 def speaking_to_visitor() -> AbstractContextManager[None]:
@@ -44,8 +62,15 @@ def draw_switch(on_first_page: bool) -> None:
         label_visibility="collapsed",
         width="stretch",
     )
-    script = f'<script>document.documentElement.lang = "{_HTML_TAGS[language]}"</script>'
-    st.html(script, unsafe_allow_javascript=True)
+    st.html(_tell_the_browser(language), unsafe_allow_javascript=True)
+
+
+def _tell_the_browser(language: str) -> str:
+    wording = json.dumps({message: tr(message) for message in _BUILT_IN if tr(message) != message})
+    return (
+        f'<script>document.documentElement.lang = "{_HTML_TAGS[language]}";'
+        f"document.documentElement.dataset.wording = JSON.stringify({wording})</script>"
+    ) + (f'<script type="module">{_REWORDING}</script>' if language != "en" else "")
 
 
 def _start_in_chinese() -> dict[str, str]:

@@ -70,6 +70,7 @@ function shutSidebar() {
  */
 function stayInApp(link, event) {
   event.preventDefault();
+  history.replaceState({ scrolled: link.closest('[data-testid="stMain"]')?.scrollTop }, "");
   history.pushState({}, "", link.href);
   dispatchEvent(new PopStateEvent("popstate"));
 }

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sacrebleu
 import torch
 
 import transformer_viz as tv
@@ -7,6 +8,7 @@ from tests.headless import run_page
 from transformer_viz.core.language import speaking
 from transformer_viz.views.questions.answers import ANSWERS
 from transformer_viz.views.questions.evidence import blanking_effect, unlike_heads
+from transformer_viz.views.questions.page_evidence import EVIDENCE
 from transformer_viz.views.scaling.scores import typical_row
 
 TEXT = "the cat saw the dog"
@@ -43,7 +45,15 @@ def test_a_picture_is_worded_in_the_readers_language(question):
     assert chinese.layout != tv.figures.idea(question).layout
 
 
-@pytest.mark.parametrize("question", ANSWERS)
+def test_the_picture_of_bleu_counts_as_sacrebleu_does():
+    score = sacrebleu.sentence_bleu("the cat sat on a mat", ["the cat sat on the mat"])
+    drawn = [note.text for note in tv.figures.idea("results").layout.annotations if note.text[3:4].isdigit()]
+    assert drawn == [
+        f"<b>{shared}/{runs}</b>" for shared, runs in zip(score.counts, score.totals, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("question", EVIDENCE)
 def test_each_question_has_its_answer_a_picture_evidence_and_a_link(tiny_folder, question):
     app = run_page("questions", question=question, model=tiny_folder, text="cat", edits="cross.1.1,x2.0")
     assert app.subheader[0].value == ANSWERS[question].in_short

@@ -63,6 +63,9 @@ def _pick_example(view: View, kind: Kind) -> Example | None:
         return None
     name = url.text("example")
     example = examples.get(name)
+    if example and not url.text("text"):  # a link need not know the model's language
+        url.write(text=example.text)
+        st.rerun()
     if not example or url.text("text") != example.text or kind != view.model.info.stacks[0]:
         example = None
 

@@ -14,6 +14,7 @@ from transformer_viz.model.embeddings import sinusoids
 from transformer_viz.views.positions import encoding, figures
 from transformer_viz.views.shared.blocks import with_partners
 from transformer_viz.views.shared.cells import cells
+from transformer_viz.views.shared.page_terms import show_terms
 from transformer_viz.views.shared.page_twins import shipped_twins, show_budget, show_curves, show_verdict
 
 _FORMULAS = {
@@ -186,8 +187,7 @@ def show_learned() -> None:
     st.markdown(
         tr(
             "Could a model just learn its positions? The paper tried, and found it as good: 25.7 against "
-            "25.8 BLEU, its score for translations. We tried too, with *twins*: small translators trained "
-            "alike but for one setting. They are shown whichever model is loaded."
+            "25.8 BLEU. We tried too, with small twins. They are shown whichever model is loaded."
         )
     )
     look_at(
@@ -212,13 +212,8 @@ def show_learned() -> None:
 
 def show_scores(*variants: str) -> None:
     """How each twin translates beside the baseline, folded away."""
+    show_terms()
     with st.expander(tr("How well the twins translate")):
-        st.caption(
-            tr(
-                "BLEU, from 0 to 100, counts the runs of words that a translation shares with a reference. "
-                "Each twin was trained from several random starts, called seeds."
-            )
-        )
         for variant in variants:
             show_verdict(variant, "baseline")
         show_budget()

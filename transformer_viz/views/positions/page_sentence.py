@@ -18,6 +18,7 @@ from transformer_viz.views.positions import encoding, figures
 from transformer_viz.views.positions.page_encoding import show_scores
 from transformer_viz.views.positions.shuffle import Shuffle, shuffle_experiment
 from transformer_viz.views.shared.cells import cells
+from transformer_viz.views.shared.page_terms import show_terms
 from transformer_viz.views.shared.page_twins import show_curves, twin_views
 from transformer_viz.views.shared.theme import BLUE, ORANGE
 
@@ -117,12 +118,7 @@ def show_norms(view: View) -> None:
     with right:
         look_at(tr("Does it matter? We trained with and without."))
         show_curves(("baseline", "no-embedding-scale"), "loss", height=330)
-        st.caption(
-            tr(
-                "These are *twins*: small translators trained alike but for one setting. A lower loss is "
-                "better."
-            )
-        )
+        st.caption(tr("A lower loss is better."))
     show_scores("no-embedding-scale")
 
 
@@ -130,8 +126,7 @@ def show_shuffle(view: View) -> None:
     st.markdown(
         tr(
             "Without positions, **shuffling the words only shuffles the encoder's output**, and the decoder "
-            "cannot tell. Showing that takes a model trained without them, so this tab uses our *twins*, two "
-            "small translators that differ in nothing else."
+            "cannot tell. Showing that takes a model trained without them, so this tab uses two twins."
         )
     )
     seed = url.number("shuffle", 0, _MAX_SHUFFLE, 0)
@@ -141,6 +136,7 @@ def show_shuffle(view: View) -> None:
         st.button(tr("Shuffle again"), icon=":material/shuffle:", on_click=url.write, kwargs=again)
         results = [_shuffle(twin.model, twin.text, seed) for twin in twins]
         st.markdown(f"**{literal(results[0].shuffled_text)}**")
+        show_terms()
 
     top = max(max(result.change) for result in results)
     for column, result, (title, _) in zip(st.columns(2, border=True), results, _TWINS.values(), strict=True):

@@ -38,7 +38,7 @@ ANSWERS = {  # by each one's name in the URL
     ),
     "scale": Answer(
         marked("Why divide by √d_k?"),
-        marked("So that wide heads do not jam the softmax"),
+        marked("So that the softmax does not saturate and lose its gradient"),
         REASON,
         lambda: row_chart(typical_row()),
         ROW_CAPTION,
@@ -133,5 +133,63 @@ ANSWERS = {  # by each one's name in the URL
         ),
         pictures.smoothed_target,
         marked("The target that the model is trained towards."),
+    ),
+    "distance": Answer(
+        marked("Does it matter how far apart two words are?"),
+        marked("Attention reaches any word in one step"),
+        marked(
+            "A word often depends on one far away, as a verb does on its subject. To learn that, a signal "
+            "must travel from one to the other, and the gradient back. Some of it may be lost at every "
+            "step.\n\n"
+            "In an RNN, each word between them adds a step. A convolution sees only its neighbours, so it "
+            "needs more layers to see further. In self-attention the path is **one step at any distance**."
+            "\n\nThe paper argues that short paths make such links easier to learn. It counts the steps in "
+            "Table 1, and runs no experiment on them."
+        ),
+        pictures.path_lengths,
+        marked("From the first of nine words to the last. The convolution sees three words at a time."),
+    ),
+    "data": Answer(
+        marked("Does it need more data than an RNN?"),
+        marked("It assumes less, so it may have more to learn"),
+        marked(
+            "An RNN is built to read in order, and remembers best what it read last. That suits language, "
+            "where near words mostly matter more, and it does not have to be learned. Such a built-in "
+            "assumption is called an **inductive bias**.\n\n"
+            "Attention starts with no such preference: even to look at the word before is something that it "
+            "must **learn from examples**. So it may do worse on little data, and gain more from much.\n\n"
+            "That is a common reading. The paper does not claim it, and does not test it."
+        ),
+        pictures.assumptions,
+        marked("A sketch of how much each word (row) hears of each other word, before any training."),
+    ),
+    "cache": Answer(
+        marked("Training is parallel, so why is generating slow?"),
+        marked("Each new token has to wait for the last"),
+        marked(
+            "In training the whole translation is given, so all its positions are computed at once. In use, "
+            "the decoder must choose a token before it can read it: **n tokens take n passes**.\n\n"
+            "Because of the mask, a new token changes nothing before it. So the earlier keys and values can "
+            "be kept in a **cache**, and each pass adds only one row. That saves work and costs memory, "
+            "which is why later models let heads share their keys and values.\n\n"
+            "The paper names less sequential generation as a goal, and does not describe the cache."
+        ),
+        pictures.growing_cache,
+        marked("A row for each pass, and a cell for each token's key and value."),
+    ),
+    "results": Answer(
+        marked("How good is it, and at what cost?"),
+        marked("The paper reports better translations for less training"),
+        marked(
+            "Translations of news are scored by BLEU, and training by FLOPs: how many additions and "
+            "multiplications it took.\n\n"
+            "From English to German, the big model scores **28.4**, where the best before it, several models "
+            "together, had 26.4. Even the base model beats that with 27.3, for about **a third** of the "
+            "lowest cost listed for an earlier model.\n\n"
+            "From English to French the lead is smaller, 41.8 against 41.3, and the base model trails with "
+            "38.1."
+        ),
+        pictures.shared_runs,
+        marked("What BLEU counts. It averages these shares, and marks down a translation that is too short."),
     ),
 }

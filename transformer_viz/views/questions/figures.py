@@ -7,6 +7,6 @@ from transformer_viz.views.shared.choices import one_of
 
 
 def idea(question: str) -> Figure:
-    """The picture for "norm", "scale", "rnn", "embedding", "heads", "mask", "positions", "warmup" or
-    "smoothing"."""
+    """The picture for "norm", "scale", "rnn", "embedding", "heads", "mask", "positions", "warmup",
+    "smoothing", "distance", "data", "cache" or "results"."""
     return ANSWERS[one_of(ANSWERS, question, "question")].picture()

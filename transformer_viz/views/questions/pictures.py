@@ -1,11 +1,11 @@
 """One picture for each idea. The example words are model-written, and parted by spaces in every language."""
 
 import math
-from itertools import product
+from itertools import pairwise, product
 
 import plotly.graph_objects as go
 
-from transformer_viz.core.language import marked, tr
+from transformer_viz.core.language import marked, tr, trn
 from transformer_viz.core.settings import BASE
 from transformer_viz.model.embeddings import sinusoids
 from transformer_viz.training.settings import TrainSettings
@@ -160,3 +160,76 @@ def smoothed_target() -> go.Figure:
             sketch.text((x, 8.3 - 6.8 * height), f"{height:.0%}")
             sketch.text((x, 9.4), name, size=13)
     return sketch.figure(10, 10)
+
+
+def path_lengths() -> go.Figure:
+    """The steps from a sentence's first word to its last, in each kind of layer."""
+    sketch, words = Sketch(), 9
+    kinds = (("RNN", 1, ORANGE), (tr("Convolution"), 2, GREEN), (tr("Self-attention"), words - 1, BLUE))
+    for row, (kind, reach, colour) in enumerate(kinds):
+        top, visited = 3.4 * row, range(0, words, reach)
+        steps = trn("{count} step", "{count} steps", len(visited) - 1)
+        sketch.text((0.05, top + 0.4), tr("<b>{kind}</b>: {steps}", kind=kind, steps=steps), "left")
+        for at in range(words):
+            on_path, opacity = at in visited, 0.85 if at in (0, words - 1) else 0.3
+            sketch.box(Box((at + 0.5, top + 2.4), (0.7, 0.8), colour if on_path else GREY, opacity))
+        for start, end in pairwise(visited):
+            left, right, low, high = start + 0.62, end + 0.38, top + 2, top + 1.1
+            sketch.arrow((left, low), (left, high), (right, high), (right, low), colour=colour, width=2)
+    return sketch.figure(words, 10)
+
+
+def assumptions() -> go.Figure:
+    """An RNN's fading memory, against untrained attention's even weights."""
+    sketch, words = Sketch(), 8
+    titles = (tr("<b>RNN</b><br>near words count more"), tr("<b>Self-attention</b><br>all words count alike"))
+    for left, title in zip((1.5, 11.5), titles, strict=True):
+        sketch.text((left + 3.5, 1), title)
+    for row, column in product(range(words), repeat=2):
+        y, size = row + 2.8, (0.9, 0.9)
+        if column <= row:
+            sketch.box(Box((1.5 + column, y), size, ORANGE, 0.06 + 0.85 * 0.55 ** (row - column)))
+        sketch.box(Box((11.5 + column, y), size, BLUE, 0.3))
+    return sketch.figure(20, 10.5)
+
+
+def growing_cache() -> go.Figure:
+    """What each pass of the decoder computes, without a cache and with one."""
+    sketch, passes = Sketch(), 6
+    for left, title, keeps in ((2.5, tr("No cache"), False), (9.5, tr("With a cache"), True)):
+        computed = 0
+        for row in range(passes):
+            for column in range(row + 1):
+                kept = keeps and column < row
+                computed += not kept
+                look = (BLUE, 0.3) if kept else (ORANGE, 0.8)
+                sketch.box(Box((left + column, row + 2.4), (0.88, 0.86), *look))
+        sketch.text((left + 2.5, 0.8), f"<b>{title}</b><br>" + tr("{count} computed", count=computed))
+    for row in range(passes):
+        sketch.text((1.9, row + 2.4), tr("pass {number}", number=row + 1), "right", size=13)
+    for left, colour, opacity, meaning in ((5, ORANGE, 0.8, tr("computed now")), (11, BLUE, 0.3, tr("kept"))):
+        sketch.box(Box((left, 8.7), (0.4, 0.4), colour, opacity))
+        sketch.text((left + 0.3, 8.7), meaning, "left", size=13)
+    return sketch.figure(15.2, 9.2)
+
+
+def shared_runs() -> go.Figure:
+    """The runs of one to four words in a translation, and which of them a reference has too."""
+    reference, words = tr("the cat sat on the mat").split(), tr("the cat sat on a mat").split()
+    sketch, left = Sketch(), 2.6
+    for y, whose, sentence in ((0.6, tr("Person"), reference), (1.9, tr("Model"), words)):
+        sketch.text((0.05, y), f"<b>{whose}</b>", "left")
+        for at, word in enumerate(sentence):
+            sketch.box(Box((left + at, y), (0.94, 1), GREY, 0.18, word))
+    y = 3.2
+    for length in range(1, 5):
+        known = [reference[at : at + length] for at in range(len(reference))]
+        found = [words[at : at + length] in known for at in range(len(words) - length + 1)]
+        middle = y + 0.4 * (length - 1) / 2
+        for at, shared in enumerate(found):
+            place = (left + at + (length - 1) / 2, y + 0.4 * (at % length))
+            sketch.box(Box(place, (length - 0.1, 0.26), *((BLUE, 0.85) if shared else (GREY, 0.3))))
+        sketch.text((0.05, middle), trn("{count} word", "{count} words", length), "left", size=13)
+        sketch.text((left + len(words) + 0.2, middle), f"<b>{sum(found)}/{len(found)}</b>", color=BLUE)
+        y += 0.4 * length + 0.7
+    return sketch.figure(left + len(words) + 1, 9.4)

@@ -12,6 +12,7 @@ from transformer_viz.core.language import marked, tr, tr_labels
 from transformer_viz.views.scaling.page_switch import pick_head, pick_kind, show_maps, show_outputs
 from transformer_viz.views.scaling.scores import scale_or_start
 from transformer_viz.views.shared.maps import attention_map
+from transformer_viz.views.shared.page_terms import show_terms
 from transformer_viz.views.shared.page_twins import (
     shipped_twins,
     show_budget,
@@ -35,6 +36,7 @@ _CURVES = {
 
 def show_trained_pair(view: View) -> None:
     look_at(tr("Does it matter in a real model? We trained the same one **with and without √d_k**."))
+    show_terms()
     show_budget()
     titles = (tr("Trained with √d_k"), tr("Trained without √d_k"))
     twins = dict(zip(titles, twin_views(view, ("twin-baseline", "twin-unscaled")), strict=True))
@@ -105,6 +107,7 @@ def show_related_twins() -> None:
             variants = ("baseline", "unscaled", "small-d_k", "small-d_k-unscaled")
             pairs = [("small-d_k-unscaled", "small-d_k"), ("unscaled", "baseline")]
     look_at(idea)
+    show_terms()
     show_budget()
     for column, metric in zip(st.columns(2), ("loss", "top_weight"), strict=True):
         with column:

@@ -22,9 +22,11 @@ _DRAWS, _QUERIES = 256, 16
 REASON = marked(
     "A score is a query times a key: a sum of d_k products. The more terms, the larger the sum tends to be. "
     "Its variance is d_k, so its usual size is √d_k.\n\n"
-    "Given large scores, the softmax **saturates**: one key takes nearly all the weight, small changes no "
-    "longer move it, and so there is little to learn from. Dividing by √d_k brings the usual size back to 1. "
-    "Dividing by d_k would overshoot, and make all keys look alike at first."
+    "Given large scores, the softmax **saturates**: one key takes nearly all the weight, and small changes "
+    "no longer move it. So its **gradient**, the signal that the model learns from, is nearly zero. That is "
+    "the paper's own reason, which it gives as a suspicion.\n\n"
+    "Dividing by √d_k brings the usual size back to 1. Dividing by d_k would overshoot, and make all keys "
+    "look alike at first."
 )
 ROW_CAPTION = marked("One random query and eight keys at d_k = 64: the same scores, three ways.")
 

@@ -21,6 +21,7 @@ from transformer_viz.views.schedule.rates import (
     departures,
     schedule_curves,
 )
+from transformer_viz.views.shared.page_terms import show_terms
 from transformer_viz.views.shared.page_twins import shipped_twins, show_budget, show_verdict
 from transformer_viz.views.shared.run_logs import Run, load_run, run_folder
 
@@ -126,6 +127,7 @@ def show_warmup_twins() -> None:
             "Compare the gap in each pair."
         )
     )
+    show_terms()
     show_budget()
     metrics = {
         "loss": tr("Loss"),

@@ -47,7 +47,7 @@ def show_curves(
 
 
 def show_budget(twins: Twins | None = None) -> None:
-    """Says what a twin, a seed and BLEU are, so it belongs before the first verdict."""
+    """What each twin was trained on. It belongs before the first verdict."""
     twins = twins or shipped_twins()
     details = tr(
         "Same data and budget for all: {budget}. Lines are means over the seeds, and bands their range. "
@@ -56,13 +56,7 @@ def show_budget(twins: Twins | None = None) -> None:
     )
     if twins.folder == SHIPPED_TWINS:
         details += "\n\n" + tr("They learn English → German from Multi30k's photo captions.")
-    st.caption(
-        tr(
-            "A **twin** is a small translator, trained like the baseline but for one change, once for each "
-            "random start or **seed**. **BLEU** scores its translations against people's, from 0 to 100."
-        ),
-        help=details,
-    )
+    st.caption(tr("The twins are trained alike, but for one change."), help=details)
 
 
 def is_trained(twins: Twins, variant: str) -> bool:
