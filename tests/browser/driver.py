@@ -22,17 +22,14 @@ _NOTE_A_RUN = """() => {
   new MutationObserver(() => window.ran = true).observe(
     document.querySelector('[data-testid="stApp"]'), {attributeFilter: ["data-test-script-state"]});
 }"""
-# Idle, with nothing stale or still loading, for a few frames in a row: one run can start another.
-_DRAWN = """() => {
-  const app = document.querySelector('[data-testid="stApp"]');
-  const busy = app?.dataset.testScriptState !== "notRunning"
-    || !document.querySelector('h1, [data-testid="stException"]')
-    || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"], [data-testid="stSpinner"]')
-    || [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].some(
-      (chart) => chart.checkVisibility() && !chart.querySelector(".main-svg"));
-  window.idlePolls = busy ? 0 : window.idlePolls + 1;
-  return window.idlePolls > 4;
-}"""
+# Running, or with something stale or still loading.
+BUSY = """(document.querySelector('[data-testid="stApp"]')?.dataset.testScriptState !== "notRunning"
+  || !document.querySelector('h1, [data-testid="stException"]')
+  || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"], [data-testid="stSpinner"]')
+  || [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].some(
+    (chart) => chart.checkVisibility() && !chart.querySelector(".main-svg")))"""
+# For a few frames in a row: one run can start another.
+_DRAWN = f"() => (window.idlePolls = {BUSY} ? 0 : window.idlePolls + 1) > 4"
 
 
 @dataclass(frozen=True)
