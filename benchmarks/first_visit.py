@@ -1,9 +1,6 @@
-"""The bytes that a new visitor fetches until their first figure is drawn, and how long `--help` takes."""
+"""The bytes that a new visitor fetches until their first figure is drawn."""
 
 import argparse
-import subprocess
-import sys
-import time
 from collections import Counter
 from itertools import product
 from pathlib import PurePosixPath
@@ -31,15 +28,6 @@ def fetched(browser: Browser, server: Server, page: str, phone: bool) -> Counter
     return sizes
 
 
-def seconds(*arguments: str) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(3))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="*", default=["translate", "walkthrough", "attention"])
@@ -56,8 +44,6 @@ def main() -> None:
                     print(
                         f"| {name} | {page} | {screen} | {sizes.total() / 1e6:.2f} | {largest} |", flush=True
                     )
-    ratio = seconds("-m", "transformer_viz", "--help") / seconds("-c", "import torch")
-    print(f"\n--help takes {ratio:.2f} of the time to import torch.")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ _ICON = ":material/download:"
 
 def offer_download(source: str) -> None:
     """Returns once it is downloaded. The bar takes the button's place, since a second click would restart."""
+    if hub.is_downloaded(source):
+        return
     place = st.empty()
     if not (st.session_state.get("download") or st.session_state.get("download-again")):
         megabytes = _megabytes(source, place)

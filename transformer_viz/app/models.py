@@ -10,9 +10,7 @@ import torch
 from transformer_viz.app import serving, url
 from transformer_viz.app.cache import cached
 from transformer_viz.app.markdown import literal
-from transformer_viz.app.model_download import offer_download
 from transformer_viz.app.model_list import may_open
-from transformer_viz.backends.huggingface import hub
 from transformer_viz.core.errors import InputError
 from transformer_viz.core.language import tr
 from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, as_made, load
@@ -35,7 +33,9 @@ def open_model(name: str) -> Model:
     if not may_open(name):
         raise InputError(tr("{model} is not one of the models on offer here.", model=name))
     source = name.removeprefix(HUGGING_FACE_PREFIX)
-    if source != name and not hub.is_downloaded(source):
+    if source != name:
+        from transformer_viz.app.model_download import offer_download  # the Hub's client is slow to import
+
         offer_download(source)
     with st.spinner(tr("Opening {model}…", model=literal(name))):
         return _load(name, _saved_at(source))

@@ -54,18 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    # Here, since --help needs no torch.
-    from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, find_checkpoint, find_device
-
     for folder in arguments.checkpoints:
         if not folder.is_dir():
             raise InputError(f"--checkpoints {folder} is not a folder.")
-    for model in arguments.allow_model:
-        if not model.startswith(HUGGING_FACE_PREFIX):
-            find_checkpoint(model)
     if arguments.servers is not None and not 1 <= arguments.servers <= MAX_SERVERS:
         raise InputError(f"--servers must be from 1 to {MAX_SERVERS}, not {arguments.servers}.")
-    find_device(arguments.device)
+    if arguments.allow_model or arguments.device != "cpu":
+        _check_models_and_device(arguments)
     _check_free(arguments.address, arguments.port)
     host = socket.gethostname() if arguments.address in _WILDCARDS else arguments.address
     url = f"http://[{host}]:{arguments.port}" if ":" in host else f"http://{host}:{arguments.port}"
@@ -73,6 +68,16 @@ def run(arguments: argparse.Namespace) -> None:
         serve_behind_caddy(arguments.servers, arguments.address, arguments.port, url, _passed_on(arguments))
     else:
         _serve(arguments, host, url)
+
+
+def _check_models_and_device(arguments: argparse.Namespace) -> None:
+    # Here, since it imports torch, which the server otherwise does once it listens.
+    from transformer_viz.generate.loading import HUGGING_FACE_PREFIX, find_checkpoint, find_device
+
+    for model in arguments.allow_model:
+        if not model.startswith(HUGGING_FACE_PREFIX):
+            find_checkpoint(model)
+    find_device(arguments.device)
 
 
 def _passed_on(arguments: argparse.Namespace) -> list[str]:
@@ -90,6 +95,7 @@ def _serve(arguments: argparse.Namespace, host: str, url: str) -> None:
 
     from transformer_viz.app import serving
     from transformer_viz.app.static_files import CompressedStaticFiles
+    from transformer_viz.cli.starting import ImportsMeanwhile
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
@@ -108,7 +114,8 @@ def _serve(arguments: argparse.Namespace, host: str, url: str) -> None:
     }
     end_in_order_on_signals()
     sys.argv = [str(APP_ROOT / "app.py")]  # the other options are in .streamlit/, which is sought beside this
-    st.App(sys.argv[0], lifespan=lifespan, middleware=[Middleware(CompressedStaticFiles)]).run(config=options)
+    middleware = [Middleware(CompressedStaticFiles), Middleware(ImportsMeanwhile)]
+    st.App(sys.argv[0], lifespan=lifespan, middleware=middleware).run(config=options)
 
 
 def _check_free(address: str, port: int) -> None:
