@@ -191,6 +191,40 @@ def test_another_head_is_painted_before_the_server_hears_of_it(visitor, small_mo
     assert printed == pytest.approx(weights[levels >= 0.05].tolist(), abs=0.008)
 
 
+def test_another_kind_is_painted_without_the_server_which_then_agrees(visitor, small_model, tiny):
+    held, holding = [], []
+
+    def relay(socket):
+        server = socket.connect_to_server()
+        socket.on_message(lambda sent: held.append((server, sent)) if holding else server.send(sent))
+
+    visitor.page.route_web_socket("**/stream", relay)
+    page = visitor.open("attention", model=small_model, layer=1, head=1, **SMALL)
+    keys, name = page.locator(".keys .word"), page.locator(".open-head .name")
+    decoder = attention_map(tiny.trace(SMALL["text"], SMALL["target"]), "decoder", rows="read")
+    before = keys.all_text_contents()
+
+    holding.append(True)
+    page.get_by_text("Decoder", exact=True).click()
+    expect(keys).to_have_text(axis_labels(decoder.keys))
+    expect(page.locator(".st-key-url-kind [data-selected]")).to_have_text("Decoder")
+    first = name.inner_text(), page.locator(".open-head canvas").evaluate(PIXELS)
+    assert "kind" not in visitor.parameters
+
+    holding.clear()
+    for server, sent in held:
+        server.send(sent)
+    page.wait_for_url(lambda address: "kind=decoder" in address)
+    visitor.wait()
+    assert (name.inner_text(), page.locator(".open-head canvas").evaluate(PIXELS)) == first
+    page.go_back()
+    expect(keys).to_have_text(before)
+    opened(page, "Layer 1, head 1")
+    page.go_forward()
+    page.reload()
+    expect(keys).to_have_text(axis_labels(decoder.keys))
+
+
 def test_quick_clicks_switch_off_those_heads_and_move_nothing(visitor, small_model):
     page = visitor.open("attention", model=small_model, tab="off", kind="encoder", text="a", beam=1)
     places = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0)]

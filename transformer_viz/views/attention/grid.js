@@ -238,14 +238,21 @@ class Grid {
   }
 }
 
-export default function ({ data: { marks, ...data }, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".overview");
   root.send = (picked) => setTriggerValue("picked", picked);
+  root.onKind ??= ({ detail }) => show(root, detail); // from kinds.mjs
+  addEventListener("heads", root.onKind);
+  show(root, data);
+  return () => removeEventListener("heads", root.onKind);
+}
+
+function show(root, { marks, ...data }) {
   if (marks.answers === root.awaited) root.awaited = null;
   // Most reruns only move a mark. Keeping the tiles keeps the keyboard's place among them, and the zoom.
   const content = JSON.stringify({ ...data, weights: null });
   if (root.content !== content || root.grid.data.weights !== data.weights) {
-    const focused = parentElement.activeElement?.getAttribute("aria-label");
+    const focused = root.getRootNode().activeElement?.getAttribute("aria-label");
     clearTimeout(root.timer);
     Object.assign(root, { content, awaited: null, grid: new Grid(root, data, root.grid) });
     root.grid.mark(marks);

@@ -113,10 +113,13 @@ def pick_head(focus: Focus, suffix: str = "", *, mean: bool = True) -> Focus:
     return Focus(focus.view, focus.kind, layer, head if isinstance(head, int) else None)
 
 
-def read_rows(kind: Kind) -> Rows:
+def usual_rows(kind: Kind) -> Rows:
     # Labelled by the token read, a decoder map has each token against itself on the diagonal.
-    reads = kind == "decoder" or url.text("order") == "agreement_read"
-    return url.choice("rows", _ROWS, "read" if reads else "predicted")
+    return "read" if kind == "decoder" else "predicted"
+
+
+def read_rows(kind: Kind) -> Rows:
+    return url.choice("rows", _ROWS, "read" if url.text("order") == "agreement_read" else usual_rows(kind))
 
 
 def pick_display(view: View, kind: Kind) -> Display:
@@ -143,11 +146,11 @@ def pick_drawing() -> str:
     return widgets.segmented(tr("Drawing"), "draw", drawings, label_visibility="collapsed")
 
 
-def telling_statistic(kind: Kind) -> str:
+def telling_statistic(kind: Kind, rows: Rows | None = None) -> str:
     """What the page's first head is best at."""
     if kind != "cross":
         return "previous"
-    return "agreement" if read_rows(kind) == "predicted" else "agreement_read"
+    return "agreement" if (rows or read_rows(kind)) == "predicted" else "agreement_read"
 
 
 def show_maps(shown: Maps, drawing: str, name: str, table: Table, **extra: Any) -> None:

@@ -1,6 +1,6 @@
 """Every head at a glance, and one of them open beside the rest."""
 
-from functools import partial
+from dataclasses import replace
 
 import streamlit as st
 
@@ -13,6 +13,7 @@ from transformer_viz.core.spec import Kind
 from transformer_viz.core.trace import Trace
 from transformer_viz.views.attention.page_focus import (
     MEAN,
+    Display,
     Focus,
     hidden_note,
     pick_display,
@@ -22,16 +23,18 @@ from transformer_viz.views.attention.page_focus import (
     show_maps,
     statistics,
     telling_statistic,
+    usual_rows,
 )
-from transformer_viz.views.attention.page_grid import Pick, head_grid
+from transformer_viz.views.attention.page_grid import Grid, Pick, grid_of, send_ahead, show_grid
 from transformer_viz.views.attention.page_switch_off import toggle
 from transformer_viz.views.shared.cells import places
 from transformer_viz.views.shared.head_statistics import STATISTICS, statistics_of
-from transformer_viz.views.shared.maps import AttentionMap, head_name
+from transformer_viz.views.shared.maps import AttentionMap, head_name, kind_names
 from transformer_viz.views.shared.tiles import overview
 
 _IN_PLACE = "place"
 _SWITCH_WIDTH = 104
+_MOST_AHEAD = 600_000  # weights of all kinds together; past that, a kind is sent when it is asked for
 _BEST_AT = {
     "agreement": marked("**{head}** aligns words best in this sentence."),
     "agreement_read": marked("**{head}** aligns the words that it reads best."),
@@ -61,16 +64,13 @@ def show_overview(view: View) -> None:
     _say_what_to_see(name, head_name(*best), float(values[best]), lowest_first)
 
     stack, shown = display.map(view, kind), display.map(view, kind, focus.layer, focus.head)
-    hint = tr("Hover a query word. Click a head or a layer, or use the arrow keys.")
-    tiles = partial(head_grid, focus, stack, _open, hint=hint, values=values, measure=STATISTICS[name].title)
-    if order:
-        tiles = partial(tiles, order=ranked)
+    grid = _grid(focus, stack, name, ranked if order else None, shown if drawing == "heatmap" else None)
     if drawing == "heatmap":
-        tiles(large=shown)
+        show_grid(grid, kind, _open)
     else:
         everything, one = st.columns([6, 5], gap="medium")
         with everything:
-            tiles()
+            show_grid(grid, kind, _open)
         with one:
             st.markdown(f"**{focus.title}**")
             show_maps(shown, drawing, "attention-lines", shown.frame, options=display.options())
@@ -78,6 +78,26 @@ def show_overview(view: View) -> None:
         st.caption(hidden_note(focus.name, shown))
     _offer_figures(shown, stack, display.options())
     _offer_statistics(trace, kind)
+    if len(trace.kinds) > 1 and sum(maps.numel() for maps in trace.attention.values()) <= _MOST_AHEAD:
+        send_ahead([_on_arrival(view, each, display, drawing) for each in kind_names(view.model.info)])
+
+
+def _grid(
+    focus: Focus, stack: AttentionMap, statistic: str, order: list[int] | None, large: AttentionMap | None
+) -> Grid:
+    hint = tr("Hover a query word. Click a head or a layer, or use the arrow keys.")
+    values, measure = statistics(focus.view.trace(), focus.kind)[statistic], STATISTICS[statistic].title
+    return grid_of(focus, stack, hint=hint, values=values, measure=measure, order=order, large=large)
+
+
+def _on_arrival(view: View, kind: Kind, display: Display, drawing: str) -> Grid:
+    """What a click on `kind` opens, which resets the head, the order and the rows."""
+    display = replace(display, rows=usual_rows(kind))
+    name = telling_statistic(kind, display.rows)
+    values = statistics(view.trace(), kind)[name]
+    focus = Focus(view, kind, *divmod(int(values.argmax()), values.size(1)))
+    large = display.map(view, kind, focus.layer, focus.head) if drawing == "heatmap" else None
+    return _grid(focus, display.map(view, kind), name, None, large)
 
 
 def _pick_order(kind: Kind) -> tuple[str | None, bool]:

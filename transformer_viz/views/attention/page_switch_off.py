@@ -26,7 +26,7 @@ from transformer_viz.generate.model import Model, Target
 from transformer_viz.generate.search import Output
 from transformer_viz.views.attention.ablation_chart import change_by_token
 from transformer_viz.views.attention.page_focus import MEAN, Display, Focus, pick_kind, read_focus, read_rows
-from transformer_viz.views.attention.page_grid import Pick, head_grid
+from transformer_viz.views.attention.page_grid import Pick, grid_of, show_grid
 from transformer_viz.views.shared.maps import KIND_NAMES, head_name
 
 _SPARE = 0.9  # of the output's probability, that is left without a head that can go
@@ -59,9 +59,8 @@ def show_switch_off(view: View) -> None:
         focus, stack = read_focus(view, kind, -changes), Display(read_rows(kind)).map(whole, kind)
         hint = tr("Click a head or a layer. A low number marks a head that is missed.")
         measure = tr("Change in log-probability")
-        head_grid(
-            focus, stack, partial(_switch, focus), hint=hint, values=changes, measure=measure, opens=False
-        )
+        grid = grid_of(focus, stack, hint=hint, values=changes, measure=measure, opens=False)
+        show_grid(grid, kind, partial(_switch, focus))
     with result:
         log_probs = trace.log_probs.tolist()
         _show_effect(
