@@ -13,6 +13,7 @@ from transformer_viz.app.examples import EXAMPLES
 from transformer_viz.backends.huggingface import hub
 from transformer_viz.core.limits import MAX_APP_TOKENS
 from transformer_viz.core.settings import About
+from transformer_viz.core.wording import decimal
 from transformer_viz.store.checkpoint import Checkpoint
 
 TEXT = "the cat saw a dog"
@@ -95,7 +96,7 @@ def test_several_sentences_are_translated_one_by_one(tiny, tiny_folder):
     app = run_page("translate", model=tiny_folder, text="Katze runs. Hund sleeps.", sentence=2)
     first, second = tiny.translate("Katze runs."), tiny.translate("Hund sleeps.")
     assert headline(app) == f"{first.text} {second.text}"
-    assert app.dataframe[0].value.score[0] == pytest.approx(second.score)
+    assert f"| {decimal(second.score)} |" in app.markdown[-1].value.splitlines()[2]
 
 
 def test_a_supplied_translation_is_scored(tiny, tiny_folder):
@@ -110,7 +111,7 @@ def test_a_supplied_translation_is_scored(tiny, tiny_folder):
 @pytest.mark.parametrize("tab", ["overview", "candidates", "beam", "layers", "yours"])
 def test_every_tab_draws_one_word_at_beam_1(tiny_folder, tab):
     app = run_page("translate", model=tiny_folder, text="cat", beam=1, edits="decoder.1.1", tab=tab)
-    assert len(app.get("plotly_chart")) == 1
+    assert len(app.get("bidi_component" if tab == "overview" else "plotly_chart")) == 1
     assert not app.error
 
 
@@ -163,7 +164,7 @@ def test_the_offer_gives_way_to_the_downloaded_model(monkeypatch, tiny):
     assert "242 MB" in messages(app.info)
 
     app.button(key="download").click().run()
-    assert app.get("plotly_chart")
+    assert app.get("bidi_component")
     assert not app.info and not app.get("progress")
 
 

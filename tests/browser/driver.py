@@ -17,6 +17,12 @@ from playwright.sync_api import Browser, Locator, Page, sync_playwright
 TIMEOUT_SECONDS = 90
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
+INKED = """(canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
+  .some((byte) => byte > 0)"""
+WHOLE = """(text) => {
+  const [own, stage] = [text, text.parentElement].map((element) => element.getBoundingClientRect());
+  return own.left >= stage.left - 1 && own.right <= stage.right + 1 && own.top >= stage.top }"""
+
 _NOTE_A_RUN = """() => {
   window.ran = false;
   new MutationObserver(() => window.ran = true).observe(
@@ -27,7 +33,8 @@ BUSY = """(document.querySelector('[data-testid="stApp"]')?.dataset.testScriptSt
   || !document.querySelector('h1, [data-testid="stException"]')
   || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"], [data-testid="stSpinner"]')
   || [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].some(
-    (chart) => chart.checkVisibility() && !chart.querySelector(".main-svg")))"""
+    (chart) => chart.checkVisibility()
+      && !chart.querySelector(".main-svg")?.checkVisibility({ visibilityProperty: true })))"""
 # For a few frames in a row: one run can start another.
 _DRAWN = f"() => (window.idlePolls = {BUSY} ? 0 : window.idlePolls + 1) > 4"
 
@@ -51,7 +58,7 @@ def serve(*arguments: object, cwd: Path | None = None) -> Iterator[Server]:
         while not _listening(port):
             if process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError("The app did not start.")
-            time.sleep(0.1)
+            time.sleep(0.02)
         yield Server(f"http://127.0.0.1:{port}", process.pid)
     finally:
         process.kill()

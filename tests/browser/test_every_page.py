@@ -12,7 +12,7 @@ pytestmark = pytest.mark.browser
 
 PAGES = [name for part in COURSE.values() for name in part]
 DRAWINGS = (
-    '.js-plotly-plot, .outline, [data-testid="stBidiComponentIsolated"], [data-testid="stDataFrame"], iframe'
+    '.js-plotly-plot, .drawing svg, .outline, [data-testid="stBidiComponentIsolated"], .stDataFrame, iframe'
 )
 # For a model with no survey sentences and no logs, these pages ask for some.
 INVITATIONS = {"heads": '[data-testid="stFileUploader"]', "training": '[data-testid="stMultiSelect"]'}
@@ -38,7 +38,7 @@ def test_every_page_draws_a_small_checkpoint_and_text_stays_text(visitor, tiny_f
     (folder / "README.md").write_text(f"![](/card.png) {MARKUP}")
     text = "<img src=x onerror=document.title=7> **b** $x$ <s>"
     page = visitor.open("translate", model=folder, text=text, target="<i>**b**</i> $x$", edits="cross.1.1")
-    assert set(text.split()[-2:]) <= set(page.locator(".x2tick").all_text_contents())
+    assert set(text.split()[-2:]) <= set(page.locator(".drawing text").all_text_contents())
     page.get_by_role("button", name="Model card").click()
     expect(page.locator(".st-key-model-card")).to_contain_text("<img src=x")
     assert MARKUP in page.get_by_test_id("stPopoverBody").inner_text().replace("\u2060", "")  # the summary

@@ -8,7 +8,10 @@ import pytest
 from marionette_driver import By, Wait
 from marionette_driver.marionette import Marionette
 
-from tests.browser.driver import TIMEOUT_SECONDS
+from tests.browser.driver import INKED, TIMEOUT_SECONDS, WHOLE
+from transformer_viz.app.plain_view import PlainView
+from transformer_viz.generate.loading import as_made
+from transformer_viz.views.walkthrough.report import Report
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(not FIREFOX, reason="needs firefox on the PATH")]
@@ -55,7 +58,7 @@ def test_the_main_pages_draw_and_a_figure_downloads(firefox, server, tmp_path):
         return firefox.find_element(By.CSS_SELECTOR, selector)
 
     firefox.navigate(f"{server.url}/?model=en-de&text=The+dog")
-    wait_for(PLOTTED)
+    wait_for("document.querySelector('.drawing path')")
     find(".st-key-url-text input").send_keys(" sleeps.")
     wait_for("location.search.includes('sleeps.') && document.querySelector('.translation')")
     assert "Hund" in find(".translation").text
@@ -72,3 +75,22 @@ def test_the_main_pages_draw_and_a_figure_downloads(firefox, server, tmp_path):
 
     fetched = firefox.execute_script("return performance.getEntriesByType('resource').map(({name}) => name)")
     assert fetched and all(name.startswith((server.url, "data:", "blob:")) for name in fetched)
+
+
+def test_a_saved_lesson_draws_every_step_and_a_whole_head(firefox, copier, tmp_path):
+    file = tmp_path / "lesson.html"
+    file.write_text(Report.of(PlainView.of(as_made(copier), "the cat saw the dog")).html(), "utf-8")
+    firefox.navigate(file.as_uri())
+    root, steps = firefox.find_element(By.CSS_SELECTOR, ".walkthrough"), []
+    inked = f"return ({INKED})(document.querySelector('.walkthrough canvas'))"
+    for stop in root.find_elements(By.CSS_SELECTOR, ".stop"):
+        stop.click()
+        steps.append(root.get_attribute("data-step"))
+        Wait(firefox, TIMEOUT_SECONDS).until(lambda _: firefox.execute_script(inked), message=steps[-1])
+    assert len(set(steps)) == len(steps) > 10
+
+    firefox.find_element(By.CSS_SELECTOR, ".tile").click()
+    head = firefox.find_element(By.CSS_SELECTOR, ".open:has(h3)")
+    for name in ("Key (K)", "Query (Q)"):
+        label = head.find_element(By.XPATH, f".//*[contains(text(), '{name}')]")
+        assert firefox.execute_script(f"return ({WHOLE})(arguments[0])", [label]), name

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.driver import INKED, WHOLE
 from transformer_viz.app.plain_view import PlainView
 from transformer_viz.core.language import speaking
 from transformer_viz.generate.loading import as_made
@@ -16,8 +17,6 @@ MARKUP = "</script><img src=x onerror=document.title=7> <!-- {x}"
 SPILLING = """(root) => [...root.querySelectorAll(".words, .equations, .controls")]
   .filter((box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1)
   .map((box) => box.textContent)"""
-INKED = """(canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
-  .some((byte) => byte > 0)"""
 
 
 def expect_step(page, name):
@@ -177,9 +176,6 @@ def test_play_moves_on_until_the_visitor_steps_in_and_motion_can_be_refused(save
 
 
 def test_on_a_phone_a_report_shows_the_whole_picture_and_opens_a_tapped_head_in_sight(saved, copier):
-    whole = """(text) => {
-      const [own, stage] = [text, text.parentElement].map((e) => e.getBoundingClientRect());
-      return own.left >= stage.left - 1 && own.right <= stage.right + 1 && own.top >= stage.top }"""
     with saved(copier, "the cat saw the dog and the red cat runs") as page:
         page.set_viewport_size({"width": 390, "height": 700})
         page.keyboard.press("ArrowRight")
@@ -189,6 +185,6 @@ def test_on_a_phone_a_report_shows_the_whole_picture_and_opens_a_tapped_head_in_
         page.locator(".tile").first.click()
         expect(page.locator(".open")).to_be_in_viewport(ratio=0.95)
         assert all(
-            page.locator(".open").get_by_text(name).evaluate(whole) for name in ("Key (K)", "Query (Q)")
+            page.locator(".open").get_by_text(name).evaluate(WHOLE) for name in ("Key (K)", "Query (Q)")
         )
         assert page.evaluate("document.documentElement.scrollWidth") == 390

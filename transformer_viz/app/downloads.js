@@ -1,4 +1,5 @@
 // Saves a figure as a 16:9 slide on white, in the browser, with the plotly.js that drew it.
+// A `.drawing` of our own has `forSlide(font, width, height)`, which gives it as SVG.
 if (!window.savesFigures) {
   window.savesFigures = true;
   // An image cannot use the page's web font, so its labels are measured in the fonts that will draw them.
@@ -23,6 +24,7 @@ if (!window.savesFigures) {
   };
 
   const drawFigure = async (plot, width, height) => {
+    if (plot.forSlide) return plot.forSlide(FONT, width, height);
     const font = { ...plot.layout.font, color: INK, family: FONT };
     const layout = { ...plot.layout, font, paper_bgcolor: WHITE, plot_bgcolor: WHITE, updatemenus: [] };
     const data = plot.data.map(({ selectedpoints, ...trace }) => trace); // a click dims the other points
@@ -62,6 +64,7 @@ if (!window.savesFigures) {
   const drawSlide = async (plot, { width, height }, title, lines) => {
     const [room, heading] = [width - 2 * MARGIN, TITLE + LINE * lines.length];
     const figure = await drawFigure(plot, room, height - heading - MARGIN);
+    figure.setAttribute("color", INK);
     figure.setAttribute("x", MARGIN);
     figure.setAttribute("y", heading);
     const slide = svgElement("svg", { width, height, viewBox: `0 0 ${width} ${height}` });
@@ -85,7 +88,7 @@ if (!window.savesFigures) {
 
   document.addEventListener("click", async (event) => {
     const button = event.target.closest?.("button.save-image");
-    const plot = button?.closest('[class*="st-key-figure-"]')?.querySelector(".js-plotly-plot");
+    const plot = button?.closest('[class*="st-key-figure-"]')?.querySelector(".js-plotly-plot, .drawing");
     if (!plot) return;
     const { format, title, about, file } = button.dataset;
     const lines = wrapped(about, slideSize(plot, []).width - 2 * MARGIN);

@@ -1,6 +1,7 @@
 """Figures and tables, each with a quiet way to take it away."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from html import escape
 from typing import Any
 
@@ -29,12 +30,14 @@ def show_figure(
     heads: Sequence[Head] = (),
     views: Sequence[PlainView] | None = None,
     options: Sequence[str] = (),
+    least_width: int = 0,
     **extra: Any,
 ) -> Any:
     """Draw `figure`, with its SVG, its PNG and `table` as CSV.
 
     `name`, such as "word-alignment", names the files and is unique on the page. Other keywords, such as
-    `on_select`, go to `draw` or else `st.plotly_chart`, whose result is returned.
+    `on_select`, go to `draw` or else `st.plotly_chart`, whose result is returned. In less room than
+    `least_width` pixels, the figure scrolls sideways.
 
     An image is a 16:9 slide under `title`, by default the page's and the tab's. It and the files also name:
     - `models`: by default the loaded one. Give twins or runs by name, and `[]` for a figure of no model.
@@ -43,25 +46,47 @@ def show_figure(
       figure that no sentence or edit changes.
     - `options`: how it is displayed, in the reader's language.
     """
+    heads = heads or (figure.layout.meta or {}).get("heads", ())
+    config = {"displayModeBar": False, "showTips": False, "selects": "on_select" in extra}  # see plots.mjs
+    extra = {"key": f"chart-{name}", "config": config} | extra
+    with figure_frame(name, table, title, models, heads, views, options), _scrolling(name, least_width):
+        return (draw or st.plotly_chart)(figure, theme=None, **extra)
+
+
+@contextmanager
+def figure_frame(
+    name: str,
+    table: Table | None,
+    title: str = "",
+    models: Sequence[str] | None = None,
+    heads: Sequence[Head] = (),
+    views: Sequence[PlainView] | None = None,
+    options: Sequence[str] = (),
+) -> Iterator[None]:
+    """The downloads of `show_figure`, under what is drawn inside. downloads.js says what that may be."""
     subjects = _subjects(models, views)
     models = _models(models, subjects)
-    heads = heads or (figure.layout.meta or {}).get("heads", ())
     stem = file_stem(name, models, heads, subjects, options)
     with st.container(key=f"figure-{name}", gap=None):
-        extra.setdefault("key", f"chart-{name}")
-        extra.setdefault("config", {"displayModeBar": False, "showTips": False})
-        result = (draw or st.plotly_chart)(figure, theme=None, **extra)
+        yield
         with _download_row(name):
             st.html(_image_buttons(title, describe(models, heads, subjects, options), stem), width="content")
             if table is not None:  # a sketch has no numbers
                 csv_button(table, name, stem)
-    return result
+
+
+def _scrolling(name: str, least_width: int) -> AbstractContextManager[Any]:
+    if not least_width:
+        return nullcontext()
+    st.html(f"<style>.st-key-wide-{name} > * {{ min-width: {least_width}px }}</style>")
+    return st.container(key=f"wide-{name}")
 
 
 def show_table(
     table: pd.DataFrame,
     name: str,
     formats: Mapping[str, Callable[[Any], str]] | None = None,
+    draw: Callable[[pd.DataFrame], Any] | None = None,
     *,
     models: Sequence[str] | None = None,
     views: Sequence[PlainView] | None = None,
@@ -70,11 +95,12 @@ def show_table(
 ) -> Any:
     """Draw `table` with its CSV, named as a figure's is. `formats` spells columns on screen only.
 
-    Other keywords go to `st.dataframe`, whose result is returned.
+    Other keywords go to `st.dataframe`, whose result is returned, unless `draw` takes its place.
     """
     with st.container(key=f"table-{name}", gap=None):
         extra.setdefault("hide_index", True)
-        result = st.dataframe(table.style.format(dict(formats), na_rep="") if formats else table, **extra)
+        spelt = table.style.format(dict(formats), na_rep="") if formats else table
+        result = draw(table) if draw else st.dataframe(spelt, **extra)
         with _download_row(name):
             subjects = _subjects(models, views)
             named = _models(models, subjects) if subjects or models else []

@@ -124,7 +124,8 @@ def _draw_sidebar(pages: Mapping[str, Any], current: str) -> None:
                 label = f"{tr(title)} :gray[{tr(question)}]" if question else tr(title)
                 st.page_link(pages[name], label=label, icon=f":material/{icon}:", query_params=shared)
         scripts = "".join((_HERE / name).read_text("utf-8") for name in ("frame.js", "downloads.js"))
-        links = (_HERE / "links.mjs").read_text("utf-8")
-        st.html(
-            f'<script>{scripts}</script><script type="module">{links}</script>', unsafe_allow_javascript=True
+        modules = "".join(
+            f'<script type="module">{(_HERE / name).read_text("utf-8")}</script>'
+            for name in ("links.mjs", "plots.mjs")
         )
+        st.html(f"<script>{scripts}</script>{modules}", unsafe_allow_javascript=True)

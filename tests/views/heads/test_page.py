@@ -19,6 +19,11 @@ def short(make_checkpoint):
     return make_checkpoint(encoder_layers=1, decoder_layers=1, heads=1)
 
 
+def ranking(app):
+    app.session_state["ranking"] = True  # its drawer
+    return app.run().dataframe[0].value
+
+
 def remove_heads(app):
     return next(button for button in app.button if button.label == "Remove each head in turn").click().run()
 
@@ -26,8 +31,8 @@ def remove_heads(app):
 def test_heads_are_watched_at_once_removed_on_a_click_and_then_remembered(short):
     app = run_page("heads", model=short)
     app.file_uploader[0].set_value(("*mine*.txt", b"cat\n<b>the</b> $dog$\n", "text/plain")).run()
-    assert len(app.dataframe[0].value) == 3
-    assert "importance" not in app.dataframe[0].value
+    table = ranking(app)
+    assert len(table) == 3 and "importance" not in table
     assert "2 uploaded lines. The model's own outputs stand in" in texts(app)
     assert r"\*mine\*" in app.button_group(key="url-upload").options[1]
     assert "(rank 1)" in texts(remove_heads(app.selectbox(key="url-by").set_value("importance").run()))
@@ -61,7 +66,7 @@ def test_where_heads_cannot_be_removed_a_line_says_why(tiny_of, short, monkeypat
 def test_an_upload_that_is_gone_is_not_replaced_by_the_built_in_sentences(short):
     app = run_page("heads", upload="0123")
     assert "Upload it again" in app.warning[0].value
-    assert not app.dataframe
+    assert not app.get("plotly_chart")
 
 
 def test_a_row_of_two_sentences_is_linked_without_its_whole_translation_or_the_edits(short):
@@ -95,7 +100,7 @@ def test_the_url_restores_the_head_and_nonsense_falls_back():
     app = run_page("heads", kind="decoder", layer=2, head=5, by="entropy", edits="cross.0.0")
     assert "Decoder layer 2, head 5" in texts(app)
     assert "edits are left out" in texts(app)
-    assert app.dataframe[0].value.entropy.is_monotonic_decreasing
+    assert ranking(app).entropy.is_monotonic_decreasing
 
     app = run_page("heads", kind="<b>", layer=-1, head="x", by="?", example=99)
     assert "of the 144** heads have a habit" in texts(app)

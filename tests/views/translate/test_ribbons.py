@@ -1,10 +1,9 @@
 import numpy as np
-import plotly.graph_objects as go
 import pytest
 import torch
 
 from transformer_viz.views.shared.maps import AttentionMap
-from transformer_viz.views.translate.ribbons import QuickRibbons, ribbons
+from transformer_viz.views.translate.ribbons import for_the_page, ribbons
 
 
 def test_a_planted_weight_joins_exactly_its_two_words():
@@ -21,6 +20,8 @@ def test_a_planted_weight_joins_exactly_its_two_words():
     assert "English" in above.title.text and "German" in below.title.text
 
 
-def test_the_pages_quick_figure_is_the_checked_one():
-    words = AttentionMap.from_tokens(torch.eye(2), "cross", ["a", "b"], ["x", "y"], "en", "de")
-    assert go.Figure(QuickRibbons(words).to_dict()).to_json() == ribbons(words).to_json()
+def test_the_page_gets_each_weight_that_is_not_faint():
+    weights = torch.tensor([[0.0625, 0.1875, 0.75], [1, 0, 0]])
+    sent = for_the_page(AttentionMap.from_tokens(weights, "cross", ["a", "b", "c"], ["x", "y"], "en", "de"))
+    assert [side["words"] for side in sent["sentences"]] == [["a", "b", "c"], ["x", "y"]]
+    assert sent["links"] == [[1, 0, 0.1875], [2, 0, 0.75], [0, 1, 1]]

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import jobs, url, widgets
+from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import show_figure, show_table
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.view import View
@@ -49,7 +50,7 @@ def show_diagram(model: Model, chosen: Block) -> None:
             for name, own in learned.items()
         )
 
-    figure = figures.architecture(model, chosen.name)
+    figure = drawn(figures.architecture, model, chosen.name)
     show_figure(figure, "architecture", table, views=[], on_select=choose, selection_mode="points")
 
 
@@ -120,7 +121,7 @@ def _show_values(view: View, block: Block) -> None:
             heads = {head: tr("Head {head}", head=head) for head in range(len(values.tensor))}
             head = widgets.select(tr("Head"), "head", heads, label_visibility="collapsed", width=112)
     with jobs.turn():
-        figure = figures.activations(model, trace, block.name, name, head)
+        figure = drawn(figures.activations, model, trace, block.name, name, head)
     shown = values.of_head(head) if values.tensor.dim() == 3 else values
     show_figure(figure, "values", shown.frame, title=f"{_name(block, model.info)} · {labels[name]}")
     st.caption(

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from transformer_viz.app import jobs, widgets
+from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at, page_link
 from transformer_viz.core.language import current_language, tr
@@ -80,6 +81,10 @@ def _show_result(part: str) -> None:
         st.caption(tr("The solution's last cross-attention after training, as it reverses “brain”."))
     elif picture := _report(part).picture:
         show_figure(
-            result_chart(picture), f"build-{part}", result_table(picture), title=heading(part), models=[]
+            drawn(result_chart, picture),
+            f"build-{part}",
+            result_table(picture),
+            title=heading(part),
+            models=[],
         )
         st.caption(picture.title)

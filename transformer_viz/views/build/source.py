@@ -30,14 +30,14 @@ def run_solution(slip: Slip | None = None) -> dict[str, Any]:
 
 def preamble() -> str:
     """The imports and the constants."""
-    docstring, *rest = ast.parse(_text()).body
+    docstring, *rest = _statements()
     first = next(node for node in rest if isinstance(node, ast.FunctionDef))
     return "\n".join(_text().splitlines()[docstring.end_lineno : first.lineno - 1]).strip()
 
 
 def definitions(names: Sequence[str], blank: bool = False) -> str:
     """These functions and classes. Left `blank`, only their `__init__` has a body."""
-    nodes = {getattr(node, "name", ""): node for node in ast.parse(_text()).body}
+    nodes = {getattr(node, "name", ""): node for node in _statements()}
     return "\n\n\n".join(_definition(nodes[name], blank) for name in names)
 
 
@@ -50,6 +50,11 @@ def _definition(node: ast.stmt, blank: bool) -> str:
                 " " * first.col_offset + "raise NotImplementedError"
             ]
     return "\n".join(lines[node.lineno - 1 :])
+
+
+@cache
+def _statements() -> list[ast.stmt]:
+    return ast.parse(_text()).body
 
 
 @cache

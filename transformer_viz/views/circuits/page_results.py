@@ -25,7 +25,7 @@ from transformer_viz.generate.search import Search
 from transformer_viz.views.circuits.asked import Asked
 from transformer_viz.views.circuits.deletion import deletion_test
 from transformer_viz.views.circuits.examples import deletion_pairs
-from transformer_viz.views.circuits.parts import Edge
+from transformer_viz.views.circuits.parts import Edge, Part, strongest
 
 Both = tuple[Asked, Asked]  # of sentences A and B
 
@@ -55,6 +55,11 @@ def route(model: Model, asked: Asked) -> pd.DataFrame:
     traced = trace(model, asked)
     with _working(model, asked, 4) as question:
         return flow.route(model, traced, question.position)
+
+
+@cached(megabytes=1)
+def strongest_parts(model: Model, asked: Asked, count: int) -> dict[Part, float]:
+    return strongest(route(model, asked), count)
 
 
 @cached(megabytes=1)

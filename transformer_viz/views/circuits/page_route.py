@@ -7,6 +7,7 @@ import streamlit as st
 from transformer_viz.analysis.neurons import Excitement
 from transformer_viz.analysis.question import Outcome
 from transformer_viz.app import url, widgets
+from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.edits import UrlEdit
 from transformer_viz.app.frame import contained_errors, look_at, page_link
@@ -45,17 +46,17 @@ def show_route(view: View, asked: Asked) -> None:
             count=len(decisive),
         ),
     )
-    shown = parts.strongest(route, url.choice("edges", _EDGE_COUNTS, _USUAL_COUNT))
+    shown = results.strongest_parts(model, asked, url.choice("edges", _EDGE_COUNTS, _USUAL_COUNT))
     opened = parts.parse(url.text("open"), model.info, trace) or next(
         iter([*map(Edge.of, decisive), *shown]), None
     )
     if opened and opened not in shown:
-        shown |= {opened: parts.flow_of(route, opened)}
+        shown = shown | {opened: parts.flow_of(route, opened)}
 
     picture, panel = st.columns([5, 3], gap="medium")
     with picture:
         answer = leading.labels(model)[0]
-        figure = route_chart(route, shown, opened, answer)
+        figure = drawn(route_chart, route, shown, opened, answer)
         show_figure(
             figure, "route", route, options=[f"“{answer}”"], on_select=_open_clicked, selection_mode="points"
         )

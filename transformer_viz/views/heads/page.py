@@ -59,8 +59,10 @@ def _survey(model: Model, sentences: Sentences) -> None:
         heads.show_map(survey, column, chosen)
     with detail:
         show_head(model, survey, chosen, column)
-    with st.expander(tr("Every head in a table")):
-        heads.show_ranking(survey, ranked, column, chosen)
+    drawer = st.expander(tr("Every head in a table"), key="ranking", on_change="rerun")
+    if drawer.open:
+        with drawer:
+            heads.show_ranking(survey, ranked, column, chosen)
     with st.expander(tr("What the labels and the statistics mean")):
         heads.show_rules(survey)
 

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import jobs, url, widgets
-from transformer_viz.app.cache import cached
+from transformer_viz.app.cache import cached, drawn
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.edits import spell_edits
 from transformer_viz.app.frame import page_link
@@ -80,7 +80,7 @@ def _on_a_sentence(model: Model, survey: Survey, head: pd.Series, place: AblateH
 
 def _show_map(trace: Trace, place: AblateHead, rows: Rows, name: str, views: list[View]) -> None:
     shown = attention_map(trace, place.kind, place.layer, place.head, rows=rows)
-    show_figure(heatmap(shown, height=_HEIGHT), name, shown.frame, views=views)
+    show_figure(drawn(heatmap, shown, height=_HEIGHT), name, shown.frame, views=views)
 
 
 def _show_links(head: AblateHead, label: str, text: str | None = None, **opened: Any) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import url
+from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import fitted_column, show_figure, show_table
 from transformer_viz.core.language import tr, trn
 from transformer_viz.core.wording import signed
@@ -40,7 +41,7 @@ def show_map(survey: Survey, column: str, chosen: pd.Series) -> None:
             return survey.heads[[*PLACE, column]].dropna()
         return survey.heads[PLACE].assign(labels=survey.labelled()["labels"].map(", ".join))
 
-    figure = survey_figure(survey, column, chosen)
+    figure = drawn(survey_figure, survey, column, chosen)
     show_figure(figure, "head-map", numbers, on_select=choose, selection_mode="points", **subject(survey))
 
 

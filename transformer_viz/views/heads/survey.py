@@ -65,8 +65,10 @@ class Survey:
         if column != ROLES:
             return heads.sort_values(column, ascending=False, kind="stable")
 
+        rows: dict[Any, Any] = heads.to_dict("index")
+
         def rank(row: int) -> tuple[bool, int, float]:
-            head: dict[Any, Any] = heads.loc[row].to_dict()
+            head = rows[row]
             ranks = [
                 (label in IDLE, list(RULES).index(label), -head[name]) for label, name in labels(head).items()
             ]

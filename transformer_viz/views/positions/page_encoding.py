@@ -5,6 +5,7 @@ import streamlit as st
 from torch import Tensor
 
 from transformer_viz.app import widgets
+from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.models import open_model
@@ -101,14 +102,14 @@ def show_encoding(model: Model) -> None:
     numbers = table[:length]
     left, right = st.columns(2)
     with left:
-        figure = figures.positions(model, length)
+        figure = drawn(figures.positions, model, length)
         show_figure(
             figure, "encoding", lambda: cells(numbers, "position", "dimension", "value"), models=[model.name]
         )
     with right:
         if chosen:
             waves = pd.DataFrame(numbers[:, chosen].numpy(), columns=[f"dimension {d}" for d in chosen])
-            figure = figures.position_waves(model, chosen, length)
+            figure = drawn(figures.position_waves, model, chosen, length)
             show_figure(figure, "waves", waves.rename_axis("position").reset_index(), models=[model.name])
         else:
             st.info(tr("Pick a row above to see it as a wave."))

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import widgets
-from transformer_viz.app.cache import cached
+from transformer_viz.app.cache import cached, drawn
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import look_at
 from transformer_viz.app.jobs import turn
@@ -24,7 +24,7 @@ def show_idea() -> None:
     words.markdown(tr(REASON))
     with picture:
         row = typical_row()
-        show_figure(row_chart(row), "one-softmax", row, models=[])
+        show_figure(drawn(row_chart, row), "one-softmax", row, models=[])
         st.caption(tr(ROW_CAPTION))
 
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -41,7 +41,7 @@ def show_idea() -> None:
 
 def show_sweep(measure: str, keys: int = 20) -> None:
     sweep = _sweep(keys)
-    show_figure(sweep_chart(sweep, measure), f"sweep-{measure}", sweep, models=[])
+    show_figure(drawn(sweep_chart, sweep, measure), f"sweep-{measure}", sweep, models=[])
     meanings = {
         "score_spread": tr("How far apart the scores lie."),
         "top_weight": tr("How much of the weight the top key takes."),

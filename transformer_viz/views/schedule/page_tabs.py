@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import url, widgets
+from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import contained_errors, look_at
 from transformer_viz.app.markdown import literal
@@ -64,7 +65,7 @@ def show_formula(model: Model) -> None:
         table = pd.concat([table, logged.reset_index().assign(schedule="logged")])
     with chart:
         show_figure(
-            schedule_chart(schedules, last_step, logged, log_axes),
+            drawn(schedule_chart, schedules, last_step, logged, log_axes),
             "schedule",
             table,
             models=[model.name] if run else [],

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from transformer_viz.app import url, widgets
+from transformer_viz.app.cache import cached, drawn
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import contained_errors, look_at
 from transformer_viz.app.markdown import literal
@@ -54,8 +56,18 @@ def runs_on_offer() -> dict[str, Path]:
 
 def read_run(name: str, folder: Path) -> Run:
     """A live run that was cut off has just stopped: its visitor has no command line to resume it from."""
-    run = load_run(folder)
+    run = _shipped_run(folder) if _is_shipped(folder) else load_run(folder)
     return replace(run, status="stopped") if name == tr(LIVE_RUN) and run.status == "killed" else run
+
+
+def _is_shipped(folder: Path) -> bool:
+    """Such a run never changes."""
+    return folder.is_relative_to(SHIPPED_CHECKPOINTS.resolve())
+
+
+@cached(megabytes=16)
+def _shipped_run(folder: Path) -> Run:
+    return load_run(folder)
 
 
 def side_by_side(model: Model, tab: Callable[[Runs], Draw]) -> None:
@@ -94,7 +106,7 @@ def side_by_side(model: Model, tab: Callable[[Runs], Draw]) -> None:
                 st.rerun()  # the whole page, which starts or ends the refreshing
 
     refreshed()
-    if not all(folder.is_relative_to(SHIPPED_CHECKPOINTS.resolve()) for folder in statuses):
+    if not all(map(_is_shipped, statuses)):
         watch_for_an_end_or_a_resumption()
 
 
@@ -165,9 +177,13 @@ def curves_tab(runs: Runs) -> Draw:
 
 
 def _draw_curves(runs: Runs, show: Show) -> None:
-    tables = {metric: curves({name: [run] for name, run in runs.items()}, metric) for metric in _CURVES}
     log = pd.concat({name: run.metrics for name, run in runs.items()}, names=["run"])
-    show(curve_grid(tables), "curves", log.dropna(axis="columns", how="all").reset_index())
+    show(drawn(_curve_grid, runs), "curves", log.dropna(axis="columns", how="all").reset_index())
+
+
+def _curve_grid(runs: Runs) -> Figure:
+    groups = {name: [run] for name, run in runs.items()}
+    return curve_grid({metric: curves(groups, metric) for metric in _CURVES})
 
 
 def saturation_tab(runs: Runs) -> Draw:

@@ -1,5 +1,8 @@
 """How an output was chosen: the tokens that it was chosen from, and the search."""
 
+import html
+import re
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -24,6 +27,7 @@ _ROW_HEIGHT = 32
 _ROOMY_COLUMNS = 8  # more leave no room for a percentage in each cell
 _MOST_COLUMNS = 12
 _STEPS_IN_VIEW = 16
+_LETTER, _MARGINS, _LAPTOP = 7, 190, 1120  # pixels: a letter's width, a grid's axis and colour bar, a page
 _BEHIND_TEXT = [[0, translucent(BLUE, 0.03)], [0.25, translucent(BLUE, 0.24)], [1, translucent(BLUE, 0.62)]]
 _FATES = {  # the legend's name, the colour, the line's width and dash, the marker
     "pruned": (marked("pruned"), translucent(GREY, 0.6), 1, "dot", "x-thin"),
@@ -46,6 +50,18 @@ def lens_grid(table: pd.DataFrame, trace: Trace) -> go.Figure:
     title = tr("After decoder layer") if "decoder" in trace.streams else tr("After encoder layer")
     layers = [str(layer) for layer in shown.layer.unique()]
     return _token_grid(shown.assign(layer=shown.layer // stride), "layer", layers, title, trace)
+
+
+def least_width(figure: go.Figure) -> int:
+    """Of a grid or a tree of tokens: the pixels in which the words of neighbouring columns stay apart."""
+    texts = [text for trace in figure.data if trace.type == "scatter" for text in _texts(trace)]
+    longest = max(sum(1 + (letter >= "\u2e80") for letter in text) for text in texts)
+    low, high = figure.layout.xaxis.range
+    return min(_LAPTOP, _MARGINS + round((high - low) * _LETTER * longest))
+
+
+def _texts(trace: go.Scatter) -> list[str]:
+    return [] if trace.text is None else [html.unescape(re.sub("<.*?>", "", text)) for text in trace.text]
 
 
 def _token_grid(table: pd.DataFrame, column: str, numbers: list[str], title: str, trace: Trace) -> go.Figure:

@@ -20,7 +20,7 @@ from transformer_viz.generate.model import Model
 from transformer_viz.views.translate import predictions
 from transformer_viz.views.translate.bars import probability_bars
 from transformer_viz.views.translate.beam_tree import beam_tree, first_step_behind
-from transformer_viz.views.translate.charts import beam_figure, candidate_grid, lens_grid
+from transformer_viz.views.translate.charts import beam_figure, candidate_grid, least_width, lens_grid
 from transformer_viz.views.translate.page_parts import at_fork, click_forces
 
 _SELECTS_A_POINT: dict[str, Any] = {"on_select": "rerun", "selection_mode": "points"}
@@ -42,7 +42,8 @@ def candidates(view: View) -> None:
         look_at(tr("One row per mask, with the token taken in bold. **Click another** to put it in."))
     else:
         look_at(tr("One row per step, with the token taken in bold. **Click another** to go on from it."))
-    show_figure(candidate_grid(table, trace), "candidates", table, **click_forces("candidates", start))
+    figure, clicks = candidate_grid(table, trace), click_forces("candidates", start)
+    show_figure(figure, "candidates", table, least_width=least_width(figure), **clicks)
 
 
 def search_tree(view: View) -> None:
@@ -59,7 +60,7 @@ def search_tree(view: View) -> None:
         outcome = tr("The winner led at every step.")
     else:
         outcome = tr("The winner fell behind at step {step}, and the beam kept it alive.", step=behind)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="beam-row"):
         line = st.container()
         uses = {"why": tr("See why"), "force": tr("Force it")}
         use = widgets.segmented(tr("A click on a node"), "click", uses, label_visibility="collapsed")
@@ -69,7 +70,10 @@ def search_tree(view: View) -> None:
     clicks = click_forces("beam", _ids_of_node) if use == "force" else _SELECTS_A_POINT
     options = [tr("beam {beam}, α {alpha:g}", beam=view.search.beam, alpha=view.search.length_penalty)]
     own = [replace(view, target="")]
-    clicked = show_figure(beam_figure(tree), "beam-search", tree, views=own, options=options, **clicks)
+    figure = beam_figure(tree)
+    clicked = show_figure(
+        figure, "beam-search", tree, views=own, options=options, least_width=least_width(figure), **clicks
+    )
     if use == "why" and (points := clicked.selection.points):
         *lead, last = _ids_of_node(points[0])
         taken = winner[len(lead)] if winner[: len(lead)] == lead and len(winner) > len(lead) else None
@@ -91,7 +95,8 @@ def layer_by_layer(view: View) -> None:
             "Here each layer's output is read out as logits, as only the last layer's normally is."
         ),
     )
-    show_figure(lens_grid(table, trace), "logit-lens", table)
+    figure = lens_grid(table, trace)
+    show_figure(figure, "logit-lens", table, least_width=least_width(figure))
 
 
 def own_target(view: View) -> None:

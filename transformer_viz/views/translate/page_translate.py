@@ -1,20 +1,27 @@
 """A translator's headline and overview."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+import pandas as pd
 import streamlit as st
 
-from transformer_viz.app.downloads import show_figure, show_table
+from transformer_viz.app.downloads import figure_frame, show_table
 from transformer_viz.app.frame import look_at
+from transformer_viz.app.markdown import literal
 from transformer_viz.app.offers import offer_full_size
 from transformer_viz.app.tasks import wording
 from transformer_viz.app.view import View, spell_prefix
 from transformer_viz.core.language import tr
+from transformer_viz.core.wording import decimal
 from transformer_viz.generate.loading import shipped_models
 from transformer_viz.views.shared.alignment import aligned_words
 from transformer_viz.views.translate import page_parts as parts
 from transformer_viz.views.translate import predictions
-from transformer_viz.views.translate.ribbons import FAINTEST, QuickRibbons
+from transformer_viz.views.translate.ribbons import FAINTEST, for_the_page
+
+_RIBBONS = Path(__file__).with_name("ribbons.mjs").read_text("utf-8")
 
 
 def headline(view: View) -> None:
@@ -66,21 +73,30 @@ def _alignment(view: View) -> None:
             faintest=FAINTEST,
         ),
     )
-    show_figure(QuickRibbons(words), "word-alignment", words.frame)
+    mount = st.components.v2.component(
+        "ribbons", html='<div class="drawing"></div>', js=_RIBBONS, isolate_styles=False
+    )
+    with figure_frame("word-alignment", words.frame):
+        mount(key="ribbons", data=for_the_page(words))
 
 
 def _alternatives(view: View) -> None:
     table = predictions.alternatives(view.output())
     if len(table) > 1:
-        look_at(tr("All that the search finished, best first."))
+        look_at(
+            tr("All that the search finished, best first."),
+            tr("The score is the log-probability over the length penalty."),
+        )
     else:
         look_at(tr("The search finished nothing else. A wider beam finds more."))
-    about_score = tr("Log-probability over the length penalty")
-    columns = {
-        "translation": st.column_config.TextColumn(tr(wording(view.model).output), width=720),
-        "score": st.column_config.NumberColumn(
-            tr("Score"), alignment="right", format="%.2f", help=about_score
-        ),
-        "probability": st.column_config.NumberColumn(tr("Probability"), alignment="right", format="%.3g"),
-    }
-    show_table(table, "alternatives", views=[replace(view, target="")], column_config=columns)
+    show_table(table, "alternatives", draw=partial(_as_text, view), views=[replace(view, target="")])
+
+
+def _as_text(view: View, table: pd.DataFrame) -> None:
+    """It wraps on a phone, and spares a new visitor the 0.4 MB of Streamlit's grid."""
+    rows = [(tr(wording(view.model).output), tr("Score"), tr("Probability")), ("---", "--:", "--:")]
+    rows += [
+        (literal(text), decimal(score), f"{probability:.3g}")
+        for text, score, probability in table.itertuples(index=False)
+    ]
+    st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))

@@ -1,6 +1,5 @@
 """A word alignment as ribbons from the sentence down to its translation."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,23 +16,22 @@ _HEIGHTS = np.linspace(0, 1, 19).round(3)
 _EASED = (1 - np.cos(np.pi * _HEIGHTS)) / 2
 
 
+def for_the_page(words: AttentionMap) -> dict[str, Any]:
+    """What ribbons.mjs draws: the two sentences, and each link's source word, target word and weight."""
+    weights, sides = words.weights, (words.keys, words.queries)
+    return {
+        "sentences": [
+            {"title": title, "words": side.labels} for title, side in zip(_titles(words), sides, strict=True)
+        ],
+        "links": [
+            [key, row, float(weights[row, key])] for row, key in (weights >= FAINTEST).nonzero().tolist()
+        ],
+        "colour": BLUE,
+    }
+
+
 def ribbons(words: AttentionMap) -> go.Figure:
     """Each ribbon is as wide as its weight. Both sentences are spread over the whole width."""
-    return go.Figure(_drawing(words))
-
-
-class QuickRibbons(go.Figure):
-    """`ribbons`, for sending to a browser as it is. plotly's checks and copies cost more than the trace."""
-
-    def __init__(self, words: AttentionMap) -> None:
-        super().__init__(layout={"template": {}})
-        self._drawing = _drawing(words)
-
-    def to_dict(self) -> dict[str, Any]:
-        return self._drawing
-
-
-def _drawing(words: AttentionMap) -> dict[str, Any]:
     weights = words.weights.numpy(force=True)
     sources, targets = words.keys.labels, words.queries.labels
     source_at, target_at = ((np.arange(len(side)) + 0.5) / len(side) for side in (sources, targets))
@@ -66,8 +64,7 @@ def _drawing(words: AttentionMap) -> dict[str, Any]:
     }
     size = 18 if max(len(sources), len(targets)) <= 16 else 13
     row = {"range": [0, 1], "tickfont": {"size": size}, "fixedrange": True}
-    source_title = tr("{language} source", language=language_name(words.keys.language)).strip()
-    target_title = tr("{language} translation", language=language_name(words.queries.language)).strip()
+    source_title, target_title = _titles(words)
     layout = {
         "xaxis": token_axis(targets, target_title, tickvals=target_at, **row),
         "xaxis2": token_axis(sources, source_title, tickvals=source_at, side="top", overlaying="x", **row),
@@ -75,11 +72,12 @@ def _drawing(words: AttentionMap) -> dict[str, Any]:
         "showlegend": False,
         "hoverdistance": 80,
         "height": 270 if size == 18 else 360,
-        "template": _template(),
     }
-    return {"data": [outlines, hover_points], "layout": layout}
+    return styled(go.Figure([outlines, hover_points], layout))
 
 
-@cache
-def _template() -> dict[str, Any]:
-    return styled(go.Figure()).layout.template.to_plotly_json()
+def _titles(words: AttentionMap) -> tuple[str, str]:
+    return (
+        tr("{language} source", language=language_name(words.keys.language)).strip(),
+        tr("{language} translation", language=language_name(words.queries.language)).strip(),
+    )
