@@ -51,16 +51,16 @@ def charts(app):
 
 
 @pytest.mark.parametrize("model", ["small", "t5", "bart"])
-@pytest.mark.parametrize("tab", ["norm", "smoothing"])
-def test_the_questions_run_on_any_model_with_one_word_and_edits(models, model, tab):
-    app = run_page("experiments", tab=tab, model=models[model], text="cat", edits="encoder.0.1,x2.0")
+@pytest.mark.parametrize("question", ["norm", "smoothing"])
+def test_the_questions_run_on_any_model_with_one_word_and_edits(models, model, question):
+    app = run_page("questions", question=question, model=models[model], text="cat", edits="encoder.0.1,x2.0")
     assert not app.error, words(app)
     assert charts(app)
-    assert {"norm": "**0.00** under LayerNorm", "smoothing": "**0.90**"}[tab] in words(app)
+    assert {"norm": "**0.00** under LayerNorm", "smoothing": "**0.90**"}[question] in words(app)
 
 
-def test_table_1_follows_its_sliders(tiny_folder):
-    app = run_page("experiments", tab="recurrence", model=tiny_folder, text="cat", n=128, d=64, k="nonsense")
+def test_an_old_link_to_table_1_keeps_its_sliders():
+    app = run_page("experiments", tab="recurrence", n=128, d=64, k="nonsense")
     assert "**2×** the recurrent work" in words(app)
     assert f"{3 * 128 * 64 * 64:,}" in app.table[0].value.loc["Convolutional", "Work per layer"]
 
@@ -224,7 +224,7 @@ def test_the_switches_reach_the_trainer_as_valid_bounded_settings(monkeypatch, t
 
 
 def test_smoothing_leaves_out_the_padding_token(tiny, tiny_folder):
-    app = run_page("experiments", tab="smoothing", model=tiny_folder, text="cat", target="dog")
+    app = run_page("questions", question="smoothing", model=tiny_folder, text="cat", target="dog")
     assert f"over all {tiny.info.vocab_size - 1} tokens" in words(app)
 
 

@@ -136,10 +136,7 @@ def test_the_sweep_says_why_two_keys_spread_by_less_than_one(tiny_folder):
 
 
 @pytest.mark.parametrize(("family", "head"), [("gpt2", True), ("bert", True), ("bert", False)])
-@pytest.mark.parametrize(
-    ("page", "tab"), [("scaling", "switch"), ("experiments", "norm"), ("experiments", "smoothing")]
-)
-def test_a_single_stack_draws(tiny_of, family, head, page, tab):
-    app = run_page(page, tab=tab, model=tiny_of(family, head).name, text="the cat saw")
+def test_a_single_stack_draws(tiny_of, family, head):
+    app = run_page("scaling", tab="switch", model=tiny_of(family, head).name, text="the cat saw")
     assert charts(app)
     assert not app.error, words(app)

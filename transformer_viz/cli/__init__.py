@@ -17,6 +17,7 @@ COMMANDS = {
     "align": "link the words of sentence pairs, and score the links against gold ones",
     "train": "train a model",
     "twins": "train a baseline and variants that differ from it in one setting",
+    "experiment": "rerun one of the experiments on the Questions page",
     "export": "write a model as a Hugging Face Marian folder",
     "report": "save the walkthrough and every head of a sentence as one HTML file",
 }
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser = _Parser(
             prog="transformer-viz",
             description="Without a command, serve the app.",
-            epilog="commands:\n" + "\n".join(f"  {command:<11}{job}" for command, job in COMMANDS.items()),
+            epilog="commands:\n" + "\n".join(f"  {command:<12}{job}" for command, job in COMMANDS.items()),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         parser.add_argument("--version", action="version", version=__version__)

@@ -34,7 +34,7 @@ VARIANTS = {
     "no-embedding-scale": Variant(marked("No √d_model on embeddings"), {"scale_embeddings": False}),
     "one-head": Variant(marked("One head"), {"heads": 1}),
     "batch-norm": Variant(marked("BatchNorm"), {"batch_norm": True}),
-    "recurrent": Variant(marked("Recurrent (LSTM)"), {"recurrent": True}),
+    "recurrent": Variant(marked("LSTM, at twice the rate"), {"recurrent": True}),
 }
 _RECURRENT_RATE = 2  # times the baseline's: the best of the trials in the shipped twins' card
 

@@ -8,7 +8,6 @@ from tests.headless import run_page
 from transformer_viz.core.language import speaking
 from transformer_viz.views.questions.answers import ANSWERS
 from transformer_viz.views.questions.evidence import blanking_effect, unlike_heads
-from transformer_viz.views.questions.page_evidence import EVIDENCE
 from transformer_viz.views.scaling.scores import typical_row
 
 TEXT = "the cat saw the dog"
@@ -53,11 +52,12 @@ def test_the_picture_of_bleu_counts_as_sacrebleu_does():
     ]
 
 
-@pytest.mark.parametrize("question", EVIDENCE)
+@pytest.mark.parametrize("question", ANSWERS)
 def test_each_question_has_its_answer_a_picture_evidence_and_a_link(tiny_folder, question):
     app = run_page("questions", question=question, model=tiny_folder, text="cat", edits="cross.1.1,x2.0")
     assert app.subheader[0].value == ANSWERS[question].in_short
     assert len(app.get("plotly_chart")) > 1 and app.main.get("page_link")
+    assert bool(app.selectbox) == (question in OF_THE_MODEL)  # the list of models
     assert not app.error and not app.info
 
 

@@ -21,7 +21,10 @@ from transformer_viz.views.shared.twin_results import find_twins, load_twins
         ),
         ([30, 31, 32], [34, 35], "higher", "3.5 higher"),
         ([30, 31, 32], [29.5], "no difference", "no clear difference"),
-        ([30, 30.1], [22, 31], "no difference", "between seeds, here 9.0"),
+        ([32.2, 32.9, 33], [20.3, 31.7], "lower", "6.7 lower. Its seeds range from 20.3 to 31.7."),
+        ([30, 30.1], [22, 31], "erratic", "too erratic to call"),
+        ([30, 32], [32.1, 32.3], "no difference", "further apart than the reference's own seeds"),
+        ([30, 31], [30.9, 33], "no difference", "do not overlap"),
         ([30], [10], "too few seeds", "one seed each"),
         ([30, 31], [None, None], "diverged", "diverged with every seed"),
         ([30, 31], [None, 10], "lower", "1 of 2 seeds diverged"),
@@ -34,12 +37,12 @@ def test_a_difference_is_called_only_beyond_the_seeds_spread(tmp_path, baseline,
     assert verdict in f"{comparison.verdict} {comparison.statistics}"
 
 
-def test_a_variant_is_compared_with_its_own_reference_and_borrows_the_baselines_spread(tmp_path):
-    scores = {"baseline": [30, 31], "small": [20], "small-unscaled": [19.5]}
+def test_a_variant_is_compared_with_its_own_reference(tmp_path):
+    scores = {"baseline": [30, 31], "small": [19, 21], "small-unscaled": [19.5]}
     comparison = load_twins(plant_twins(tmp_path, scores, {"small-unscaled": "small"})).compare(
         "small-unscaled"
     )
-    assert (comparison.difference, comparison.spread, comparison.outcome) == (-0.5, 1, "no difference")
+    assert (comparison.difference, comparison.outcome) == (-0.5, "no difference")
 
 
 def test_logged_metrics_are_compared_at_the_end_without_diverged_seeds(tmp_path):
@@ -71,11 +74,12 @@ def test_damaged_results_are_a_message(tmp_path, content):
 
 
 def test_seeds_that_disagree_are_stated_and_not_passed_off_as_no_difference(tmp_path):
-    scores = {"baseline": [32, 33], "cold": [20, 31.5], "broken": [2, 20], "steady": [18, 20]}
+    scores = {"baseline": [32, 33], "cold": [20, 32.5], "broken": [2, 20], "steady": [18, 20]}
     twins = load_twins(plant_twins(tmp_path, scores))
-    assert twins.compare("cold").verdict.endswith("too erratic to call. Its seeds range from 20.0 to 31.5.")
+    assert twins.compare("cold").verdict.endswith("too erratic to call. Its seeds range from 20.0 to 32.5.")
     verdicts = twin_table(twins, "valid_bleu")["verdict"].dropna().tolist()
     assert verdicts == ["too erratic to call", "lower, erratic", "lower"]
+    assert "no clear difference" not in headline(twins)
 
 
 def test_a_logged_metric_does_not_rest_on_its_last_step(tmp_path):

@@ -25,7 +25,7 @@ class BothWays(nn.Module):
 
     def __init__(self, d_model: int) -> None:
         super().__init__()
-        self.forwards, self.backwards = _lstm(d_model, d_model // 2), _lstm(d_model, d_model // 2)
+        self.forwards, self.backwards = lstm(d_model, d_model // 2), lstm(d_model, d_model // 2)
 
     def forward(self, x: Tensor, context: Tensor, visible: Tensor, probe: Probe) -> Tensor:
         _refuse_to_be_watched(probe)
@@ -41,10 +41,15 @@ class LeftToRight(nn.Module):
 
     def __init__(self, d_model: int) -> None:
         super().__init__()
-        self.lstm = _lstm(d_model, d_model)
+        self.lstm = lstm(d_model, d_model)
 
     def forward(
-        self, x: Tensor, context: Tensor, visible: Tensor | None, probe: Probe, cache: KeysAndValues | None
+        self,
+        x: Tensor,
+        context: Tensor,
+        visible: Tensor | None,
+        probe: Probe,
+        cache: KeysAndValues | None = None,
     ) -> Tensor:
         # The cache keeps each step's state and cell where attention's keeps a key and a value.
         earlier = None
@@ -56,11 +61,11 @@ class LeftToRight(nn.Module):
         return output
 
 
-def _lstm(inputs: int, width: int) -> nn.LSTM:
-    lstm = nn.LSTM(inputs, width, batch_first=True)
-    forget_gate = lstm.get_parameter("bias_ih_l0").detach()[width : 2 * width]
+def lstm(inputs: int, width: int) -> nn.LSTM:
+    layer = nn.LSTM(inputs, width, batch_first=True)
+    forget_gate = layer.get_parameter("bias_ih_l0").detach()[width : 2 * width]
     forget_gate.fill_(1)  # the usual start: inclined to remember
-    return lstm
+    return layer
 
 
 def _refuse_to_be_watched(probe: Probe) -> None:

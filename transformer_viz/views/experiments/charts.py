@@ -8,7 +8,8 @@ from plotly.subplots import make_subplots
 
 from transformer_viz.core.language import tr
 from transformer_viz.core.words import token_label
-from transformer_viz.views.experiments.layer_types import ATTENTION, CONVOLUTIONAL, LAYER_NAMES, RECURRENT
+from transformer_viz.experiments.layers import ATTENTION, CONVOLUTIONAL, RECURRENT
+from transformer_viz.views.experiments.layer_types import LAYER_NAMES
 from transformer_viz.views.experiments.normalisation import NORMS, NormExperiment
 from transformer_viz.views.experiments.smoothing import best_confidence, smoothed_loss
 from transformer_viz.views.shared.theme import (
@@ -22,7 +23,7 @@ from transformer_viz.views.shared.theme import (
     translucent,
 )
 
-_LAYER_COLOURS = {ATTENTION: BLUE, RECURRENT: ORANGE, CONVOLUTIONAL: GREEN}
+LAYER_COLOURS = {ATTENTION: BLUE, RECURRENT: ORANGE, CONVOLUTIONAL: GREEN}
 _PALE_SCALE = ["#E4EDFB", "#7FAAEE"]  # opaque, so that dark text reads on it on any page
 _MAX_POINTS = 1500  # in one scatter plot; more only overlap
 
@@ -136,6 +137,6 @@ def _layer_lines(table: pd.DataFrame, hover: str) -> go.Figure:
             marker={"size": 5},
             hovertemplate=hover,
         )
-        for name, colour in _LAYER_COLOURS.items()
+        for name, colour in LAYER_COLOURS.items()
     ]
     return styled(go.Figure(lines), height=310, hovermode="x unified", yaxis_type="log")

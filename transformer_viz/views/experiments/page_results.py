@@ -1,7 +1,6 @@
 """The Experiments page's twins: all in one chart and table, then one against its reference."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,23 +15,14 @@ from transformer_viz.core.wording import signed
 from transformer_viz.views.experiments.results_chart import twins_chart
 from transformer_viz.views.experiments.results_table import headline, twin_table
 from transformer_viz.views.shared.page_runs import saved_runs
+from transformer_viz.views.shared.page_terms import show_terms
 from transformer_viz.views.shared.page_twins import shipped_twins, show_budget
 from transformer_viz.views.shared.run_charts import curve_grid
 from transformer_viz.views.shared.run_logs import METRICS, curves
+from transformer_viz.views.shared.twin_comparison import RULE
 from transformer_viz.views.shared.twin_results import SHIPPED_TWINS, Twins, find_twins, load_twins
 
 _CURVES = ("valid_nll", "valid_bleu", "top_weight")
-
-
-def twins_on_offer() -> dict[str, Path]:
-    """The shipped twins, then the user's."""
-    return find_twins([SHIPPED_CHECKPOINTS, *serving.checkpoint_folders()])
-
-
-def chosen_twins() -> Twins:
-    folders = twins_on_offer()
-    folder = folders[url.choice("twins", folders)] if folders else SHIPPED_TWINS
-    return shipped_twins() if folder == SHIPPED_TWINS else load_twins(folder)
 
 
 def all_twins() -> None:
@@ -42,21 +32,29 @@ def all_twins() -> None:
             "change: the further its marks lie from the blue band, the more it mattered."
         )
     )
-    if len(folders := twins_on_offer()) > 1:
+    folders = find_twins([SHIPPED_CHECKPOINTS, *serving.checkpoint_folders()])
+    if len(folders) > 1:
         widgets.select(tr("Twins from"), "twins", folders.keys(), width=320)
-    twins = chosen_twins()
-    show_budget(twins)
+    folder = folders[url.choice("twins", folders)] if folders else SHIPPED_TWINS
+    twins = shipped_twins() if folder == SHIPPED_TWINS else load_twins(folder)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show_budget(twins)
+        show_terms()
     measures = {metric: METRICS[metric].label for metric in twins.metrics or [twins.bleu]}
     with st.container(horizontal=True, vertical_alignment="center"):
         metric = widgets.select(tr("Measure"), "measure", measures, label_visibility="collapsed", width=215)
-        rule = tr(
-            "A gap counts only if it exceeds the widest range between seeds of the twin, its reference or "
-            "the baseline."
-        )
-        st.markdown(headline(twins, metric), help=rule)
+        st.markdown(headline(twins, metric), help=tr(RULE))
     table = twin_table(twins, metric)
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
     show_figure(twins_chart(table, metric), "twins", exported, models=[twins.folder.name])
+    if twins.has("recurrent"):
+        st.caption(
+            tr(
+                "The LSTM's row is no fair contest: it has twice the baseline's learning rate, which was "
+                "tuned for it alone."
+            )
+        )
+        page_link("questions", tr("RNNs against the Transformer, tuned alike"), question="rnn")
     with st.expander(tr("Every number, beside the paper's Table 3")):
         _results_table(table, METRICS[metric].digits, twins.folder.name)
         st.caption(
@@ -77,7 +75,6 @@ def _results_table(table: pd.DataFrame, digits: int, name_of_twins: str) -> None
         "seeds": tr("Seeds"),
         "reference": tr("Against"),
         "difference": number(tr("Change"), width=70),
-        "spread": number(tr("Spread"), format=plain, width=65),
         "verdict": tr("Verdict"),
         "paper_row": st.column_config.TextColumn(tr("Paper's row"), width=140),
         "paper": number(tr("Paper"), format=plain, width=60),

@@ -83,6 +83,7 @@ def _looks(metric: str) -> dict[str, tuple[str, str, str]]:
         "lower": (*lower, "triangle-left"),
         "higher": (*higher, "triangle-right"),
         "no difference": (tr("No clear difference"), GREY, "circle"),
+        "erratic": (tr("Too erratic to call"), GREY, "x"),
         "too few seeds": (tr("Too few seeds to tell"), GREY, "circle-open"),
     }
 

@@ -32,26 +32,24 @@ OUTCOMES = {
     "lower": marked("lower"),
     "higher": marked("higher"),
     "no difference": marked("no clear difference"),
+    "erratic": marked("too erratic to call"),
     "diverged": marked("diverged"),
     "too few seeds": marked("too few seeds"),
     "no result": marked("no result"),
 }
-_ERRATIC_OUTCOMES = {
-    "lower": marked("lower, erratic"),
-    "higher": marked("higher, erratic"),
-    "no difference": marked("too erratic to call"),
-}
+_ERRATIC_OUTCOMES = {"lower": marked("lower, erratic"), "higher": marked("higher, erratic")}
 _TALLIES = {
     "lower": marked("{count} lowered {measure}."),
     "higher": marked("{count} raised {measure}."),
     "no difference": marked("{count} made no clear difference."),
+    "erratic": marked("{count} swung too far between seeds to call."),
     "diverged": marked("{count} diverged."),
     "too few seeds": marked("{count} had too few seeds to tell."),
     "no result": marked("{count} gave no result."),
 }
 _COLUMNS = [
     *("title", "mean", "seeds"),
-    *("reference", "difference", "spread", "outcome", "verdict", "diverged"),
+    *("reference", "difference", "outcome", "verdict", "diverged"),
     *("paper_row", "paper", "paper_difference"),
 ]
 
@@ -67,7 +65,6 @@ def twin_table(twins: Twins, metric: str) -> pd.DataFrame:
             row |= {
                 "reference": twins.title(reference),
                 "difference": comparison.difference,
-                "spread": comparison.spread,
                 "outcome": comparison.outcome,
                 "verdict": _in_brief(comparison),
                 "diverged": comparison.diverged,

@@ -11,7 +11,7 @@ from transformer_viz.app.router import ensure_routed
 from transformer_viz.core.language import current_language, speaking, tr
 from transformer_viz.views.questions.answers import ANSWERS
 from transformer_viz.views.questions.figures import idea
-from transformer_viz.views.questions.page_evidence import EVIDENCE
+from transformer_viz.views.questions.page_evidence import LIVE, STORED, disagreement
 from transformer_viz.views.questions.page_outline import STYLE, show_neighbours, show_outline, show_place
 from transformer_viz.views.shared.page_terms import show_terms
 
@@ -40,6 +40,8 @@ def _show_question(name: str) -> None:
     with st.container(key="title"):
         st.title(tr(answer.question), anchor=False)
         _scroll(name)
+    if against := disagreement(name):
+        st.warning(against, icon=":material/compare_arrows:")
 
     words, picture = st.columns([4, 5], gap="large")
     with words:
@@ -51,12 +53,15 @@ def _show_question(name: str) -> None:
         )
         st.caption(tr(answer.caption))
 
-    if name in EVIDENCE:
+    if name in STORED or name in LIVE:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(tr("What we found"), anchor=False, width="content")
             show_terms()
         with st.container(key=f"evidence-{name}"):
-            EVIDENCE[name](open_view())
+            if name in STORED:
+                STORED[name]()
+            if name in LIVE:
+                LIVE[name](open_view())
     show_neighbours(name)
 
 

@@ -15,24 +15,17 @@ from transformer_viz.core.language import tr
 from transformer_viz.core.spec import Stack
 from transformer_viz.core.trace import Trace
 from transformer_viz.generate.model import Model
-from transformer_viz.views.experiments.page_norm import (
-    batch_mates,
-    show_batch_effect,
-    show_batch_norm_verdict,
-)
-from transformer_viz.views.experiments.page_recurrence import show_recurrent_twin
-from transformer_viz.views.experiments.page_smoothing import show_best_confidence, show_trained_confidence
-from transformer_viz.views.experiments.results_table import TABLE_3
 from transformer_viz.views.positions.encoding import input_norms
 from transformer_viz.views.positions.figures import embedding_norms
 from transformer_viz.views.questions.evidence import blanking_chart, blanking_effect, unlike_heads
+from transformer_viz.views.questions.page_findings import FINDINGS, shipped_finding, show_finding
+from transformer_viz.views.questions.page_layer_types import show_table_1
+from transformer_viz.views.questions.page_norm import layer_norm_or_batch_norm
+from transformer_viz.views.questions.page_smoothing import label_smoothing
 from transformer_viz.views.scaling.page_idea import show_sweep
-from transformer_viz.views.schedule.page_tabs import show_warmup_pairs
 from transformer_viz.views.shared.map_charts import heatmap
 from transformer_viz.views.shared.maps import attention_map, head_name
 from transformer_viz.views.shared.page_twins import (
-    is_trained,
-    shipped_twins,
     show_budget,
     show_curves,
     show_verdict,
@@ -40,19 +33,7 @@ from transformer_viz.views.shared.page_twins import (
 from transformer_viz.views.shared.twin_results import BASELINE
 
 
-def _norm(view: View) -> None:
-    show_budget()
-    live, trained = st.columns([3, 2], gap="large")
-    with live:
-        show_batch_effect(view, batch_mates(view)[:2], padding=0)
-    with trained:
-        if is_trained(shipped_twins(), "batch-norm"):
-            show_curves((BASELINE, "batch-norm"), "valid_bleu", height=290)
-            show_batch_norm_verdict(shipped_twins())
-    page_link("experiments", tr("Change the batch yourself"), tab="norm")
-
-
-def _scale(view: View) -> None:
+def _scale() -> None:
     show_budget()
     random, trained = st.columns(2, gap="large")
     with random:
@@ -62,13 +43,6 @@ def _scale(view: View) -> None:
     show_verdict("unscaled", BASELINE)
     show_verdict("scale-d_k", BASELINE)
     page_link("scaling", tr("Switch the scale off in this model"), tab="switch")
-
-
-def _rnn(view: View) -> None:
-    if is_trained(shipped_twins(), "recurrent"):
-        show_budget()
-        show_recurrent_twin(shipped_twins())
-    page_link("experiments", tr("Work out the paper's Table 1, and time the layers"), tab="recurrence")
 
 
 def _embedding(view: View) -> None:
@@ -97,7 +71,25 @@ def _embedding(view: View) -> None:
     page_link("positions", tr("See what is added to your sentence"), tab="sentence")
 
 
-def _heads(view: View) -> None:
+def _rnn() -> None:
+    show_finding("rnn")
+    page_link(
+        "questions", tr("Where attention's short path pays, and its time against length"), question="distance"
+    )
+
+
+def _distance() -> None:
+    show_finding("distance")
+    page_link("training", tr("Train your own model to recall a letter"), tab="live", task="recall")
+    show_table_1()
+
+
+def _heads() -> None:
+    show_finding("heads")
+    show_verdict("one-head", BASELINE)
+
+
+def _own_heads(view: View) -> None:
     trace = view.trace()
     kind = trace.kinds[0]
     skipped = min(1, view.model.info.layers(kind) - 1)  # a first layer is often saturated, and so untypical
@@ -114,16 +106,6 @@ def _heads(view: View) -> None:
         heatmap(maps, height=380),
         "unlike-heads",
         lambda: pd.concat(each.frame().assign(layer=layer, head=each.head) for each in maps.values()),
-    )
-    show_budget()
-    show_verdict("one-head", BASELINE)
-    st.markdown(
-        tr(
-            "Our baseline is small, with only {heads} heads. The paper's has 8, and lost "
-            "{loss:.1f} BLEU with one.",
-            heads=shipped_twins().settings["heads"],
-            loss=TABLE_3[BASELINE].bleu - TABLE_3["one-head"].bleu,
-        )
     )
     page_link("heads", tr("Find out what each head does"))
 
@@ -155,7 +137,7 @@ def _blanking_effect(model: Model, trace: Trace, stack: Stack, edits: tuple[Edit
         return blanking_effect(model, trace, stack, edits)
 
 
-def _positions(view: View) -> None:
+def _positions() -> None:
     show_budget()
     curves, verdicts = st.columns([3, 2], gap="large", vertical_alignment="center")
     with curves:
@@ -167,33 +149,49 @@ def _positions(view: View) -> None:
     page_link("positions", tr("Shuffle your sentence, with and without positions"), tab="shuffle")
 
 
-def _warmup(view: View) -> None:
-    show_budget()
-    st.markdown(
-        tr("The paper normalises after each sub-layer (post-norm), and many later models before (pre-norm).")
-    )
-    show_warmup_pairs("valid_bleu")
-    page_link("schedule", tr("Change the formula yourself"))
+def _warmup() -> None:
+    show_finding("warmup")
+    show_verdict("no-warmup", BASELINE)
+    show_verdict("pre-norm-no-warmup", "pre-norm")
+    page_link("schedule", tr("See how these twins learnt"), tab="warmup")
 
 
-def _smoothing(view: View) -> None:
-    show_budget()
-    formula, trained = st.columns(2, gap="large")
-    with formula:
-        show_best_confidence(view, 0.1)
-    with trained:
-        show_trained_confidence(shipped_twins())
-    page_link("experiments", tr("Change ε yourself"), tab="smoothing")
+def _data() -> None:
+    show_finding("data")
+    page_link("questions", tr("RNNs against the Transformer, tuned alike"), question="rnn")
 
 
-EVIDENCE: dict[str, Callable[[View], None]] = {
-    "norm": _norm,
+def _results() -> None:
+    show_finding("results")
+    page_link("architecture", tr("Work out a model's size and cost"), tab="calculator")
+
+
+def _cache() -> None:
+    show_finding("cache")
+    page_link("translate", tr("Watch a translation being written"))
+
+
+def disagreement(question: str) -> str | None:
+    """Where our experiment goes against the paper, and the likely reason."""
+    return shipped_finding(question).disagreement if question in FINDINGS else None
+
+
+# A question may be in both. The first kind needs no model.
+STORED: dict[str, Callable[[], None]] = {
     "scale": _scale,
     "rnn": _rnn,
-    "embedding": _embedding,
+    "distance": _distance,
     "heads": _heads,
-    "mask": _mask,
     "positions": _positions,
     "warmup": _warmup,
-    "smoothing": _smoothing,
+    "data": _data,
+    "results": _results,
+    "cache": _cache,
+}
+LIVE: dict[str, Callable[[View], None]] = {
+    "norm": layer_norm_or_batch_norm,
+    "embedding": _embedding,
+    "heads": _own_heads,
+    "mask": _mask,
+    "smoothing": label_smoothing,
 }

@@ -6,7 +6,7 @@ import streamlit as st
 from transformer_viz.app import url, widgets
 from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import show_figure
-from transformer_viz.app.frame import contained_errors, look_at
+from transformer_viz.app.frame import contained_errors, look_at, page_link
 from transformer_viz.app.markdown import literal
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.settings import BIG
@@ -136,13 +136,11 @@ def show_warmup_twins() -> None:
         "top_weight": tr("Sharpness of attention"),
         "lr": tr("Learning rate"),
     }
-    show_warmup_pairs(widgets.segmented(tr("Show"), "metric", metrics, label_visibility="collapsed"))
-
-
-def show_warmup_pairs(metric: str) -> None:
+    metric = widgets.segmented(tr("Show"), "metric", metrics, label_visibility="collapsed")
     twins = shipped_twins()
     table = twins.curves([variant for pair in WARMUP_PAIRS.values() for variant in pair], metric)
     show_figure(warmup_twins(twins, metric), f"warmup-{metric}", table, models=[twins.folder.name])
     for column, (warm, cold) in zip(st.columns(2, gap="large"), WARMUP_PAIRS.values(), strict=True):
         with column:
             show_verdict(cold, warm)
+    page_link("questions", tr("A deeper model, over several rates"), question="warmup")

@@ -16,7 +16,7 @@ from transformer_viz.app.other_models import readable_text
 from transformer_viz.app.view import View
 from transformer_viz.core.language import tr
 from transformer_viz.views.shared.twin_charts import Against, twin_chart, twin_points
-from transformer_viz.views.shared.twin_results import BASELINE, SHIPPED_TWINS, Twins, load_twins
+from transformer_viz.views.shared.twin_results import SHIPPED_TWINS, Twins, load_twins
 
 
 @cached(megabytes=1)
@@ -57,14 +57,6 @@ def show_budget(twins: Twins | None = None) -> None:
     if twins.folder == SHIPPED_TWINS:
         details += "\n\n" + tr("They learn English → German from Multi30k's photo captions.")
     st.caption(tr("The twins are trained alike, but for one change."), help=details)
-
-
-def is_trained(twins: Twins, variant: str) -> bool:
-    """If not, says how to train it."""
-    if not (trained := twins.has(BASELINE, variant)):
-        command = f"`transformer-viz twins --out runs/twins --variant {variant}`"
-        st.info(tr("To compare trained models, run {command}.", command=command))
-    return trained
 
 
 def twin_views(view: View, names: Sequence[str]) -> list[View]:

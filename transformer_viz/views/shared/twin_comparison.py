@@ -1,5 +1,6 @@
 """What two twins' seeds allow us to conclude, and how to say it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
@@ -12,7 +13,7 @@ from transformer_viz.views.shared.run_logs import METRICS
 RESULTS = ("test_bleu", "valid_bleu", "valid_perplexity", "valid_nll", "valid_accuracy", "valid_confidence")
 _ERRATIC = 5  # seeds this many times further apart than the reference's do not tell one story
 
-Outcome = Literal["higher", "lower", "no difference", "too few seeds", "diverged", "no result"]
+Outcome = Literal["higher", "lower", "no difference", "erratic", "too few seeds", "diverged", "no result"]
 
 BETTER: dict[str, Outcome] = {  # confidence is neither good nor bad by itself
     "test_bleu": "higher",
@@ -25,11 +26,35 @@ _VERDICTS: dict[Outcome, str] = {
     "higher": marked("{measure} {value} against {reference}: {gap} higher."),
     "lower": marked("{measure} {value} against {reference}: {gap} lower."),
     "no difference": marked("{measure} {value} against {reference}: no clear difference."),
+    "erratic": marked("{measure} {value} against {reference}: too erratic to call."),
     "too few seeds": marked("{measure} {value} against {reference}: one seed each cannot rule out chance."),
     "diverged": marked("Training diverged with every seed."),
     "no result": marked("{measure}: nothing to compare."),
 }
-_ERRATIC_VERDICT = marked("{measure} {value} against {reference}: too erratic to call.")
+RULE = marked(
+    "A gap counts when the two sides' seeds do not overlap, and their means lie further apart than the "
+    "reference's own seeds do."
+)
+
+
+def judge(values: Sequence[float], reference: Sequence[float]) -> Outcome:
+    """The one `RULE` for every comparison of seeds."""
+    if not values or not reference:
+        return "no result"
+    if len(values) == len(reference) == 1:
+        return "too few seeds"
+    gap = fmean(values) - fmean(reference)
+    if (min(values) > max(reference) or max(values) < min(reference)) and abs(gap) > np.ptp(reference):
+        return "higher" if gap > 0 else "lower"
+    return "erratic" if _is_erratic(values, reference) else "no difference"
+
+
+def _is_erratic(values: Sequence[float], reference: Sequence[float]) -> bool:
+    """Whether the seeds lie so far apart that their mean describes none of them."""
+    if min(len(values), len(reference)) < 2:
+        return False
+    usual = max(np.ptp(reference), abs(fmean(reference)) / 50)  # seeds can tie by luck
+    return bool(np.ptp(values) > _ERRATIC * usual)
 
 
 @dataclass(frozen=True)
@@ -39,7 +64,6 @@ class Comparison:
     metric: str
     values: tuple[float, ...]  # one for each seed
     reference_values: tuple[float, ...]
-    spread: float  # the widest range between seeds of the two and of the baseline; NaN with one seed each
     diverged: int  # of the variant's seeds
     seeds: int
 
@@ -53,11 +77,7 @@ class Comparison:
 
     @property
     def erratic(self) -> bool:
-        """Whether the variant's seeds lie so far apart that their mean describes none of them."""
-        if min(len(self.values), len(self.reference_values)) < 2:
-            return False
-        usual = max(np.ptp(self.reference_values), abs(self.reference_value) / 50)  # seeds can tie by luck
-        return bool(np.ptp(self.values) > _ERRATIC * usual)
+        return _is_erratic(self.values, self.reference_values)
 
     @property
     def difference(self) -> float:
@@ -67,21 +87,14 @@ class Comparison:
     def outcome(self) -> Outcome:
         if self.seeds and self.diverged == self.seeds:
             return "diverged"
-        if np.isnan(self.difference):
-            return "no result"
-        if np.isnan(self.spread):
-            return "too few seeds"
-        if abs(self.difference) <= self.spread:
-            return "no difference"
-        return "higher" if self.difference > 0 else "lower"
+        return judge(self.values, self.reference_values)
 
     @property
     def verdict(self) -> str:
         """Such as "Test BLEU 20.6 against 25.2: 4.6 lower." """
-        undecided = self.erratic and self.outcome == "no difference"
         said = [
             tr(
-                _ERRATIC_VERDICT if undecided else _VERDICTS[self.outcome],
+                _VERDICTS[self.outcome],
                 measure=METRICS[self.metric].label,
                 value=self._spell(self.value),
                 reference=self._spell(self.reference_value),
@@ -105,10 +118,7 @@ class Comparison:
         said = [tr("By seed: {own} against {theirs}.", own=own, theirs=theirs)]
         if self.metric not in RESULTS:
             said.append(tr("Each is a mean over the last quarter of the steps."))
-        if not np.isnan(self.spread):
-            rule = marked("A gap counts only if it exceeds the widest range between seeds, here {spread}.")
-            said.append(tr(rule, spread=self._spell(self.spread)))
-        return " ".join(said)
+        return " ".join([*said, tr(RULE)])
 
     def _spell(self, value: float) -> str:
         return f"{value:.{METRICS[self.metric].digits}f}"

@@ -115,14 +115,11 @@ class Twins:
     def compare(self, variant: str, metric: str | None = None, reference: str | None = None) -> Comparison:
         """By default on BLEU, and against the variant's own reference."""
         metric, reference = metric or self.bleu, reference or self.reference(variant) or BASELINE
-        values = {name: self.values(name, metric) for name in {variant, reference, BASELINE}}
-        ranges = [seeds.max() - seeds.min() for seeds in values.values() if len(seeds) > 1]
         statuses = self.seeds(variant)["status"]
         return Comparison(
             metric,
-            values=tuple(values[variant]),
-            reference_values=tuple(values[reference]),
-            spread=float(max(ranges, default=np.nan)),
+            values=tuple(self.values(variant, metric)),
+            reference_values=tuple(self.values(reference, metric)),
             diverged=int((statuses == "diverged").sum()),
             seeds=len(statuses),
         )

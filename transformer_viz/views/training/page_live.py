@@ -27,7 +27,12 @@ from transformer_viz.views.training.processes import KEEP_SECONDS, TRAINING_SECO
 from transformer_viz.views.training.replay import Replay, load_replays, readable, right_alignment
 
 _PRESET = PRESETS["reverse"]
-_TASKS = {"reverse": marked("Reverse"), "copy": marked("Copy"), "sort": marked("Sort")}
+_TASKS = {
+    "reverse": marked("Reverse"),
+    "copy": marked("Copy"),
+    "sort": marked("Sort"),
+    "recall": marked("Recall"),
+}
 _SCORE_SCALES = {"sqrt_d_k": "√d_k", "none": "1", "d_k": "d_k"}
 _POSITIONS = {"sinusoidal": marked("Sinusoids"), "learned": marked("Learned"), "none": marked("None")}
 _SWITCHED = "no-warmup pre-norm no-smoothing no-dropout no-embedding-scale one-head small-d_k"
@@ -241,6 +246,10 @@ def _right_alignment_alone(task: str) -> None:
             options=[tr(_TASKS[task])],
         )
     with suggestions:
+        if task == "recall":
+            st.markdown(
+                tr("The number says how far back to look. The answer is that number, and the letter there.")
+            )
         st.markdown(
             tr(
                 "The model learns to turn strings such as `{source}` into `{answer}`. Then try again:",
@@ -250,7 +259,7 @@ def _right_alignment_alone(task: str) -> None:
         )
         st.markdown(
             tr(
-                "- **Positions: None.** Which of the three tasks can be done without knowing the "
+                "- **Positions: None.** Which of the tasks can be done without knowing the "
                 "order?\n- **Divide scores by 1.** Is a map that starts sharp any help?\n- **No "
                 "warmup**, with and without **Pre-norm.** Which gets there sooner?"
             )

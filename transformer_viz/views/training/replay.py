@@ -74,8 +74,8 @@ class Replay:
 def right_alignment(task: str, source: str) -> AttentionMap:
     """Weight 1 on the letter that each output letter comes from. The end token's row has no right key."""
     letters, positions = [f"▁{letter}" for letter in source.split()], synthetic.alignment(task, source)
-    weights = torch.zeros(len(letters) + 1, len(letters) + 1)
-    weights[range(len(letters)), positions] = 1
+    weights = torch.zeros(len(positions) + 1, len(letters) + 1)
+    weights[range(len(positions)), positions] = 1
     answer = [letters[position] for position in positions]
     return AttentionMap.from_tokens(weights, "cross", [*letters, END_TOKEN], [*answer, END_TOKEN])
 

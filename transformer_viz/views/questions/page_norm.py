@@ -8,7 +8,7 @@ from transformer_viz.app import widgets
 from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.examples import examples_of
-from transformer_viz.app.frame import look_at
+from transformer_viz.app.frame import look_at, page_link
 from transformer_viz.app.jobs import turn
 from transformer_viz.app.view import View
 from transformer_viz.core.edits import Edit
@@ -16,34 +16,39 @@ from transformer_viz.core.language import tr
 from transformer_viz.generate.model import Model
 from transformer_viz.views.experiments.charts import batch_chart, norm_outputs_chart
 from transformer_viz.views.experiments.normalisation import NormExperiment, norm_experiment
-from transformer_viz.views.shared.page_twins import is_trained, show_budget, show_curves, show_verdict
-from transformer_viz.views.shared.twin_results import BASELINE, Twins
+from transformer_viz.views.shared.page_twins import shipped_twins, show_budget, show_curves, show_verdict
+from transformer_viz.views.shared.twin_results import BASELINE
 
 _MAX_MATES = 4
 _MAX_PADDING = 32
 
 
-def layer_norm_or_batch_norm(view: View, twins: Twins) -> None:
+def layer_norm_or_batch_norm(view: View) -> None:
     look_at(
         tr(
             "LayerNorm standardises **each token** by itself. BatchNorm standardises each feature over the "
             "**whole batch**. Change what else is in the batch, and see which one moves your sentence."
         )
     )
-    experiment = show_batch_effect(view, *_pick_batch(view))
-    with st.expander(tr("The batch, and what LayerNorm divides each token by")):
-        show_figure(batch_chart(experiment), "norm-batch", experiment.token_table)
+    experiment = _show_batch_effect(view, *_pick_batch(view))
+    drawer = st.expander(
+        tr("The batch, and what LayerNorm divides each token by"), key="norm-batch", on_change="rerun"
+    )
+    if drawer.open:
+        with drawer:
+            show_figure(batch_chart(experiment), "norm-batch", experiment.token_table)
 
     st.subheader(tr("Trained each way"), anchor=False)
-    if is_trained(twins, "batch-norm"):
-        show_budget(twins)
-        for column, metric in zip(st.columns(2, gap="large"), ("valid_bleu", "valid_nll"), strict=True):
-            with column:
-                show_curves((BASELINE, "batch-norm"), metric, twins=twins, height=290)
-        show_batch_norm_verdict(twins)
+    show_budget()
+    curves, verdict = st.columns([3, 2], gap="large", vertical_alignment="center")
+    with curves:
+        show_curves((BASELINE, "batch-norm"), "valid_bleu", height=290)
+    with verdict:
+        _show_verdict()
+    page_link("experiments", tr("See how these twins learnt"), twin="batch-norm")
 
 
-def show_batch_effect(view: View, mates: Sequence[str], padding: int) -> NormExperiment:
+def _show_batch_effect(view: View, mates: Sequence[str], padding: int) -> NormExperiment:
     experiment = _experiment(view.model, view.text, tuple(mates), padding, view.edits)
     show_figure(norm_outputs_chart(experiment), "norm-outputs", experiment.table)
     st.markdown(
@@ -62,8 +67,9 @@ def show_batch_effect(view: View, mates: Sequence[str], padding: int) -> NormExp
     return experiment
 
 
-def show_batch_norm_verdict(twins: Twins) -> None:
-    show_verdict("batch-norm", BASELINE, twins=twins)
+def _show_verdict() -> None:
+    twins = shipped_twins()
+    show_verdict("batch-norm", BASELINE)
     st.caption(
         tr(
             "On its training batches, with their own statistics, this twin's loss is {batch:.2f} against the "
@@ -78,7 +84,7 @@ def show_batch_norm_verdict(twins: Twins) -> None:
     )
 
 
-def batch_mates(view: View) -> list[str]:
+def _batch_mates(view: View) -> list[str]:
     """Example sentences that fit the model."""
     return [text for text in examples_of(view.model) if text != view.text and _room(view.model, text) >= 0]
 
@@ -92,7 +98,7 @@ def _experiment(
 
 
 def _pick_batch(view: View) -> tuple[list[str], int]:
-    others = batch_mates(view)[:_MAX_MATES]
+    others = _batch_mates(view)[:_MAX_MATES]
     left, right = st.columns(2, gap="large")
     with left:
         label = tr("Other sentences in the batch")

@@ -4,17 +4,17 @@ import streamlit as st
 
 from transformer_viz.app import widgets
 from transformer_viz.app.downloads import show_figure
-from transformer_viz.app.frame import look_at
+from transformer_viz.app.frame import look_at, page_link
 from transformer_viz.app.view import View
 from transformer_viz.core.language import marked, tr
 from transformer_viz.core.settings import BASE
 from transformer_viz.views.experiments.charts import smoothing_chart
 from transformer_viz.views.experiments.smoothing import best_confidence, loss_by_confidence
-from transformer_viz.views.shared.page_twins import is_trained, show_budget, show_curves, show_verdict
-from transformer_viz.views.shared.twin_results import BASELINE, Twins
+from transformer_viz.views.shared.page_twins import shipped_twins, show_budget, show_curves, show_verdict
+from transformer_viz.views.shared.twin_results import BASELINE
 
 
-def label_smoothing(view: View, twins: Twins) -> None:
+def label_smoothing(view: View) -> None:
     look_at(
         tr(
             "Plain training rewards a model for being ever surer of the right token. Smoothing **holds back "
@@ -23,14 +23,14 @@ def label_smoothing(view: View, twins: Twins) -> None:
     )
     formula, trained = st.columns(2, gap="large")
     with formula:
-        show_best_confidence(view, widgets.slider(tr("Smoothing ε"), "epsilon", 0.0, 0.5, 0.1, step=0.01))
+        _show_best_confidence(view, widgets.slider(tr("Smoothing ε"), "epsilon", 0.0, 0.5, 0.1, step=0.01))
     with trained:
-        if is_trained(twins, "no-smoothing"):
-            show_budget(twins)
-            show_trained_confidence(twins)
+        show_budget()
+        _show_trained_confidence()
+    page_link("experiments", tr("See how these twins learnt"), twin="no-smoothing")
 
 
-def show_best_confidence(view: View, smoothing: float) -> None:
+def _show_best_confidence(view: View, smoothing: float) -> None:
     classes, trace = view.model.info.classes or BASE.vocab_size, view.trace()
     losses = loss_by_confidence(smoothing, classes)
     confidences = list(zip(trace.target_tokens, trace.log_probs.exp().tolist(), strict=True))
@@ -49,13 +49,13 @@ def show_best_confidence(view: View, smoothing: float) -> None:
         st.caption(tr("This model predicts no words, so the curve is for the paper's vocabulary."))
 
 
-def show_trained_confidence(twins: Twins) -> None:
-    show_curves((BASELINE, "no-smoothing"), "valid_confidence", twins=twins, height=340)
-    show_verdict("no-smoothing", BASELINE, twins=twins)
+def _show_trained_confidence() -> None:
+    show_curves((BASELINE, "no-smoothing"), "valid_confidence", height=340)
+    show_verdict("no-smoothing", BASELINE)
     st.caption(
         tr(
             "{verdict} Perplexity is the model's surprise at the right tokens. The paper found that without "
             "smoothing both it and BLEU are lower.",
-            verdict=twins.compare("no-smoothing", "valid_perplexity").verdict,
+            verdict=shipped_twins().compare("no-smoothing", "valid_perplexity").verdict,
         )
     )

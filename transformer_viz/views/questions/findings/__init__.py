@@ -1,0 +1,1 @@
+"""What each stored experiment found. A module's `finding` computes its words and charts from the runs."""
