@@ -46,7 +46,7 @@ def read_by_a_model_of(corpus, language, text):
     ],
 )
 def test_sentences_are_found_again(en_de, sentences):
-    assert read(en_de, " ".join(sentences)) == sentences
+    assert read(en_de, " ".join(sentences)) == [sentence.strip("“”") for sentence in sentences]
 
 
 def test_lines_and_list_items_are_sentences(en_de):
@@ -247,3 +247,8 @@ def test_any_run_of_numerals_is_read_and_equals_itself(text, other, language):
 
 def test_a_plain_word_alone_loses_a_capital_that_would_break_it_up(en_de):
     assert [read(en_de, word) for word in ("Horse", "Kwame", "Yes")] == [["horse"], ["Kwame"], ["Yes"]]
+
+
+def test_a_sentence_that_is_all_a_quotation_keeps_its_marks_outside_the_model(en_de):
+    assert en_de.translate_text("- “A dog runs.”").text == f'- "{en_de.translate("A dog runs.").text}"'
+    assert read(en_de, '"Yes," he said, "now."') == ['"Yes," he said, "now."']

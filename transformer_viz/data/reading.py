@@ -17,6 +17,7 @@ _INVISIBLE = re.compile(
     r"|(?<=[\x00-\u052f\u4e00-\u9fff])[\u200c\u200d]+"  # Persian, Hindi and emoji spell with the joiners
 )
 _APOSTROPHE = re.compile(r"(?<=[^\W_])[`´ʼ′‘‛ʹʻ＇](?=[^\W\d_])|(?<=s)[´ʼ′](?=\s)")
+_ALL_QUOTED = re.compile(r'["“「]([^"“”「」]+)["”」]')
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 
 
@@ -26,6 +27,12 @@ class Sentence:
     read: str  # blank where there is nothing to translate, as in "..."
     marker: str = ""  # of a list item, such as "2."; it is kept as it is
     line: int = 0
+    quotes: tuple[str, str] = ("", "")  # they go around the translation of a sentence that is all a quotation
+
+    def framed(self, translation: str, spell: Callable[[str], str] = str) -> str:
+        """With what the model did not read put back."""
+        opening, closing = self.quotes if self.read else ("", "")
+        return f"{spell(self.marker)} {spell(opening)}{translation}{spell(closing)}".strip()
 
 
 @dataclass(frozen=True)
@@ -50,10 +57,17 @@ class Reader:
         if not self.language and self.unseen(".。") == ".。":  # a task on symbols, not prose
             return [Sentence(line.strip(), line.strip(), line=number)] if line.strip() else []
         return [
-            Sentence(typed, self._respell(typed, traditional), "" if at else marker, number)
+            replace(self._sentence(typed, traditional), marker="" if at else marker, line=number)
             for marker, item in (list_items(line, self.language) if self.language else [("", line)])
             for at, typed in enumerate(split_sentences(item, self.language))
         ]
+
+    def _sentence(self, typed: str, traditional: bool) -> Sentence:
+        """A word after a quotation mark falls into pieces that a small model has hardly seen."""
+        if not (self.target_language and (quotation := _ALL_QUOTED.fullmatch(typed))):
+            return Sentence(typed, self._respell(typed, traditional))
+        quotes = ("“", "”") if self.target_language == "zh" else ('"', '"')
+        return Sentence(typed, self._respell(quotation[1], traditional), quotes=quotes)
 
     def _respell(self, sentence: str, traditional: bool) -> str:
         if self.language and not has_words(sentence):

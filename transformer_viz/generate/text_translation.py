@@ -80,7 +80,7 @@ def assemble(
 
 
 def _written(sentence: Sentence, translation: "Translation") -> str:
-    return f"{sentence.marker} {translation.text if sentence.read else sentence.typed}".strip()
+    return sentence.framed(translation.text if sentence.read else sentence.typed)
 
 
 def sentence_warnings(

@@ -36,7 +36,7 @@ def headline(view: View) -> None:
             place = {"sentence": number, "prefix": spell_prefix(own.search.prefix)} if len(views) > 1 else {}
             pieces = predictions.pieces(view.model, own.text, translation)
             body = parts.with_bars(own, pieces, **place) or tr("(nothing)")
-        written = f"{parts.shown(sentence.marker)} {body}".strip()
+        written = sentence.framed(body, parts.shown)
         spans.append(f'<span class="{"chosen" if sentence.read == view.text else "other"}">{written}</span>')
     parts.show_headline(view, " ".join(spans), " ".join(each.text for each in translations))
     line, row = parts.verdict_row()
