@@ -131,6 +131,7 @@ def chinese(files: Files) -> None:
             [(f'"{en}"', f"“{zh}”") for en, zh in corpora["everyday"][::12] if len(en) < 50]
         ),
         "phrases": [pair for pair in corpora["everyday"] if len(pair[0].split()) <= 3],
+        "negated": negated(plain, "zh", least_words=6),
         "copying": files.unshown(list(copying.pairs(COPYING_PAIRS))),
         "amounts": files.unshown(list(copying.amounts(AMOUNT_PAIRS))),
     }

@@ -20,12 +20,12 @@ def quoted(pairs: Sequence[Pair], language: str) -> list[Pair]:
     return [(f'"{english}"', _QUOTED[language].format(other)) for english, other in plain]
 
 
-def negated(pairs: Sequence[Pair], language: str) -> list[Pair]:
+def negated(pairs: Sequence[Pair], language: str, least_words: int = 9) -> list[Pair]:
     """Longer sentences, in which a negation has far to go."""
     return [
         (english, other)
         for english, other in pairs
-        if 9 <= len(english.split()) <= 20
+        if least_words <= len(english.split()) <= 20
         and lost_negation(english, "", "en", language)
         and not lost_negation(english, other, "en", language)
     ]
