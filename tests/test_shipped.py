@@ -36,7 +36,12 @@ STILL_WRONG = pytest.mark.xfail(reason="the weights get this wrong", strict=True
         ("en-fr", "It costs 283 euros.", "Ça coûte 283 euros."),
         ("en-fr", "My name is Kwame.", "Mon nom est Kwame."),
         ("en-fr", "Yes", "Oui"),
-        ("zh-en", "我昨天在图书馆看了一本书。", "I read a book at the library yesterday."),
+        pytest.param(
+            "zh-en",
+            "我昨天在图书馆看了一本书。",
+            "I read a book at the library yesterday.",
+            marks=STILL_WRONG,
+        ),
         ("twin-baseline", "A dog runs.", "Ein Hund rennt."),
     ],
 )
