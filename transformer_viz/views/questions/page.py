@@ -1,14 +1,13 @@
 """Ask why: the way through the paper. A question opens on its answer, then its picture, then the evidence."""
 
 import streamlit as st
-from plotly.graph_objects import Figure
 
 from transformer_viz.app import url
-from transformer_viz.app.cache import cached
+from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.app.frame import draw_title, open_view
 from transformer_viz.app.router import ensure_routed
-from transformer_viz.core.language import current_language, speaking, tr
+from transformer_viz.core.language import tr
 from transformer_viz.views.questions.answers import ANSWERS
 from transformer_viz.views.questions.figures import idea
 from transformer_viz.views.questions.page_evidence import LIVE, STORED, disagreement
@@ -48,9 +47,7 @@ def _show_question(name: str) -> None:
         st.subheader(tr(answer.in_short), anchor=False)
         st.markdown(tr(answer.in_full))
     with picture:
-        show_figure(
-            _idea(name, current_language()), f"idea-{name}", None, title=tr(answer.question), models=[]
-        )
+        show_figure(drawn(idea, name), f"idea-{name}", None, title=tr(answer.question), models=[])
         st.caption(tr(answer.caption))
 
     if name in STORED or name in LIVE:
@@ -67,9 +64,3 @@ def _show_question(name: str) -> None:
 
 def _scroll(name: str) -> None:
     st.html(_SCROLL.format(name=name), unsafe_allow_javascript=True)
-
-
-@cached(megabytes=1)
-def _idea(name: str, language: str) -> Figure:
-    with speaking(language):
-        return idea(name)
