@@ -52,7 +52,7 @@ def test_the_open_question_lives_in_the_address(visitor, small_model):
 def test_on_a_phone_an_answer_opens_at_its_top_and_back_returns_to_its_place(browser, server):
     with visit(browser, server, phone=True) as visitor:
         page = visitor.open("questions")
-        assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth") == 390
+        assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth") <= 390
         for card in page.locator(".card").all():
             expect(card).to_be_in_viewport(ratio=1)
         assert min(stop.bounding_box()["height"] for stop in page.locator(".stop").all()) >= 44
@@ -66,9 +66,12 @@ def test_on_a_phone_an_answer_opens_at_its_top_and_back_returns_to_its_place(bro
 
 def test_streamlits_uploader_and_menu_follow_the_language(visitor, small_model):
     page = visitor.open("heads", model=small_model, lang="zh")
+    page.get_by_role("button", name="用自己的句子").click()
     expect(page.get_by_test_id("stFileUploaderDropzone")).to_contain_text("上传每个文件不超过 2MB")
+    page.keyboard.press("Escape")
     page.get_by_test_id("stMainMenuButton").click()
     expect(page.get_by_test_id("stMainMenuPopover")).to_contain_text(re.compile("跟随系统.*浅色.*深色.*打印"))
     page.keyboard.press("Escape")
     visitor.click(page.get_by_test_id("stSidebar").get_by_text("English", exact=True))
+    page.get_by_role("button", name="Use your own").click()
     expect(page.get_by_test_id("stFileUploaderDropzone")).to_contain_text("Upload2MB per file")

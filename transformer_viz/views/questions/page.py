@@ -19,6 +19,7 @@ from transformer_viz.views.shared.page_terms import show_terms
 _SCROLL = """<script data-for="{name}">
 document.querySelector('[data-testid="stMain"]').scrollTo(0, history.state?.scrolled ?? 0);
 </script>"""
+_NOTHING_TRAINED = ("mask", "cache")  # their evidence has no twin, seed or BLEU
 
 
 def show() -> None:
@@ -53,7 +54,8 @@ def _show_question(name: str) -> None:
     if name in STORED or name in LIVE:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(tr("What we found"), anchor=False, width="content")
-            show_terms()
+            if name not in _NOTHING_TRAINED:
+                show_terms()
         with st.container(key=f"evidence-{name}"):
             if name in STORED:
                 STORED[name]()

@@ -64,22 +64,25 @@ def word_and_position() -> go.Figure:
     """Two words added to one position, with the lengths that the paper's base model starts from."""
     position = sinusoids(1, BASE.d_model).norm().item()
     words = dict(zip(tr("cat dog").split(), (1, -1), strict=True))
-    sketch, middle, slant = Sketch(), 27, math.radians(48)
+    sketch, middle, slant = Sketch(), 31, math.radians(48)
     panels = {
-        6: (1.0, tr("<b>As stored</b><br>both words end up in one place")),
-        50: (BASE.embedding_scale, tr("<b>Times √d_model</b><br>the words stay apart")),
+        6: (1.0, tr("<b>As stored</b><br>the words coincide")),
+        52: (BASE.embedding_scale, tr("<b>Times √d_model</b><br>the words stay apart")),
     }
     for left, (length, title) in panels.items():
         tip = left + position
-        sketch.text((left + 15, 3.5), title)
+        sketch.text((left + 15, 4.5), title)
         sketch.arrow((left, middle), (tip, middle), colour=ORANGE, width=2)
-        sketch.text((left + 7, middle + 2.6), tr("position: {length:.0f}", length=position), color=ORANGE)
+        sketch.text((left + 5, middle + 4), tr("position: {length:.0f}", length=position), color=ORANGE)
         for word, side in words.items():
             end = (tip + length * math.cos(slant), middle - side * length * math.sin(slant))
             sketch.line((tip, middle), end, colour=BLUE, width=3)
             label = tr("{word}: {length:.3g}", word=word, length=length)
-            sketch.text((end[0] + 1, end[1] + side * (1 if length > 1 else -1.4)), label, "left", color=BLUE)
-    return sketch.figure(92, 46, to_scale=True)
+            if length > 1:
+                sketch.text((end[0] - 2, end[1] - 2.5 * side), label, color=BLUE)
+            else:
+                sketch.text((end[0] + 2, end[1] - 2 * side), label, "left", color=BLUE)
+    return sketch.figure(94, 53, to_scale=True)
 
 
 def several_heads() -> go.Figure:
@@ -88,7 +91,7 @@ def several_heads() -> go.Figure:
     needs = {
         1: (tr("who?"), BLUE),
         2: (tr("did what?"), GREEN),
-        len(words) - 2: (tr("what came last?"), PINK),
+        len(words) - 2: (tr("just before?"), PINK),
     }
     sketch, x = Sketch(), len(words) - 1.9
     sketch.text((0.05, 0.4), tr("<b>One head</b>: one set of weights, so one blend"), "left")
@@ -121,7 +124,7 @@ def masked_triangle() -> go.Figure:
             if column <= row:
                 sketch.box(Box(middle, size, BLUE, 0.45, "✓"))
             elif column == row + 1:
-                sketch.box(Box(middle, size, ORANGE, 0.3, tr("✕ answer")))
+                sketch.box(Box(middle, size, ORANGE, 0.3, tr("answer")))
             else:
                 sketch.box(Box(middle, size, GREY, 0.12))
     return sketch.figure(len(words) + 1.6, len(words) + 1.7)
@@ -132,7 +135,7 @@ def bag_of_words() -> go.Figure:
     words = tr("dog bites man").split()
     colours = dict(zip(words, (BLUE, GREY, GREEN), strict=True))
     sketch = Sketch()
-    sketch.text((0.05, 0.5), tr("<b>Words alone</b>: the same three vectors, so the same meaning"), "left")
+    sketch.text((0.05, 0.5), tr("<b>Words alone</b>: the same three vectors"), "left")
     sketch.text((0.05, 4.9), tr("<b>Words plus positions</b>: different vectors"), "left")
     sketch.text((4, 2.3), "=", size=30)
     sketch.text((4, 7.6), "≠", size=30)
@@ -149,7 +152,7 @@ def bag_of_words() -> go.Figure:
 def smoothed_target() -> go.Figure:
     """What the model is told to predict, without smoothing and with the paper's."""
     right = best_confidence(TrainSettings().label_smoothing, BASE.vocab_size)
-    names = (tr("the right token"), tr("all others together"))
+    names = (tr("right token"), tr("all others"))
     sketch = Sketch()
     panels = {1.3: (tr("No smoothing"), 1.0, ORANGE), 6.5: (tr("Label smoothing"), right, BLUE)}
     for left, (title, share, colour) in panels.items():

@@ -21,11 +21,12 @@ def divided_by(divisor: str) -> str:
 def row_chart(row: pd.DataFrame) -> go.Figure:
     """`typical_row`: the same scores through the softmax, from the sharpest to the flattest."""
     effects = {
-        "nothing": tr("one key takes all"),
-        "√d_k": tr("a graded choice"),
-        "d_k": tr("hardly a choice"),
+        "nothing": tr("one takes all"),
+        "√d_k": tr("graded"),
+        "d_k": tr("nearly even"),
     }
-    titles = [f"<b>{divided_by(divisor)}</b><br>{effect}" for divisor, effect in effects.items()]
+    short = {divisor: divided_by(divisor) if divisor == "nothing" else f"÷ {divisor}" for divisor in effects}
+    titles = [f"<b>{short[divisor]}</b><br>{effect}" for divisor, effect in effects.items()]
     figure = make_subplots(cols=3, subplot_titles=titles, shared_yaxes=True, horizontal_spacing=0.05)
     for column, divisor in enumerate(effects, start=1):
         weights = row[row["divisor"] == divisor]
