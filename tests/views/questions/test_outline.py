@@ -15,6 +15,7 @@ from transformer_viz.views.walkthrough.steps import _TELLINGS
 
 STOPS = [stop for section in OUTLINE for stop in section.stops]
 VISITS = [stop for stop in STOPS if isinstance(stop, Visit) and stop.parameters]
+SAYING = ("title", "warning", "subheader")
 
 
 def links(app: AppTest):
@@ -80,3 +81,9 @@ def test_a_link_to_a_figure_opens_its_example_in_the_models_language(model, lang
     app = run_page("attention", model=model, tab="links", example="pronoun", beam=1)
     assert app.text_input(key="url-text").value == EXAMPLES[language]["pronoun"].text
     assert app.session_state["link-example"] == "pronoun"
+
+
+def test_a_disagreement_with_the_paper_comes_before_the_answer(monkeypatch):
+    monkeypatch.setattr("transformer_viz.views.questions.page.disagreement", lambda name: f"Not so: {name}")
+    said = [each.value for each in run_page("questions", question="results").main if each.type in SAYING]
+    assert said[:3] == [ANSWERS["results"].question, "Not so: results", ANSWERS["results"].in_short]
