@@ -2,7 +2,6 @@
 
 import argparse
 from collections import Counter
-from itertools import product
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
@@ -12,10 +11,10 @@ from tests.browser.driver import Server, chromium, serve, visit
 from tests.browser.proxy import serve_behind_proxy
 
 
-def fetched(browser: Browser, server: Server, page: str, phone: bool) -> Counter[str]:
+def fetched(browser: Browser, server: Server, page: str) -> Counter[str]:
     """Bytes on the wire by file, with an empty cache, until all of the page is drawn."""
     sizes, requests = Counter[str](), []
-    with visit(browser, server, phone=phone) as visitor:
+    with visit(browser, server, phone=True) as visitor:
         visitor.page.on("requestfinished", lambda request: requests.append(request))
         visitor.page.on(
             "websocket",
@@ -30,20 +29,21 @@ def fetched(browser: Browser, server: Server, page: str, phone: bool) -> Counter
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", nargs="*", default=["translate", "walkthrough", "attention"])
+    parser.add_argument("pages", nargs="*", default=["translate", "walkthrough", "attention", "heads"])
     options = parser.parse_args()
-    print("| Served | Page | Screen | MB | The largest |\n" + "|---" * 5 + "|")
+    print("| Page | Directly, MB | Through Caddy, MB | The largest files |\n|---|---|---|---|")
     with chromium() as browser:
-        for name, serving in {"Directly": serve(), "Through Caddy": serve_behind_proxy(1)}.items():
-            with serving as server:
-                for page, screen in product(options.pages, ("phone", "laptop")):
-                    sizes = fetched(browser, server, page, screen == "phone")
-                    largest = ", ".join(
-                        f"{file.partition('.')[0]} {size / 1e6:.2f}" for file, size in sizes.most_common(6)
-                    )
-                    print(
-                        f"| {name} | {page} | {screen} | {sizes.total() / 1e6:.2f} | {largest} |", flush=True
-                    )
+        with serve() as server:
+            direct = {page: fetched(browser, server, page) for page in options.pages}
+        with serve_behind_proxy(1) as server:
+            for page, sizes in direct.items():
+                totals = " | ".join(
+                    f"{one.total() / 1e6:.2f}" for one in (sizes, fetched(browser, server, page))
+                )
+                largest = (
+                    f"{file.partition('.')[0]} {size / 1e6:.2f}" for file, size in sizes.most_common(4)
+                )
+                print(f"| {page.title()} | {totals} | {', '.join(largest)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 On either tab, the click goes from the decoder's attention over one word to the encoder's over the whole
 sentence. The trace is cached by then, so neither time includes the model. BertViz runs as the app serves
-it: its libraries inlined, and its weights rounded and sent once instead of twice.
+it: its libraries inlined, and its weights rounded and sent once instead of twice. At 120 tokens the
+maps are too large to send ahead, so ours then waits for the server too.
 """
 
 import argparse
@@ -91,9 +92,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     model, rounds, others = tv.load(), range(parser.parse_args().rounds), []
     with serve() as server, chromium() as browser, visit(browser, server) as visitor:
-        print("| Tokens | Tiles and open head | BertViz's model view | Times faster | Sent |")
+        print("| Tokens | Tiles and open head | BertViz's model view | Times faster | Sent after the click |")
         print("|---|---|---|---|---|")
-        for tokens, tabs in {50: ["overview", "bertviz"], 100: ["overview"]}.items():
+        for tokens, tabs in {50: ["overview", "bertviz"], 120: ["overview"]}.items():
             text, clicks = sentence(model, tokens), {tab: [] for tab in tabs}
             for _, tab in itertools.product(rounds, tabs):
                 clicks[tab].append(click_to_paint(visitor, tab, text, tokens))
@@ -108,7 +109,7 @@ def main() -> None:
 
 def row(tokens: int, ours: Click, theirs: Click | None = None) -> str:
     peer = f"{theirs.seconds:.2f} s | {theirs.seconds / ours.seconds:.1f}" if theirs else "too long to draw |"
-    return f"| {tokens} × {tokens} | {ours.seconds:.2f} s | {peer} | {ours.kilobytes:,.0f} kB |"
+    return f"| {tokens} × {tokens} | {ours.seconds:.3f} s | {peer} | {ours.kilobytes:,.0f} kB |"
 
 
 if __name__ == "__main__":
