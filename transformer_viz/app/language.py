@@ -57,7 +57,8 @@ def draw_switch(on_first_page: bool) -> None:
         language,
         lambda: url.write(lang=st.session_state["url-lang"], model=model),
         options=list(LANGUAGES),
-        format_func=LANGUAGES.__getitem__,
+        # As entities: any other letter has Streamlit compile its list of emoji, which holds up the first page.
+        format_func=lambda name: LANGUAGES[name].encode("ascii", "xmlcharrefreplace").decode(),
         required=True,
         label_visibility="collapsed",
         width="stretch",
