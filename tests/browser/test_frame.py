@@ -70,7 +70,7 @@ def test_the_language_survives_links_back_and_reload_and_keeps_the_view(visitor,
     visitor.follow("positions")
     page.reload()
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
-    assert (page.title(), visitor.parameters) == ("位置 · transformer-viz", view | {"lang": "zh"})
+    assert (page.title(), visitor.parameters) == ("位置编码 · transformer-viz", view | {"lang": "zh"})
     assert page.locator(".st-key-course").evaluate("course => course.getBoundingClientRect().bottom") < 768
 
     for title in ("翻译", "Translate"):
