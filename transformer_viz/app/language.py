@@ -57,7 +57,7 @@ def draw_switch(on_first_page: bool) -> None:
         language,
         lambda: url.write(lang=st.session_state["url-lang"], model=model),
         options=list(LANGUAGES),
-        # As entities: any other letter has Streamlit compile its list of emoji, which holds up the first page.
+        # As entities: for a letter beyond ASCII, Streamlit would first compile its long list of emoji.
         format_func=lambda name: LANGUAGES[name].encode("ascii", "xmlcharrefreplace").decode(),
         required=True,
         label_visibility="collapsed",
