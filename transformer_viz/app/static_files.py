@@ -39,5 +39,5 @@ class CompressedStaticFiles:
     def _compress(self, file: Path) -> bytes:
         with self._lock:  # a class arrives at once
             if file not in self._compressed:
-                self._compressed[file] = gzip.compress(file.read_bytes())
+                self._compressed[file] = gzip.compress(file.read_bytes(), 6)  # 9 is slower, for little
             return self._compressed[file]

@@ -95,7 +95,7 @@ def _serve(arguments: argparse.Namespace, host: str, url: str) -> None:
 
     from transformer_viz.app import serving
     from transformer_viz.app.static_files import CompressedStaticFiles
-    from transformer_viz.cli.starting import ImportsMeanwhile
+    from transformer_viz.cli.starting import ImportsMeanwhile, skip_component_search
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
@@ -113,6 +113,7 @@ def _serve(arguments: argparse.Namespace, host: str, url: str) -> None:
         "browser.gatherUsageStats": False,
     }
     end_in_order_on_signals()
+    skip_component_search()
     sys.argv = [str(APP_ROOT / "app.py")]  # the other options are in .streamlit/, which is sought beside this
     middleware = [Middleware(CompressedStaticFiles), Middleware(ImportsMeanwhile)]
     st.App(sys.argv[0], lifespan=lifespan, middleware=middleware).run(config=options)

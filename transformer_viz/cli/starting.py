@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from contextlib import suppress
 from importlib import import_module
 
 from starlette.concurrency import run_in_threadpool
@@ -19,6 +20,13 @@ class ImportsMeanwhile:
         if scope["type"] == "websocket" and self._importing.is_alive():
             await run_in_threadpool(self._importing.join)
         await self._app(scope, receive, send)
+
+
+def skip_component_search() -> None:
+    """Streamlit would read every installed package's metadata. All of the app's components are its own."""
+    with suppress(ImportError, AttributeError):  # it has no option for this, and the class is not public
+        manager = import_module("streamlit.components.v2.component_manager")
+        manager.BidiComponentManager.discover_and_register_components = lambda *_, **__: None
 
 
 def _import_the_first_page() -> None:
