@@ -10,7 +10,7 @@ from transformer_viz.generate.search import Output
 
 # Chosen on validation data. A pair with Chinese has more ways to put a sentence, and each is less likely.
 DOUBT_BELOW = {("en", "zh"): 0.4, ("zh", "en"): 0.46}
-_USUALLY_BELOW = 0.61
+_USUALLY_BELOW = 0.62
 
 
 def doubtful_words(model: Model, source: str, translation: Output) -> tuple[str, ...]:
