@@ -85,7 +85,10 @@ def test_a_folder_that_may_not_be_read_is_passed_over(monkeypatch, tiny_folder, 
 
     monkeypatch.setattr(Path, "stat", refusing)
     app = run_page(page, model=tiny_folder, text="a")
-    assert "Translator · runs/mine" in app.selectbox(key="url-model").options
+    if page == "experiments":  # it lists twins, and no models
+        assert app.get("plotly_chart") and not app.error
+    else:
+        assert "Translator · runs/mine" in app.selectbox(key="url-model").options
 
 
 def test_the_list_is_grouped_by_shape_and_each_shape_starts_on_its_own_example(tiny_of, tiny_folder):

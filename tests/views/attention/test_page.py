@@ -160,8 +160,10 @@ def test_switching_off_scores_the_translation_that_the_tiles_draw(page, tiny, mo
     def change(*edits):
         return tiny.score([TEXT], [TARGET], edits)[0] - tiny.score([TEXT], [TARGET])[0]
 
-    grid = {}
-    monkeypatch.setattr(switch_off, "head_grid", lambda *_, **options: grid.update(options))
+    grid, grid_of = {}, switch_off.grid_of
+    monkeypatch.setattr(
+        switch_off, "grid_of", lambda *args, **more: grid.update(more) or grid_of(*args, **more)
+    )
     app = page(tab="off", edits="encoder.2.1")
     shown = float(app.metric[1].value.split()[0].replace("−", "-"))
     assert shown == pytest.approx(change(tv.AblateHead("encoder", 2, 1)), abs=0.011)
