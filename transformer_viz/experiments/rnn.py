@@ -27,7 +27,7 @@ class Setup:
     most_joined: int = 3  # captions in a row
     single_share: float = 0.4  # of the steps, which come first and join no captions
     batch_tokens: int = 768
-    steps: int = 2400
+    steps: int = 2000
     trial_steps: int = 500
     warmup: int = 200
     middle_rate: float = 0.016
@@ -57,6 +57,8 @@ def _compare(ledger: Ledger, setup: Setup, models: tuple[str, ...], pairs: int) 
         return float(sum(row["bleu"]))
 
     rates = best_rates(MODELS, trial, setup.middle_rate)
+    # A longer run wants a lower rate: it falls with the root of the steps, as in the paper's schedule.
+    rates = {model: rate * (setup.trial_steps / setup.steps) ** 0.5 for model, rate in rates.items()}
     repeat(models, score)
 
 
