@@ -40,8 +40,8 @@ class Captions:
         while True:
             shares = enumerate(np.array_split(random.permutation(kept), most_joined), start=1)
             groups = [group for count, rows in shares for group in _in_groups(rows.tolist(), count)]
-            sides = (_joined(side, groups) for side in (self.train.source, self.train.target))
-            batches = list(self._by_length(*sides, tokens))
+            source, target = (_joined(side, groups) for side in (self.train.source, self.train.target))
+            batches = list(self._by_length(source, target, tokens))
             yield from (batches[index][1] for index in random.permutation(len(batches)))
 
     @torch.no_grad()

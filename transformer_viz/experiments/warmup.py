@@ -26,7 +26,7 @@ class Setup:
     batch_tokens: int = 256
     steps: int = 300
     warmup: int = 100
-    rates: tuple[float, ...] = (0.001, 0.003, 0.009)
+    rates: tuple[float, ...] = (0.001, 0.003, 0.009, 0.027)
 
 
 def run(ledger: Ledger, setup: Setup) -> None:

@@ -73,9 +73,7 @@ def _embedding(view: View) -> None:
 
 def _rnn() -> None:
     show_finding("rnn")
-    page_link(
-        "questions", tr("Where attention's short path pays, and its time against length"), question="distance"
-    )
+    page_link("questions", tr("Where attention's short path pays"), question="distance")
 
 
 def _distance() -> None:
@@ -150,7 +148,11 @@ def _positions() -> None:
 
 
 def _warmup() -> None:
+    st.markdown(
+        tr("The paper normalises after each sub-layer (post-norm), and many later models before (pre-norm).")
+    )
     show_finding("warmup")
+    show_budget()
     show_verdict("no-warmup", BASELINE)
     show_verdict("pre-norm-no-warmup", "pre-norm")
     page_link("schedule", tr("See how these twins learnt"), tab="warmup")

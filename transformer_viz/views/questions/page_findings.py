@@ -6,10 +6,18 @@ from transformer_viz.app.cache import cached
 from transformer_viz.app.downloads import show_figure
 from transformer_viz.core.language import current_language, speaking, tr
 from transformer_viz.experiments.ledger import SHIPPED_RESULTS
-from transformer_viz.views.questions.findings import heads, results
+from transformer_viz.views.questions.findings import cache, data, distance, heads, results, rnn, warmup
 from transformer_viz.views.questions.findings.parts import Finding
 
-FINDINGS = {"heads": heads.finding, "results": results.finding}
+FINDINGS = {
+    "rnn": rnn.finding,
+    "distance": distance.finding,
+    "data": data.finding,
+    "heads": heads.finding,
+    "warmup": warmup.finding,
+    "cache": cache.finding,
+    "results": results.finding,
+}
 
 
 def shipped_finding(question: str) -> Finding:
@@ -17,8 +25,6 @@ def shipped_finding(question: str) -> Finding:
 
 
 def show_finding(question: str) -> None:
-    if question not in FINDINGS:
-        return
     finding = shipped_finding(question)
     st.markdown(finding.headline)
     places = []  # for each chart, and for its caption

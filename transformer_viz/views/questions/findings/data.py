@@ -1,6 +1,7 @@
 """The Transformer and the RNN with attention, by the amount of data."""
 
 from pathlib import Path
+from statistics import fmean
 
 from transformer_viz.core.language import tr
 from transformer_viz.core.wording import signed
@@ -22,9 +23,9 @@ def finding(folder: Path) -> Finding:
     table = table.assign(bleu=[sum(by_length) / len(by_length) for by_length in table["bleu"]])
     bleu = table.pivot_table("bleu", "pairs", "model")
     least, most = int(bleu.index[0]), int(bleu.index[-1])
-    leads = table.pivot_table("bleu", ["pairs", "seed"], "model").eval("transformer - `rnn-attention`")
-    leads_table = leads.rename("lead").reset_index()
-    little, much = (seeds(leads_table, "lead", pairs=pairs) for pairs in (least, most))
+    by_seed = table.pivot_table("bleu", ["pairs", "seed"], "model")
+    leads = by_seed.assign(lead=by_seed["transformer"] - by_seed["rnn-attention"]).dropna().reset_index()
+    little, much = (seeds(leads, "lead", pairs=pairs) for pairs in (least, most))
 
     verdict = {
         "higher": tr("**The Transformer gains more from data than the RNN does.**"),
@@ -33,8 +34,8 @@ def finding(folder: Path) -> Finding:
     figures = tr(
         "Against the RNN with attention, the Transformer stands at {little} BLEU on {least:,} pairs, and at "
         "{much} on {most:,}.",
-        little=signed(leads[least].mean(), 1),
-        much=signed(leads[most].mean(), 1),
+        little=signed(fmean(little), 1),
+        much=signed(fmean(much), 1),
         least=least,
         most=most,
     )

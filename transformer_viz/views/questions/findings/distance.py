@@ -79,7 +79,9 @@ def _attention_leads(table: pd.DataFrame) -> bool:
 
 def _table(results: Results, labels: list[str]) -> pd.DataFrame:
     table = results.runs[["layer", "seed", "rate", "accuracy"]]
-    table = table.assign(group=[range(len(labels))] * len(table), distance=[labels] * len(table))
+    table = table.join(
+        pd.DataFrame([(range(len(labels)), labels)] * len(table), columns=["group", "distance"])
+    )
     return table.explode(["group", "distance", "accuracy"]).infer_objects()
 
 

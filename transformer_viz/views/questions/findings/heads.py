@@ -24,16 +24,23 @@ def finding(folder: Path) -> Finding:
     results = Results.of("heads", folder)
     table = results.runs[["places", "heads", "seed", "rate", "accuracy"]]
     means = table.pivot_table("accuracy", "places", "heads")
-    places, heads = int(means.index[-1]), int(means.columns[-1])
-    said = tr(
-        "One attention layer must name the letters at {places} places around each position. With one head "
-        "it gets them all right **{one:.0%}** of the time. Split into {heads} heads, at the same cost, it "
-        "does so **{many:.0%}** of the time.",
-        places=places,
-        heads=heads,
-        one=means.iloc[-1, 0],
-        many=means.iloc[-1, -1],
-    )
+    places = int(means.index[-1])
+    said = [
+        tr(
+            "One attention layer must name the letters at several places around each position. Its heads "
+            "divide one width, so more cost no more."
+        )
+    ]
+    said += [
+        tr(
+            "For {places} places, one head gets all right **{one:.0%}** of the time, and {places} heads "
+            "**{many:.0%}**.",
+            places=count,
+            one=means[1][count],
+            many=means[count][count],
+        )
+        for count in means.index[means.index > 1]
+    ]
     looks = {
         count: (trn("{count} place", "{count} places", count), colour)
         for count, colour in zip(means.index[::-1], (BLUE, GREEN, GREY), strict=False)
@@ -51,14 +58,18 @@ def finding(folder: Path) -> Finding:
         "One head gives one weighted average. It can keep a few letters apart in it by weighting them "
         "unequally, which gets harder with each one."
     )
+    if means.iloc[-1].max() < 0.9:
+        caption += " " + tr(
+            "The runs are short: at {places} places none has mastered the task.", places=places
+        )
     method = tr(
         "One encoder layer of width {d_model}, divided among its heads, trains for {steps:,} steps on random "
         "strings of {length} letters. The places are the nearest neighbours on either side.",
         **results.setup,
     )
-    one, many = (seeds(table, "accuracy", places=places, heads=count) for count in (1, heads))
+    one, many = (seeds(table, "accuracy", places=places, heads=count) for count in (1, places))
     return Finding(
-        said,
+        " ".join(said),
         [Chart("places", tr("Several places at once"), figure, table, caption), _row_a()],
         f"{method}\n\n{results.fairness}",
         ("heads",),

@@ -84,4 +84,9 @@ def method(results: Results) -> str:
         parameters=int(round(results.runs["parameters"].mean(), -4)),
         **results.setup,
     )
-    return f"{said}\n\n{results.fairness}"
+    trials = tr(
+        "The rates were tried for {trial_steps} steps, and all were lowered alike for the longer runs. Runs "
+        "this short cannot tell slower learning from a lower ceiling.",
+        **results.setup,
+    )
+    return f"{said}\n\n{results.fairness} {trials}"
