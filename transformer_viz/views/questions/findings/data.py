@@ -39,6 +39,16 @@ def finding(folder: Path) -> Finding:
         least=least,
         most=most,
     )
+    before = int(bleu.index[-2])
+    if (
+        judge(*(seeds(table, "bleu", model="transformer", pairs=pairs) for pairs in (most, before)))
+        != "higher"
+    ):
+        figures += " " + tr(
+            "Past {before:,} pairs the Transformer stops gaining. It is then likely short of training steps, "
+            "not of data, so runs this short cannot settle the question.",
+            before=before,
+        )
     figure = seed_lines(
         table,
         "model",
