@@ -46,7 +46,7 @@ def all_twins() -> None:
         st.markdown(headline(twins, metric), help=tr(RULE))
     table = twin_table(twins, metric)
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
-    show_figure(twins_chart(table, metric), "twins", exported, models=[twins.folder.name], least_width=760)
+    show_figure(twins_chart(table, metric), "twins", exported, models=[twins.folder.name])
     if twins.has("recurrent"):
         st.caption(
             tr(

@@ -21,7 +21,7 @@ def finding(folder: Path) -> Finding:
     results = Results.of("warmup", folder)
     table = results.runs[["norm", "warm", "rate", "seed", "loss"]]
     means = table.pivot_table("loss", "rate", ["norm", "warm"])
-    rate = float(means.index[means["post", True].argmin()])
+    rate = float(means.index[int(means["post", True].argmin())])
     at_best = means.loc[rate]
     said = tr(
         "At {rate:g}, the best rate for the paper's post-norm, its loss ends at **{warm:.2f}** with warmup "
