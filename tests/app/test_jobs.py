@@ -109,6 +109,17 @@ def test_a_heavy_job_past_the_limit_is_refused_as_it_proves_heavy_and_a_short_on
     assert hall.refused == ["x"]
 
 
+def test_a_newcomer_does_not_wait_for_those_who_will_be_refused(hall):
+    crowd(hall, limits.MAX_HEAVY, lambda: [hall.arrives(name, 64) for name in "xy"] and hall.arrives("s", 2))
+    before = hall.story().partition("s")[0]
+    assert before.count("x") + before.count("y") <= 8 and sorted(hall.refused) == ["x", "y"]
+
+
+def test_a_short_job_that_others_slow_down_is_not_refused(hall):
+    crowd(hall, limits.MAX_HEAVY, lambda: hall.arrives("s", 64, computed=lambda: 0.1))
+    assert hall.story().count("s") == 64 and not hall.refused
+
+
 def under_our_lock(work, _):
     with Lock():
         work()

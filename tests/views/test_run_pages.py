@@ -65,12 +65,17 @@ def test_an_old_link_to_table_1_keeps_its_sliders():
     assert f"{3 * 128 * 64 * 64:,}" in app.table[0].value.loc["Convolutional", "Work per layer"]
 
 
+def test_a_link_to_one_twin_unfolds_its_curves():
+    assert [len(charts(run_page("experiments", **link))) for link in ({}, {"twin": "no-dropout"})] == [1, 2]
+
+
 def test_a_users_own_twins_can_be_chosen_also_when_all_diverged(listed, tiny_folder):
     plant_twins(listed / "mine", {"baseline": [30, 31], "unscaled": [5], "no-warmup": [None]})
     plant_twins(listed / "lost", {"baseline": [None]})
     app = run_page("experiments", twins="mine", model=tiny_folder, text="cat")
     assert "1 lowered BLEU. 1 diverged" in words(app)
-    assert app.dataframe[0].value["difference"].tolist()[1] == -25.5
+    app.session_state["numbers"] = True  # the folded table
+    assert app.run().dataframe[0].value["difference"].tolist()[1] == -25.5
     assert "no variant to compare" in words(
         run_page("experiments", twins="lost", model=tiny_folder, text="cat")
     )

@@ -1,6 +1,7 @@
 """All of the app's model work goes through here, so that visitors take turns and nobody waits in vain."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -33,7 +34,8 @@ def turn(long: bool = False) -> Iterator[None]:
     if _run.in_turn:
         yield
         return
-    job = _run.job = _run.job or Job(stop_if_stale)
+    start = time.thread_time()
+    job = _run.job = _run.job or Job(stop_if_stale, lambda: time.thread_time() - start)
     job.long = long
     token, _run.in_turn = between_passes.set(lambda: turns.pause(job)), True
     try:

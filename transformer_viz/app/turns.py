@@ -34,6 +34,7 @@ class Job:
     """The model work of one run of a page. It may take several turns."""
 
     check: Callable[[], None]  # raises once nobody wants the result
+    computed: Callable[[], float] = lambda: math.inf  # its thread's CPU seconds, which others cannot stretch
     served: float = 0.0  # seconds at the model
     long: bool = False
     heavy: bool = False
@@ -44,7 +45,9 @@ class Job:
     def rank(self) -> tuple[int, int]:
         """Lowest first. It moves down a class each time that its seconds double."""
         served = max(self.served, LONG if self.long else 0)
-        return (1 + int(math.log2(served / LIGHT)) if self.heavy or self.long else 0), self.arrival
+        if self.heavy or self.long:
+            return 2 + int(math.log2(served / LIGHT)), self.arrival
+        return int(served >= LIGHT), self.arrival  # with no room among the heavy, it ends or is refused soon
 
 
 class Turns:
@@ -81,7 +84,7 @@ class Turns:
                 self._charge(job)
             if job.served >= LIGHT and not (job.heavy or job.long):
                 job.heavy = sum(other.heavy for other in [*self.waiting, self._running or job]) < MAX_HEAVY
-                if not job.heavy and job.served >= GRACE:
+                if not job.heavy and job.served >= GRACE and job.computed() >= 2 * LIGHT:
                     raise NoRoom
             if locked or (running and self._first([job, *self.waiting]) is job):
                 job.called.set()

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from transformer_viz.app import serving, url, widgets
+from transformer_viz.app.cache import drawn
 from transformer_viz.app.downloads import fitted_column, show_figure, show_table
 from transformer_viz.app.frame import look_at, page_link
 from transformer_viz.core.files import SHIPPED_CHECKPOINTS
@@ -46,7 +47,7 @@ def all_twins() -> None:
         st.markdown(headline(twins, metric), help=tr(RULE))
     table = twin_table(twins, metric)
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
-    show_figure(twins_chart(table, metric), "twins", exported, models=[twins.folder.name])
+    show_figure(drawn(twins_chart, table, metric), "twins", exported, models=[twins.folder.name])
     if twins.has("recurrent"):
         st.caption(
             tr(
@@ -55,15 +56,22 @@ def all_twins() -> None:
             )
         )
         page_link("questions", tr("RNNs against the Transformer, tuned alike"), question="rnn")
-    with st.expander(tr("Every number, beside the paper's Table 3")):
-        _results_table(table, METRICS[metric].digits, twins.folder.name)
-        st.caption(
-            tr(
-                "The paper's rows are single runs of its base model on newstest2013, with tokenised BLEU: "
-                "compare the changes, not the scores. It has no row for the others."
+    numbers = st.expander(tr("Every number, beside the paper's Table 3"), key="numbers", on_change="rerun")
+    if numbers.open:
+        with numbers:
+            _results_table(table, METRICS[metric].digits, twins.folder.name)
+            st.caption(
+                tr(
+                    "The paper's rows are single runs of its base model on newstest2013, with tokenised "
+                    "BLEU: compare the changes, not the scores. It has no row for the others."
+                )
             )
-        )
-    _one_twin(twins, metric)
+    learning = st.expander(
+        tr("How one twin learnt"), bool(url.text("twin")), key="learning", on_change="rerun"
+    )
+    if learning.open:
+        with learning:
+            _one_twin(twins, metric)
 
 
 def _results_table(table: pd.DataFrame, digits: int, name_of_twins: str) -> None:
@@ -101,7 +109,6 @@ def _one_twin(twins: Twins, measure: str) -> None:
     references = {variant: reference for variant in twins.variants if (reference := twins.reference(variant))}
     if not references:
         return
-    st.subheader(tr("How one twin learnt"), anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {variant: twins.title(variant) for variant in references}
         variant = widgets.select(tr("Twin"), "twin", titles, label_visibility="collapsed", width=320)
@@ -110,7 +117,7 @@ def _one_twin(twins: Twins, measure: str) -> None:
     groups = {twins.title(name): twins.runs(name) for name in (references[variant], variant)}
     tables = {metric: curves(groups, metric) for metric in _CURVES}
     exported = pd.concat(tables, names=["metric"]).reset_index("metric")
-    show_figure(curve_grid(tables), "twin-curves", exported, models=[twins.folder.name])
+    show_figure(drawn(curve_grid, tables), "twin-curves", exported, models=[twins.folder.name])
     first_seeds = [runs[0].folder for runs in groups.values() if runs]
     names = [name for name, folder in saved_runs().items() if folder in first_seeds]
     page_link("training", tr("Open these runs on the Training page"), runs=names)

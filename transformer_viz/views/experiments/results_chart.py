@@ -51,7 +51,9 @@ def twins_chart(table: pd.DataFrame, metric: str) -> go.Figure:
         figure.add_vrect(min(seeds), max(seeds), fillcolor=band, line={"color": band}, layer="below")
 
     span = [len(table) - 0.5, -0.5]
-    changes = [_change(variant, shown.digits) for _, variant in table.iterrows()]
+    changes = [
+        _change(variant, shown.digits, table["title"].get(BASELINE)) for _, variant in table.iterrows()
+    ]
     figure.add_scatter(x=[None], y=[0], yaxis="y2", showlegend=False)  # an axis is drawn only with a trace
     return styled(
         figure,
@@ -88,12 +90,12 @@ def _looks(metric: str) -> dict[str, tuple[str, str, str]]:
     }
 
 
-def _change(variant: pd.Series, digits: int) -> str:
+def _change(variant: pd.Series, digits: int, baseline: str | None) -> str:
     if variant["outcome"] == "baseline":
         return ""
     if variant["outcome"] in ("diverged", "no result"):
         return tr(OUTCOMES[variant["outcome"]])
-    wording = marked("{change} against {reference}")
+    wording = marked("{change} against {reference}") if variant["reference"] != baseline else "{change}"
     if variant["diverged"]:
         wording = marked("{change} against {reference}, {lost:.0f} diverged")
     change = signed(variant["difference"], digits)
