@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from transformer_viz.app import url, widgets
+from transformer_viz.app import jobs, url, widgets
 from transformer_viz.app.examples import input_language
 from transformer_viz.app.markdown import literal
 from transformer_viz.app.uploads import find_upload, uploader
@@ -31,7 +31,8 @@ def choose_sentences(model: Model, with_edits: bool) -> Sentences:
     reading, notes = "", list[str]()
     if upload := find_upload(digest):
         uploaded = read_upload(*upload, info.source_language, info.target_language)
-        reading, (sentences, notes) = uploaded.reading, fitted(uploaded, model)
+        with jobs.turn():  # or a class's uploads would each load the same dictionary, at once
+            reading, (sentences, notes) = uploaded.reading, fitted(uploaded, model)
         what, notes = _uploaded(sentences), list(map(literal, notes))
     elif digest:
         st.warning(tr("The server no longer has the uploaded file of this link. Upload it again."))
