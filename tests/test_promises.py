@@ -80,7 +80,7 @@ def test_every_call_takes_its_old_arguments_and_needs_no_new_ones(released):
         for each, was in zip(new, old, strict=False):
             if "_empty" in was[2]:
                 each[2] = was[2]  # an argument may gain a default
-        positional = [each for each in old if each[1] != "KEYWORD_ONLY"]
+        positional = [each for each in old if "POSITIONAL" in each[1]]
         assert new[: len(positional)] == positional, name
         assert all(each in new for each in old), name
         assert all("_empty" not in each[2] or "VAR" in each[1] for each in new if each not in old), name
