@@ -130,7 +130,8 @@ def chinese(files: Files) -> None:
         "quoted": files.unshown(
             [(f'"{en}"', f"“{zh}”") for en, zh in corpora["everyday"][::12] if len(en) < 50]
         ),
-        "phrases": [pair for pair in corpora["everyday"] if len(pair[0].split()) <= 3],
+        # Short on both sides: a long source with a short target teaches a model to drop words.
+        "phrases": [(en, zh) for en, zh in corpora["everyday"] if len(en.split()) <= 3 and len(zh) <= 6],
         "negated": negated(plain, "zh", least_words=6),
         "copying": files.unshown(list(copying.pairs(COPYING_PAIRS))),
         "amounts": files.unshown(list(copying.amounts(AMOUNT_PAIRS))),
