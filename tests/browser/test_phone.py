@@ -83,3 +83,12 @@ def test_scripts_come_compressed_to_those_who_accept_that(server):
     assert packed.content == plain.content == script.read_bytes()
     assert packed.num_bytes_downloaded < plain.num_bytes_downloaded / 3
     assert "javascript" in packed.headers["Content-Type"] and "immutable" in packed.headers["Cache-Control"]
+
+
+def test_the_twins_chart_has_room_for_its_labels(phone):
+    chart = phone.open("experiments").locator(".st-key-figure-twins .js-plotly-plot")
+    frame, labels = chart.bounding_box(), chart.locator(".ytick text, .y2tick text")
+    boxes = labels.evaluate_all("labels => labels.map(label => label.getBoundingClientRect().toJSON())")
+    assert len(boxes) > 10
+    assert all(frame["x"] <= box["left"] and box["right"] <= frame["x"] + frame["width"] for box in boxes)
+    assert chart.locator(".nsewdrag").bounding_box()["width"] > 200

@@ -47,7 +47,8 @@ def all_twins() -> None:
         st.markdown(headline(twins, metric), help=tr(RULE))
     table = twin_table(twins, metric)
     exported = table.explode("seeds").rename(columns={"seeds": "seed_value"}).reset_index()
-    show_figure(drawn(twins_chart, table, metric), "twins", exported, models=[twins.folder.name])
+    figure = drawn(twins_chart, table, metric)
+    show_figure(figure, "twins", exported, models=[twins.folder.name], least_width=680)
     if twins.has("recurrent"):
         st.caption(
             tr(
