@@ -12,6 +12,7 @@ from pathlib import Path
 from basics import negated, quoted, stock_phrases
 from chinese import ChineseCopying, attested, commonest, names, with_characters
 from copying import Copying
+from german import joined_clauses, openings
 from lexicon import words_and_phrases
 from opencc import OpenCC
 from teaching import taught
@@ -98,6 +99,9 @@ def european(files: Files) -> None:
         "words": words,
         "quoted": quoted(spoken, files.language),
     }
+    if files.language == "de":
+        generated["clauses"] = list(joined_clauses(spoken + corpora["wordnet"]))
+        generated["openings"] = list(openings(everyday + corpora["europarl-1"] + corpora["learning"], words))
     corpora["phrases"] = stock_phrases(spoken)
     corpora["negated"] = negated(spoken + corpora["wordnet"] + corpora["news"], files.language)
     for name, pairs in (corpora | {name: files.unshown(pairs) for name, pairs in generated.items()}).items():
