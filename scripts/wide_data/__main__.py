@@ -14,6 +14,7 @@ from chinese import ChineseCopying, attested, commonest, names, with_characters
 from copying import Copying
 from german import joined_clauses, openings
 from lexicon import words_and_phrases
+from numerals import numerals
 from opencc import OpenCC
 from teaching import taught
 
@@ -33,7 +34,7 @@ MORE_CORPORA = {
 }
 DIALOGUE = "{data}/dialogue/train.en-de.tsv.gz"
 CHINESE_CORPORA = ("everyday", "news", "learning", "abstracts", "computing")
-COPYING_PAIRS, ADDRESS_PAIRS, AMOUNT_PAIRS = 60_000, 30_000, 20_000
+COPYING_PAIRS, ADDRESS_PAIRS, AMOUNT_PAIRS, NUMERAL_PAIRS = 60_000, 30_000, 20_000, 8_000
 STOCK_PHRASE_WORDS = 4  # a corpus keeps a shown sentence that is no longer than this
 RARE_CHARACTER = 4  # one seen less often gets no piece of the vocabulary
 ROOT = Path(__file__).parents[2]
@@ -139,6 +140,7 @@ def chinese(files: Files) -> None:
         "negated": negated(plain, "zh", least_words=6),
         "copying": files.unshown(list(copying.pairs(COPYING_PAIRS))),
         "amounts": files.unshown(list(copying.amounts(AMOUNT_PAIRS))),
+        "numerals": files.unshown(list(numerals(plain, NUMERAL_PAIRS))),
     }
     for reverse in (True, False):
         words = commonest(counts, side=int(reverse)) + places
