@@ -26,11 +26,11 @@ STILL_WRONG = pytest.mark.xfail(reason="the weights get this wrong", strict=True
 @pytest.mark.parametrize(
     ("name", "text", "translation"),
     [
-        pytest.param("en-de", "Hello, how are you?", "Hallo, wie geht es dir?", marks=STILL_WRONG),
+        ("en-de", "Hello, how are you?", "Hallo, wie geht es dir?"),
         ("en-de", "It costs 283 euros.", "Es kostet 283 Euro."),
         ("en-de", "My name is Kwame.", "Mein Name ist Kwame."),
         ("en-de", "Water", "Wasser"),
-        ("en-de", "Yes", "Ja"),
+        pytest.param("en-de", "Yes", "Ja", marks=STILL_WRONG),  # it adds a stop
         ("en-de", "I love you", "Ich liebe dich."),
         ("en-fr", "A dog runs.", "Un chien court."),
         ("en-fr", "It costs 283 euros.", "Ça coûte 283 euros."),

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 
-ANIMAL = "The animal didn't cross the street because it was too tired."
+SOUP = "The boy didn't eat the soup because it was too hot."
 CAT, DOG = "The cat is sleeping because it is tired.", "The dog is sleeping because it is tired."
 
 
@@ -17,18 +17,18 @@ def click_point(page, figure, point):
 
 
 def test_a_cut_changes_the_output_on_the_spot_and_a_block_opens_on_its_neurons(visitor):
-    page = visitor.open("circuits", text=ANIMAL)
+    page = visitor.open("circuits", text=SOUP)
     output = page.locator(".st-key-output-token")
-    expect(output).not_to_contain_text("nicht")
+    expect(output).not_to_contain_text("sie")
     visitor.click(page.get_by_role("button", name="Cut", exact=True).first)
-    expect(output).to_contain_text("nicht")
+    expect(output).to_contain_text("sie")
     page.go_back()
-    expect(output).not_to_contain_text("nicht")
+    expect(output).not_to_contain_text("sie")
 
     blocks = visitor.wait().locator(".st-key-figure-route .scatterlayer .trace").last.locator(".point")
     click_point(page, "route", blocks.nth(5))
     expect(page.get_by_role("button", name="Turn off").first).to_be_visible()
-    assert visitor.parameters["open"] == "decoder.5.6"
+    assert visitor.parameters["open"] == "decoder.5.8"
 
 
 def test_a_head_is_patched_in_and_the_sentences_last_through_attention_and_back(visitor):

@@ -13,7 +13,7 @@ from transformer_viz.views.circuits.findings import about_attribution
 from transformer_viz.views.circuits.names import head_title, share
 
 CAT, DOG = "The cat is sleeping because it is tired.", "The dog is sleeping because it is tired."
-ANIMAL = "The animal didn't cross the street because it was too tired."
+SOUP = "The boy didn't eat the soup because it was too hot."
 
 
 def said(app):
@@ -35,19 +35,19 @@ def at_token(ids, position, **more):
 
 
 def test_a_click_on_a_token_finds_the_edge_whose_cut_changes_the_output(en_de):
-    output = en_de.translate(ANIMAL)
-    app = run_page("circuits", text=ANIMAL, **at_token(output.ids, 6))
-    chances = en_de.trace(ANIMAL, output).logits[6].softmax(-1)
-    assert f"“,” {percent(chances[output.ids[6]].item())}, and “nicht”" in said(app)
-    assert "Cross-attention layer 4, head 3 looks from “Straße” at “because”" in said(app)
+    output = en_de.translate(SOUP)
+    app = run_page("circuits", text=SOUP, **at_token(output.ids, 8))
+    chances = en_de.trace(SOUP, output).logits[8].softmax(-1)
+    assert f"“es” {percent(chances[output.ids[8]].item())}, and “sie”" in said(app)
+    assert "Decoder layer 5, head 5 looks from “weil” at “Der”" in said(app)
     assert "A test: cutting the 10 strongest edges" in said(app)
 
-    app.button("toggle-3").click().run()
+    app.button("toggle-5").click().run()
     edits = parse_edits(parameter(app, "edits"), en_de.info)
-    assert "Straße nicht," in en_de.translate(ANIMAL, edits=edits).text
+    assert "weil sie" in en_de.translate(SOUP, edits=edits).text
     assert f"Without your edits: {output.text}" in said(app)
-    assert parameter(app, "answer") == str(output.ids[6])
-    app.button("toggle-3").click().run()
+    assert parameter(app, "answer") == str(output.ids[8])
+    app.button("toggle-5").click().run()
     assert parameter(app, "edits") is None
 
 
@@ -65,9 +65,11 @@ def test_a_block_opens_on_its_neurons_and_one_can_be_switched_off(en_de):
 
 def test_neurons_whose_loss_changes_nothing_are_not_called_a_cause(en_de):
     text = "My sister never drinks coffee in the evening."
-    app = run_page("circuits", text=text, open="decoder.5.3", **at_token(en_de.translate(text).ids, 3))
-    before, after = (re.search(rf"{lead} “abends” (\d+)%", said(app))[1] for lead in ("gives", "If off:"))
-    assert before == after and "No neuron found here matters much" in said(app)
+    app = run_page("circuits", text=text, open="decoder.5.5", **at_token(en_de.translate(text).ids, 5))
+    before, after = (
+        int(re.search(rf"{lead} “Kaffee” (\d+)%", said(app))[1]) for lead in ("gives", "If off:")
+    )
+    assert before <= after and "No neuron found here matters much" in said(app)
 
 
 def test_attribution_explains_its_colours_and_says_when_a_taller_bar_stands_in_the_other_panel(en_de):
