@@ -65,11 +65,9 @@ def test_a_block_opens_on_its_neurons_and_one_can_be_switched_off(en_de):
 
 def test_neurons_whose_loss_changes_nothing_are_not_called_a_cause(en_de):
     text = "My sister never drinks coffee in the evening."
-    app = run_page("circuits", text=text, open="decoder.5.5", **at_token(en_de.translate(text).ids, 5))
-    before, after = (
-        int(re.search(rf"{lead} “Kaffee” (\d+)%", said(app))[1]) for lead in ("gives", "If off:")
-    )
-    assert before <= after and "No neuron found here matters much" in said(app)
+    app = run_page("circuits", text=text, open="decoder.2.2", **at_token(en_de.translate(text).ids, 2))
+    before, after = (re.search(rf"{lead} “trinkt” (\d+)%", said(app))[1] for lead in ("gives", "If off:"))
+    assert before == after and "No neuron found here matters much" in said(app)
 
 
 def test_attribution_explains_its_colours_and_says_when_a_taller_bar_stands_in_the_other_panel(en_de):
