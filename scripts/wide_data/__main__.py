@@ -16,7 +16,7 @@ from german import joined_clauses, openings
 from lexicon import words_and_phrases
 from numerals import numerals
 from opencc import OpenCC
-from teaching import taught
+from teaching import CAREFUL_TEACHER, QUICK_TEACHER, taught
 
 from transformer_viz.core.settings import DataConfig
 from transformer_viz.data.corpora import Pair, read_pairs
@@ -33,8 +33,9 @@ MORE_CORPORA = {
     "fr": {f"europarl-{n}": f"{{data}}/europarl/train-{n}.en-fr.tsv.gz" for n in (1, 2, 3, 4)},
 }
 DIALOGUE = "{data}/dialogue/train.en-de.tsv.gz"
+CHINESE = "{{data}}/chinese/train-{name}.en-zh.tsv.gz"
 CHINESE_CORPORA = ("everyday", "news", "learning", "abstracts", "computing")
-COPYING_PAIRS, ADDRESS_PAIRS, AMOUNT_PAIRS, NUMERAL_PAIRS = 60_000, 30_000, 20_000, 8_000
+COPYING_PAIRS, ADDRESS_PAIRS, AMOUNT_PAIRS, NUMERAL_PAIRS = 150_000, 60_000, 40_000, 8_000
 STOCK_PHRASE_WORDS = 4  # a corpus keeps a shown sentence that is no longer than this
 RARE_CHARACTER = 4  # one seen less often gets no piece of the vocabulary
 ROOT = Path(__file__).parents[2]
@@ -71,13 +72,13 @@ class Files:
         (self.out / f"{name}.{'-'.join(rows[0])}.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in rows))
         print(f"{name}: {len(pairs):,} pairs")
 
-    def taught(self, name: str, spec: str, most_words: int) -> list[Pair]:
+    def taught(self, name: str, spec: str, most_words: int, teacher: str = QUICK_TEACHER) -> list[Pair]:
         """The teacher takes minutes, so what it has written is kept."""
         path = self.out / f"{name}.en-{self.language}.tsv"
-        if path.exists():
-            return self.read(str(path))
-        english = [pair[0] for pair in self.read(spec) if len(pair[0].split()) <= most_words]
-        return taught(list(dict.fromkeys(english)), self.language)
+        if not path.exists():
+            english = [pair[0] for pair in self.read(spec) if len(pair[0].split()) <= most_words]
+            self.write(name, taught(list(dict.fromkeys(english)), self.language, teacher))
+        return self.read(str(path))
 
     def _is_shown(self, pair: Pair) -> bool:
         return any(fingerprint(side) in self.shown for side in pair)
@@ -85,7 +86,9 @@ class Files:
 
 def european(files: Files) -> None:
     corpora = {name: files.read(spec) for name, spec in (CORPORA | MORE_CORPORA[files.language]).items()}
-    corpora["learning"] = files.taught("learning", "{data}/chinese/train-learning.en-zh.tsv.gz", 22)
+    corpora["learning"] = files.taught("learning", CHINESE.format(name="learning"), 22, CAREFUL_TEACHER)
+    corpora["articles"] = files.taught("articles", CHINESE.format(name="news"), 22)
+    corpora["abstracts"] = files.taught("abstracts", CHINESE.format(name="abstracts"), 14)
     corpora["dialogue"] = (
         files.read(DIALOGUE) if files.language == "de" else files.taught("dialogue", DIALOGUE, 9)
     )
@@ -110,7 +113,7 @@ def european(files: Files) -> None:
 
 
 def chinese(files: Files) -> None:
-    """Both directions, since the two models share a vocabulary."""
+    """The same pairs in both directions, but for the single words."""
     simplify = OpenCC("t2s").convert
 
     def tatoeba(split: str) -> list[Pair]:
@@ -119,13 +122,13 @@ def chinese(files: Files) -> None:
             for en, zh in files.read(f"{{data}}/tatoeba/{split}.en-zh.tsv{'.gz' * (split == 'train')}")
         ]
 
-    corpora = {name: files.read(f"{{data}}/chinese/train-{name}.en-zh.tsv.gz") for name in CHINESE_CORPORA}
+    corpora = {name: files.read(CHINESE.format(name=name)) for name in CHINESE_CORPORA}
     running = [pair for pairs in corpora.values() for pair in pairs]
     characters = Counter("".join(map("".join, running)))
     common = {character for character, count in characters.items() if count >= RARE_CHARACTER}
 
     plain = corpora["everyday"] + corpora["news"]
-    dictionary = files.read("{data}/chinese/train-words.en-zh.tsv.gz")
+    dictionary = files.read(CHINESE.format(name="words"))
     counts = attested(dictionary, plain * 2 + running)
     places = files.unshown(list(names(plain)))
     copying = ChineseCopying(running)
@@ -152,8 +155,6 @@ def chinese(files: Files) -> None:
         files.write("valid-tatoeba", tatoeba("valid"), reverse)
         for name in ("learning", "news"):
             files.write(f"valid-{name}", files.read(f"{{data}}/chinese/valid-{name}.en-zh.tsv"), reverse)
-    # Chinese as a target, so that the vocabulary learns its punctuation for en-zh to write.
-    files.write("backwards", [(zh, en) for en, zh in running[::100] if common.issuperset(en + zh)], True)
 
 
 def main() -> None:

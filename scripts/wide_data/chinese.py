@@ -11,6 +11,7 @@ _LATIN = re.compile(r"(?<![\w.-])[A-Za-z][A-Za-z0-9]+(?![\w-]|\.\w)", re.ASCII)
 _NUMBER = re.compile(r"(?<![\w.,:/-])\d+(?![\w/-]|[.,:]\d|[万亿千百月]| [bm]illion| thousand)", re.ASCII)
 _ENGLISH_AMOUNT = re.compile(r"\d+(?:\.\d+)? [bm]illion|\d{2,3},000(?![,\d])")
 _CHINESE_AMOUNT = re.compile(r"\d+(?:\.\d+)?[万亿](?![万亿])")
+_TIME = re.compile(r"(?<![\d:])\d\d?:[0-5]\d(?![\d:])")
 _HAN = re.compile(r"[\u4e00-\u9fff]+")
 _FIRST_NAMES = {"Tom": "汤姆", "Mary": "玛丽", "John": "约翰", "Boston": "波士顿", "Jack": "杰克"}
 _CARRIERS = [  # model-written
@@ -43,6 +44,7 @@ class ChineseCopying(Copying):
         super().__init__(pairs, "zh")
         short = [pair for pair in pairs if len(pair[0]) < 90]
         self.with_number = _holding(short, lambda text: _NUMBER.findall(text))
+        self.with_time = _holding(short, _TIME.findall)
         self.with_latin = _holding(short, lambda text: [w for w in _LATIN.findall(text) if not w.islower()])
         self.latin = sorted({word for _, found in self.with_latin for word, _ in found})
         self.with_first_name = [
@@ -67,6 +69,7 @@ class ChineseCopying(Copying):
             lambda: self._replaced(self.with_latin, word): 14,
             lambda: self._replaced(self.with_latin, address): 4,
             lambda: self._replaced(self.with_number, twice(self._figure)): 20,
+            lambda: self._replaced(self.with_time, twice(self._time)): 2,
             lambda: self._replaced(self.with_amount, self._large_amount): 8,
             lambda: self._put(_AMOUNT_CARRIERS, self._large_amount()): 13,
             lambda: self._put(_CARRIERS, address()): 9,
@@ -100,6 +103,9 @@ class ChineseCopying(Copying):
 
     def _figure(self) -> str:
         return str(self.chance.randint(2, 10 ** self.chance.choice([1, 2, 2, 3, 3, 3, 4, 4])))
+
+    def _time(self) -> str:
+        return f"{self.chance.randint(1, 12)}:{self.chance.randrange(60):02}"
 
     def _large_amount(self) -> Pair:
         """English counts in thousands and Chinese in ten thousands, so the figures differ."""

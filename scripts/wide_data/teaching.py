@@ -1,4 +1,4 @@
-"""German and French for English that has none, model-written by t5-small: greedy, in int8."""
+"""German and French for English that has none, model-written by T5: greedy, in int8."""
 
 from collections.abc import Sequence
 from tempfile import TemporaryDirectory
@@ -6,14 +6,14 @@ from tempfile import TemporaryDirectory
 import ctranslate2
 from transformers import AutoTokenizer
 
-TEACHER = "google-t5/t5-small"
+QUICK_TEACHER, CAREFUL_TEACHER = "google-t5/t5-small", "google-t5/t5-base"
 _LANGUAGES = {"de": "German", "fr": "French"}
 
 
-def taught(sentences: Sequence[str], language: str) -> list[tuple[str, str]]:
-    tokenizer = AutoTokenizer.from_pretrained(TEACHER)
+def taught(sentences: Sequence[str], language: str, name: str) -> list[tuple[str, str]]:
+    tokenizer = AutoTokenizer.from_pretrained(name)
     with TemporaryDirectory() as folder:
-        ctranslate2.converters.TransformersConverter(TEACHER).convert(folder, quantization="int8", force=True)
+        ctranslate2.converters.TransformersConverter(name).convert(folder, quantization="int8", force=True)
         teacher = ctranslate2.Translator(folder)
     asked = tokenizer([f"translate English to {_LANGUAGES[language]}: {each}" for each in sentences])
     pieces = [tokenizer.convert_ids_to_tokens(ids) for ids in asked.input_ids]

@@ -79,13 +79,18 @@ def test_half_precision_keeps_the_small_gradient_of_a_token_that_is_nearly_learn
 
 @pytest.mark.parametrize("pass_tokens", [1, 14, 1024])
 @pytest.mark.parametrize("parts", [[[0, 1, 2]], [[0], [1, 2]], [[0, 1, 2], []]])
-def test_steps_equal_a_plain_loop_however_the_batch_is_split(parts, pass_tokens, monkeypatch):
+@pytest.mark.parametrize("decay", [0.0, 0.1])
+def test_steps_equal_a_plain_loop_however_the_batch_is_split(parts, pass_tokens, decay, monkeypatch):
     monkeypatch.setattr(learner_module, "_CPU_PASS", pass_tokens)
     torch.manual_seed(0)
     pairs, plain = pairs_of([(3, 7), (5, 2), (2, 4)]), Transformer(CONFIG).double()
-    settings = TrainSettings(CONFIG, warmup=10, clip_norm=0.5)
+    settings = TrainSettings(CONFIG, warmup=10, clip_norm=0.5, weight_decay=decay)
     learner = Learner(copy.deepcopy(plain), settings, Processes(torch.device("cpu")))
-    adam = torch.optim.Adam(plain.parameters(), betas=(0.9, 0.98), eps=1e-9)
+    groups = [
+        {"params": [each for each in plain.parameters() if each.dim() == dims], "weight_decay": share}
+        for dims, share in ((1, 0), (2, decay))
+    ]
+    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-9)
     whole = Batch.of(pairs, np.arange(3), 19)
     for step in (1, 2, 3):
         learner.step(
@@ -95,7 +100,8 @@ def test_steps_equal_a_plain_loop_however_the_batch_is_split(parts, pass_tokens,
         logits = plain(whole.source, whole.target)
         F.cross_entropy(logits.mT, whole.target, ignore_index=19, label_smoothing=0.1).backward()
         norm = torch.nn.utils.clip_grad_norm_(plain.parameters(), 0.5)
-        adam.param_groups[0]["lr"] = 8**-0.5 * step * 10**-1.5
+        for group in adam.param_groups:
+            group["lr"] = 8**-0.5 * step * 10**-1.5
         adam.step()
         torch.testing.assert_close(learner.gradient_norms["grad_norm"], norm)
     torch.testing.assert_close(learner.model.state_dict(), plain.state_dict())

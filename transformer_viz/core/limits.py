@@ -43,6 +43,7 @@ BOUNDS: dict[str, tuple[float, float]] = {
     "label_smoothing": (0, 1),
     "sampled_pieces": (0, 10**8),
     "clip_norm": (0, 1e30),
+    "weight_decay": (0, 1),
     "average_last": (1, 10_000),
     "average_every": (1, _LARGE),
     # Running it

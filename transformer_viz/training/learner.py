@@ -80,8 +80,12 @@ class Learner:
             }
         if self.settings.clip_norm:
             clip_grad_norm_(self.parameters, self.settings.clip_norm)
+        rate = self.settings.rate(step)
+        if self.settings.weight_decay:
+            matrices = [parameter.data for parameter in self.parameters if parameter.dim() == 2]
+            torch._foreach_mul_(matrices, 1 - rate * self.settings.weight_decay)
         for optimizer in self.optimizers.values():
-            optimizer.param_groups[0]["lr"] = self.settings.rate(step)
+            optimizer.param_groups[0]["lr"] = rate
             self.scaler.step(optimizer)
         self.scaler.update()
 

@@ -4,6 +4,7 @@ Each matrix moves along its momentum with all singular values set near 1, so tha
 as fast as common ones. torch's own always works in bf16, which most CPUs only emulate.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -23,21 +24,27 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        alike = defaultdict(list)  # matrices of one shape move together, since a GPU wants few launches
         for matrix in group["params"]:
-            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-            momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-            ahead = matrix.grad.lerp(momentum, _MOMENTUM)  # Nesterov's look ahead
-            direction = orthogonalised(ahead.to(self.dtype))
-            matrix.sub_(direction, alpha=group["lr"] * _STEP_SIZE * max(matrix.shape) ** 0.5)
+            alike[matrix.shape].append(matrix)
+            if "momentum" not in self.state[matrix]:
+                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        for shape, matrices in alike.items():
+            gradients = [matrix.grad for matrix in matrices]
+            momenta = [self.state[matrix]["momentum"] for matrix in matrices]
+            torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+            ahead = torch.stack(gradients).lerp_(torch.stack(momenta), _MOMENTUM)  # Nesterov's look ahead
+            directions = orthogonalised(ahead.to(self.dtype)).to(ahead.dtype).contiguous().unbind()
+            torch._foreach_sub_(matrices, directions, alpha=group["lr"] * _STEP_SIZE * max(shape) ** 0.5)
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """Roughly U Vᵀ, where `matrix` is U S Vᵀ."""
-    if matrix.size(0) > matrix.size(1):
-        return orthogonalised(matrix.T).T
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """Roughly U Vᵀ, for each U S Vᵀ in `[matrix, row, column]`."""
+    if matrices.size(1) > matrices.size(2):
+        return orthogonalised(matrices.mT).mT
     a, b, c = _NEWTON_SCHULZ
-    x = matrix / matrix.norm().clamp(min=1e-12)
+    x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-12)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x

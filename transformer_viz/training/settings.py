@@ -13,7 +13,14 @@ from transformer_viz.training.schedule import learning_rate
 # These leave the recipe as it is, so a resumed run may change them.
 RESUMABLE_CHANGES = {"steps", "accumulate", "precision", "compile", "save_every", "max_seconds", "half"}
 # Runs recorded before one of these existed had its default.
-_NEWER_SETTINGS = {"optimizer", "batch_norm", "recurrent", "embeddings_from", "sampled_pieces"}
+_NEWER_SETTINGS = {
+    "optimizer",
+    "batch_norm",
+    "recurrent",
+    "embeddings_from",
+    "sampled_pieces",
+    "weight_decay",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class TrainSettings(Settings):
     label_smoothing: float = 0.1
     sampled_pieces: int = 0  # the training loss looks at about this many of the vocabulary; 0 is all
     clip_norm: float = 0.0  # 0 never clips
+    weight_decay: float = 0.0  # each step shrinks every matrix by this share of the rate
     average_last: int = 1  # the final weights are the mean of this many, `average_every` steps apart
     average_every: int = 1500
     init_from: str = ""  # a checkpoint whose weights and vocabulary the run starts from
