@@ -87,8 +87,6 @@ class Files:
 def european(files: Files) -> None:
     corpora = {name: files.read(spec) for name, spec in (CORPORA | MORE_CORPORA[files.language]).items()}
     corpora["learning"] = files.taught("learning", CHINESE.format(name="learning"), 22, CAREFUL_TEACHER)
-    corpora["articles"] = files.taught("articles", CHINESE.format(name="news"), 22)
-    corpora["abstracts"] = files.taught("abstracts", CHINESE.format(name="abstracts"), 14)
     corpora["dialogue"] = (
         files.read(DIALOGUE) if files.language == "de" else files.taught("dialogue", DIALOGUE, 9)
     )
