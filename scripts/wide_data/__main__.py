@@ -37,6 +37,7 @@ CHINESE = "{{data}}/chinese/train-{name}.en-zh.tsv.gz"
 CHINESE_CORPORA = ("everyday", "news", "learning", "abstracts", "computing")
 COPYING_PAIRS, ADDRESS_PAIRS, AMOUNT_PAIRS, NUMERAL_PAIRS = 150_000, 60_000, 40_000, 8_000
 STOCK_PHRASE_WORDS = 4  # a corpus keeps a shown sentence that is no longer than this
+IDIOM_WORDS = 5  # talk this short is mostly idiom, which a teacher translates word for word
 RARE_CHARACTER = 4  # one seen less often gets no piece of the vocabulary
 ROOT = Path(__file__).parents[2]
 
@@ -72,11 +73,11 @@ class Files:
         (self.out / f"{name}.{'-'.join(rows[0])}.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in rows))
         print(f"{name}: {len(pairs):,} pairs")
 
-    def taught(self, name: str, spec: str, most_words: int, teacher: str = QUICK_TEACHER) -> list[Pair]:
+    def taught(self, name: str, spec: str, words: range, teacher: str = QUICK_TEACHER) -> list[Pair]:
         """The teacher takes minutes, so what it has written is kept."""
         path = self.out / f"{name}.en-{self.language}.tsv"
         if not path.exists():
-            english = [pair[0] for pair in self.read(spec) if len(pair[0].split()) <= most_words]
+            english = [pair[0] for pair in self.read(spec) if len(pair[0].split()) in words]
             self.write(name, taught(list(dict.fromkeys(english)), self.language, teacher))
         return self.read(str(path))
 
@@ -86,9 +87,13 @@ class Files:
 
 def european(files: Files) -> None:
     corpora = {name: files.read(spec) for name, spec in (CORPORA | MORE_CORPORA[files.language]).items()}
-    corpora["learning"] = files.taught("learning", CHINESE.format(name="learning"), 22, CAREFUL_TEACHER)
+    corpora["learning"] = files.taught(
+        "learning", CHINESE.format(name="learning"), range(23), CAREFUL_TEACHER
+    )
     corpora["dialogue"] = (
-        files.read(DIALOGUE) if files.language == "de" else files.taught("dialogue", DIALOGUE, 9)
+        files.read(DIALOGUE)
+        if files.language == "de"
+        else files.taught("dialogue", DIALOGUE, range(IDIOM_WORDS + 1, 10))
     )
     spoken = corpora["tatoeba"] + corpora["dialogue"]
     everyday = corpora["tatoeba"] + corpora["multi30k"] + corpora["wordnet"]
