@@ -116,7 +116,7 @@ def european(files: Files) -> None:
 
 
 def chinese(files: Files) -> None:
-    """The same pairs in both directions, but for the single words."""
+    """Both directions, since the two models share a vocabulary."""
     simplify = OpenCC("t2s").convert
 
     def tatoeba(split: str) -> list[Pair]:
@@ -158,6 +158,8 @@ def chinese(files: Files) -> None:
         files.write("valid-tatoeba", tatoeba("valid"), reverse)
         for name in ("learning", "news"):
             files.write(f"valid-{name}", files.read(f"{{data}}/chinese/valid-{name}.en-zh.tsv"), reverse)
+    # Chinese as a target, so that the vocabulary learns its punctuation for en-zh to write.
+    files.write("backwards", [(zh, en) for en, zh in running[::100] if common.issuperset(en + zh)], True)
 
 
 def main() -> None:

@@ -95,7 +95,7 @@ _en_fr = _translator.changed(**_EN_FR, **_shape(4, 192, 640, 8))
 
 _zh_en = _translator.changed(
     **_ZH_EN,
-    **_shape(4, 192, 704, 4),
+    **_shape(4, 160, 512, 4),
     train=("tatoeba",),
     valid=("tatoeba",),
     embeddings_from="hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -125,7 +125,7 @@ PRESETS = {
     "en-de": _en_de,
     "en-fr": _en_fr,
     "zh-en": _zh_en,
-    "en-zh": _zh_en.changed(**_EN_ZH),
+    "en-zh": _zh_en.changed(**_EN_ZH, init_from="zh-en", embeddings_from="", steps=2200),
     "twin": TrainSettings().changed(
         **_EN_DE,
         **_shape(2, 128, 512, 2),
