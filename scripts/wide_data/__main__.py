@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from basics import negated, quoted, stock_phrases
-from chinese import ChineseCopying, attested, commonest, names, with_characters
+from chinese import ChineseCopying, attested, commonest, names, opening_nouns, with_characters
 from copying import Copying
 from german import joined_clauses, openings
 from lexicon import words_and_phrases
@@ -152,7 +152,8 @@ def chinese(files: Files) -> None:
         words = commonest(counts, side=int(reverse)) + places
         if not reverse:
             words = with_characters(words, plain)
-            words += files.unshown([(en.capitalize(), zh) for en, zh in words[::2] if en.islower()])
+            words += files.unshown([(en.capitalize(), zh) for en, zh in words if en.islower()])
+            corpora["openings"] = files.unshown(list(opening_nouns(running, words)))
         for name, pairs in (corpora | {"words": words}).items():
             files.write(name, [pair for pair in pairs if common.issuperset("".join(pair))], reverse)
         files.write("valid-tatoeba", tatoeba("valid"), reverse)

@@ -1,5 +1,6 @@
 """Generated pairs for English and Chinese: things to copy, amounts in 万 and 亿, and single words."""
 
+import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -36,6 +37,7 @@ _AMOUNT_CARRIERS = [
     ("She earned {} euros last year.", "她去年挣了{}欧元。"),
 ]
 _SCALES = {"en": ((10**9, " billion"), (10**6, " million")), "zh": ((10**8, "亿"), (10**4, "万"))}
+_COMMON_NOUN, _FRAMES_A_NOUN = 60, 4
 _DIGITS = {"两": 2, "三": 3, "四": 4, "五": 5, "六": 6, "七": 7, "八": 8, "九": 9}
 
 
@@ -172,6 +174,21 @@ def with_characters(entries: Sequence[Pair], pairs: Sequence[Pair]) -> list[Pair
         return part if telling else entry
 
     return [best(entry) for entry in entries]
+
+
+def opening_nouns(pairs: Sequence[Pair], words: Sequence[Pair]) -> Iterator[Pair]:
+    """A noun that opens a sentence has other pieces, and is easily taken for a name or a verb."""
+    rng = random.Random(0)
+    after_the = Counter(word for english, _ in pairs for word in re.findall(r"\bthe ([a-z]+)", english))
+    frames = [
+        (english.removeprefix("Tom"), chinese.removeprefix("汤姆"))
+        for english, chinese in pairs
+        if re.match(r"Tom is (?!.*\b(he|his|him)\b)", english) and chinese.startswith("汤姆")
+    ]
+    for english, chinese in words:
+        if after_the[english] >= _COMMON_NOUN and not english.endswith("s"):
+            for source, target in rng.sample(frames, _FRAMES_A_NOUN):
+                yield english.capitalize() + source, chinese + target
 
 
 def names(pairs: Sequence[Pair]) -> Iterator[Pair]:
