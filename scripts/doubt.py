@@ -21,7 +21,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("data", nargs="+", help="validation data: a table, or SOURCE_FILE,TARGET_FILE")
-    parser.add_argument("--sentences", type=int, default=250, help="from each, evenly spaced")
+    parser.add_argument("--sentences", type=int, default=1000, help="from each, evenly spaced")
     options = parser.parse_args()
     model = load_translator(options.model)
     chrf = CHRF(char_order=2 if model.info.target_language == "zh" else 6)  # about a word, in either script
