@@ -1,9 +1,12 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 
 SOUP = "The boy didn't eat the soup because it was too hot."
+AFTER_THE_CUT = re.compile(r"weil\W*er")
 CAT, DOG = "The cat is sleeping because it is tired.", "The dog is sleeping because it is tired."
 
 
@@ -19,11 +22,11 @@ def click_point(page, figure, point):
 def test_a_cut_changes_the_output_on_the_spot_and_a_block_opens_on_its_neurons(visitor):
     page = visitor.open("circuits", text=SOUP)
     output = page.locator(".st-key-output-token")
-    expect(output).not_to_contain_text("sie")
+    expect(output).not_to_contain_text(AFTER_THE_CUT)
     visitor.click(page.get_by_role("button", name="Cut", exact=True).first)
-    expect(output).to_contain_text("sie")
+    expect(output).to_contain_text(AFTER_THE_CUT)
     page.go_back()
-    expect(output).not_to_contain_text("sie")
+    expect(output).not_to_contain_text(AFTER_THE_CUT)
 
     blocks = visitor.wait().locator(".st-key-figure-route .scatterlayer .trace").last.locator(".point")
     click_point(page, "route", blocks.nth(5))

@@ -9,7 +9,7 @@ from transformer_viz.generate.model import Model
 from transformer_viz.generate.search import Output
 
 # Chosen on validation data. A pair with Chinese has more ways to put a sentence, and each is less likely.
-DOUBT_BELOW = {("en", "zh"): 0.4, ("zh", "en"): 0.52, ("en", "de"): 0.64}
+DOUBT_BELOW = {("en", "zh"): 0.48, ("zh", "en"): 0.52, ("en", "de"): 0.64}
 _USUALLY_BELOW = 0.62
 
 

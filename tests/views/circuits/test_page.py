@@ -38,13 +38,13 @@ def test_a_click_on_a_token_finds_the_edge_whose_cut_changes_the_output(en_de):
     output = en_de.translate(SOUP)
     app = run_page("circuits", text=SOUP, **at_token(output.ids, 8))
     chances = en_de.trace(SOUP, output).logits[8].softmax(-1)
-    assert f"“es” {percent(chances[output.ids[8]].item())}, and “sie”" in said(app)
-    assert "Decoder layer 5, head 5 looks from “weil” at “Der”" in said(app)
+    assert f"“es” {percent(chances[output.ids[8]].item())}, and “er”" in said(app)
+    assert "Decoder layer 5, head 5 looks from “weil” at “die”" in said(app)
     assert "A test: cutting the 10 strongest edges" in said(app)
 
     app.button("toggle-5").click().run()
     edits = parse_edits(parameter(app, "edits"), en_de.info)
-    assert "weil sie" in en_de.translate(SOUP, edits=edits).text
+    assert "weil er" in en_de.translate(SOUP, edits=edits).text
     assert f"Without your edits: {output.text}" in said(app)
     assert parameter(app, "answer") == str(output.ids[8])
     app.button("toggle-5").click().run()
