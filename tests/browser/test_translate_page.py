@@ -33,15 +33,17 @@ def test_typing_translates_and_the_sentence_follows_to_other_pages(visitor, en_d
     expect(box).to_have_value(example)
 
 
-def test_clicking_a_candidate_forces_it(visitor, en_de):
+@pytest.mark.parametrize("rank", [1, 2])
+def test_clicking_a_candidate_forces_it(visitor, en_de, rank):
     page = visitor.open("translate", text="A dog runs.", tab="candidates")
-    cell = page.locator(".scatterlayer .textpoint").nth(2).bounding_box()  # the first step's third
+    cell = page.locator(".scatterlayer .textpoint").nth(rank).bounding_box()  # of the first step
     page.mouse.click(cell["x"] + cell["width"] / 2, cell["y"] + cell["height"] / 2, delay=50)
     expect(page.get_by_text("forced start")).to_be_visible()
 
     forced = int(visitor.parameters["prefix"])
     assert forced != en_de.translate("A dog runs.").ids[0]
-    expect(page.locator(".translation")).to_have_text(en_de.translate("A dog runs.", prefix=[forced]).text)
+    written = en_de.translate("A dog runs.", prefix=[forced]).text  # the end token is a candidate too
+    expect(page.locator(".translation")).to_have_text(written or "(nothing)")
 
 
 def test_a_figure_downloads_with_its_labels(visitor, small_model):
