@@ -61,7 +61,7 @@ def test_the_main_pages_draw_and_a_figure_downloads(firefox, server, tmp_path):
     wait_for("document.querySelector('.drawing path')")
     find(".st-key-url-text input").send_keys(" sleeps.")
     wait_for("location.search.includes('sleeps.') && document.querySelector('.translation')")
-    assert "Hund" in find(".translation").text
+    wait_for("document.querySelector('.translation')?.innerText.includes('Hund')")  # a rerun replaces it
 
     for page, drawn in {"attention": PAINTED, "heads": "true", "training": PLOTTED}.items():
         find(f'.st-key-course a[href*="{page}"]').click()
