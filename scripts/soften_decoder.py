@@ -2,7 +2,7 @@
 
 python -m scripts.soften_decoder CHECKPOINT OUT
 
-A mild cure, for a model that is saturated there alone. It settles far sooner than after `shorten_embeddings`.
+For a model that is saturated there alone. Unlike `shorten_embeddings`, it leaves all other weights alone.
 """
 
 import sys
